@@ -1,0 +1,97 @@
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// asset is one file, ready to be served plain or compressed.
+type asset struct {
+	name    string
+	content []byte
+	digest  string
+	gzipped func() []byte
+}
+
+func newAsset(name string, content []byte) *asset {
+	sum := sha256.Sum256(content)
+	return &asset{
+		name:    name,
+		content: content,
+		digest:  fmt.Sprintf("%x", sum[:12]),
+		gzipped: sync.OnceValue(func() []byte {
+			var packed bytes.Buffer
+			packer := gzip.NewWriter(&packed)
+			_, _ = packer.Write(content) // a bytes.Buffer takes everything
+			_ = packer.Close()
+			return packed.Bytes()
+		}),
+	}
+}
+
+func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Type", contentType(a.name))
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-cache") // ask each time, so that an upgrade shows at once
+	header.Add("Vary", "Accept-Encoding")
+	content, version := a.content, a.digest
+	if acceptsGzip(r) {
+		header.Set("Content-Encoding", "gzip")
+		content, version = a.gzipped(), version+"-gzip"
+	}
+	header.Set("ETag", strconv.Quote(version))
+	http.ServeContent(w, r, a.name, time.Time{}, bytes.NewReader(content))
+}
+
+func contentType(name string) string {
+	if known := mime.TypeByExtension(path.Ext(name)); known != "" {
+		return known
+	}
+	return "text/plain; charset=utf-8" // licences
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		if coding, params, _ := mime.ParseMediaType(offer); coding == "gzip" {
+			weight, err := strconv.ParseFloat(params["q"], 64)
+			return err != nil || weight > 0
+		}
+	}
+	return false
+}
+
+// assetSet holds the app's files by their address, less the leading slash.
+type assetSet map[string]*asset
+
+func loadAssets(files fs.FS) (assetSet, error) {
+	assets := assetSet{}
+	err := fs.WalkDir(files, "app", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		assets[name] = newAsset(name, content)
+		return err
+	})
+	return assets, err
+}
+
+func (s assetSet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	file, ok := s[strings.TrimPrefix(r.URL.Path, "/")]
+	if !ok {
+		http.NotFound(w, r)
+		return
+	}
+	file.ServeHTTP(w, r)
+}
