@@ -1,0 +1,7 @@
+//go:build !linux
+
+package launch
+
+import "errors"
+
+func guardSupervisor() error { return errors.ErrUnsupported }
