@@ -1,0 +1,139 @@
+package keys
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// Role is the most that an identity may do.
+type Role string
+
+// The roles.
+const (
+	Owner   Role = "owner"   // may do everything
+	Watcher Role = "watcher" // may see every session
+	Guest   Role = "guest"   // holds a share of one session
+)
+
+// Identity is someone who has logged in. Its fields are for display: [Store.Allow] goes by
+// the credential inside, so an Identity that this package did not make may do nothing.
+type Identity struct {
+	Name    string // printable text
+	Role    Role
+	Session string // the one session of a guest
+
+	login *login
+}
+
+// A login is a credential and what it granted when it was presented.
+type login struct {
+	credential credential
+	rights     rights
+}
+
+// A credential is what someone logged in with.
+type credential interface {
+	// lookUp returns what the credential grants now.
+	lookUp(*Store) (grant, error)
+	// canLapse reports whether it may stop granting g with no call to the store.
+	canLapse(g grant) bool
+}
+
+type grant struct {
+	rights
+	name    string
+	expires time.Time // zero for never
+}
+
+// rights are the part of a grant that may not change under a live connection.
+type rights struct {
+	limits
+	role    Role
+	session string // a guest's
+	write   bool   // a guest's
+}
+
+func (r rights) equal(other rights) bool { return reflect.DeepEqual(r, other) }
+
+func identify(c credential, g grant) Identity {
+	return Identity{Name: g.name, Role: g.role, Session: g.session, login: &login{c, g.rights}}
+}
+
+// Local returns the identity of whoever reaches the server's private Unix socket.
+// It is an owner even when the store is read-only.
+func Local() Identity { return localDoor.identity() }
+
+// Anonymous returns an owner for a door that was told to ask for no credential.
+func Anonymous() Identity { return openDoor.identity() }
+
+// trustedDoor is the credential of those whom a door admits without one.
+type trustedDoor string
+
+const (
+	localDoor trustedDoor = "local"
+	openDoor  trustedDoor = "anonymous"
+)
+
+func (d trustedDoor) identity() Identity           { return identify(d, ownerNamed(string(d))) }
+func (d trustedDoor) lookUp(*Store) (grant, error) { return ownerNamed(string(d)), nil }
+func (trustedDoor) canLapse(grant) bool            { return false }
+
+func ownerNamed(name string) grant { return grant{name: name, rights: rights{role: Owner}} }
+
+// ForcedCommand returns the command line that the identity's key or certificate
+// runs in place of whatever the client asks for. It may be empty and yet forced.
+func (who Identity) ForcedCommand() (command string, forced bool) {
+	if who.login == nil {
+		return "", false
+	}
+	return who.login.rights.command, who.login.rights.forced
+}
+
+// grantOf returns what who's credential grants now, which must be what it granted at login.
+func (s *Store) grantOf(who Identity) (grant, error) {
+	if who.login == nil {
+		return grant{}, denied("nobody is logged in")
+	}
+	g, err := who.login.credential.lookUp(s)
+	if err != nil || !g.equal(who.login.rights) {
+		return grant{}, ErrRevoked
+	}
+	return g, nil
+}
+
+const maxNameLength = 64
+
+// displayName makes a key's comment or a certificate's id safe to show.
+func displayName(text string, key ssh.PublicKey) string {
+	text = strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text))
+	if text == "" {
+		return ssh.FingerprintSHA256(key)
+	}
+	return fmt.Sprintf("%.*s", maxNameLength, text)
+}
+
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN@._+-]*$`)
+
+// checkNamed checks the name and role of a new key or token.
+func checkNamed(name string, role Role) error {
+	switch {
+	case !validName.MatchString(name) || len([]rune(name)) > maxNameLength:
+		return fmt.Errorf("a name is up to %d letters, digits and @._+-, and starts with a letter or digit", maxNameLength)
+	case name == ownerName, name == string(localDoor), name == string(openDoor), strings.HasPrefix(name, guestPrefix):
+		return fmt.Errorf("the name %q is reserved", name)
+	case role != Owner && role != Watcher:
+		return fmt.Errorf("the role must be %s or %s, not %q", Owner, Watcher, role)
+	}
+	return nil
+}

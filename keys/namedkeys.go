@@ -1,0 +1,103 @@
+package keys
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// KeyInfo describes an authorized key.
+type KeyInfo struct {
+	Name        string `json:"name"`
+	Role        Role   `json:"role"`
+	Type        string `json:"type"`
+	Fingerprint string `json:"fingerprint"`
+	Authority   bool   `json:"cert_authority"`
+	Restricted  bool   `json:"restricted"`
+	// ExpiresAt is zero for a key without expiry-time.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Source is the file, and line, that lists the key. It is empty for one from [Store.AddKey].
+	Source string `json:"source"`
+}
+
+type keyRecord struct {
+	Name string `json:"name"`
+	Role Role   `json:"role"`
+	Line string `json:"line"`
+}
+
+func (e *entry) info() KeyInfo {
+	return KeyInfo{
+		Name: e.name, Role: e.role, Type: e.key.Type(), Fingerprint: ssh.FingerprintSHA256(e.key),
+		Authority: e.authority, Restricted: e.any(), ExpiresAt: e.expires, Source: e.source,
+	}
+}
+
+// place tells a person where to find the entry.
+func (e *entry) place() string {
+	if e.source == "" {
+		return fmt.Sprintf("the key named %q", e.name)
+	}
+	return e.source
+}
+
+func (e *entry) knownAs(ref string) bool {
+	return e.name == ref || ssh.FingerprintSHA256(e.key) == ref
+}
+
+// Keys lists the authorized keys, in the order in which they are tried.
+func (s *Store) Keys() []KeyInfo {
+	list := []KeyInfo{}
+	for _, e := range slices.Concat(s.files.current(0).entries, s.records.load().keyring.entries) {
+		list = append(list, e.info())
+	}
+	return list
+}
+
+// AddKey authorizes the key in line, which is in authorized_keys format and may have options.
+func (s *Store) AddKey(name string, role Role, line string) (KeyInfo, error) {
+	if err := checkNamed(name, role); err != nil {
+		return KeyInfo{}, err
+	}
+	e, err := parseOneKey(line)
+	if err != nil {
+		return KeyInfo{}, err
+	}
+	if len(e.line) > maxKeyLine {
+		return KeyInfo{}, fmt.Errorf("the key's line is longer than %d bytes", maxKeyLine)
+	}
+	e.name, e.role = name, role
+	return e.info(), s.addRecord(func(r *records) error {
+		// The earlier entry would win, and the key would not get the role that was asked for.
+		id := keyID(e.key)
+		if same := slices.Concat(s.files.current(0).byKey[id], s.records.load().keyring.byKey[id]); len(same) > 0 {
+			return fmt.Errorf("that key is already authorized: see %s", same[0].place())
+		}
+		if slices.ContainsFunc(r.Keys, func(k keyRecord) bool { return k.Name == name }) {
+			return fmt.Errorf("a key is already named %q", name)
+		}
+		if err := checkRoom(len(r.Keys), "named keys"); err != nil {
+			return err
+		}
+		r.Keys = append(r.Keys, keyRecord{Name: name, Role: role, Line: e.line})
+		return nil
+	})
+}
+
+// RemoveKey removes a key that [Store.AddKey] added, given its name or fingerprint.
+func (s *Store) RemoveKey(ref string) error {
+	return s.removeRecord(func(r *records) error {
+		known := func(e *entry) bool { return e.knownAs(ref) }
+		if i := slices.IndexFunc(s.records.load().keyring.entries, known); i >= 0 {
+			r.Keys = slices.Delete(r.Keys, i, i+1)
+			return nil
+		}
+		listed := s.files.current(0).entries
+		if i := slices.IndexFunc(listed, known); i >= 0 {
+			return fmt.Errorf("that key comes from %s; remove it there", listed[i].source)
+		}
+		return fmt.Errorf("no key has the name or fingerprint %q", ref)
+	})
+}

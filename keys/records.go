@@ -1,0 +1,159 @@
+package keys
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/panemux/panemux/internal/atomicfile"
+)
+
+const (
+	recordsVersion = 1
+	// maxRecords bounds the named keys, the named tokens and the shares, each on their own.
+	maxRecords = 1000
+	// maxKeyLine is sshd's limit, and keeps a full file within maxFileSize.
+	maxKeyLine = 8 << 10
+)
+
+// records are the credentials that are made and removed through the store.
+// Once indexed they do not change: an edit works on a copy.
+type records struct {
+	Version int           `json:"version"`
+	Keys    []keyRecord   `json:"keys"`
+	Tokens  []tokenRecord `json:"tokens"`
+	Shares  []shareRecord `json:"shares"`
+
+	keyring  keyring
+	byDigest map[digest]grant
+	byShare  map[boundShare]grant
+}
+
+// recordFile keeps the records on disk. Logins never wait for the disk.
+type recordFile struct {
+	path    string
+	editing sync.Mutex
+	latest  atomic.Pointer[records]
+}
+
+func openRecords(path string) (*recordFile, error) {
+	r := &records{Version: recordsVersion}
+	data, err := readSecret(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	default:
+		if err := r.decode(data); err != nil {
+			return nil, fmt.Errorf("%s: %w; restore it, or remove it to forget every named key, token and share", path, err)
+		}
+	}
+	f := &recordFile{path: path}
+	f.latest.Store(r)
+	return f, nil
+}
+
+func (r *records) decode(data []byte) error {
+	if err := json.Unmarshal(data, r); err != nil {
+		return err
+	}
+	if r.Version != recordsVersion {
+		return fmt.Errorf("it has version %d, and this panemux reads version %d", r.Version, recordsVersion)
+	}
+	return r.index()
+}
+
+func (r *records) index() error {
+	r.byDigest, r.byShare = map[digest]grant{}, map[boundShare]grant{}
+	for _, key := range r.Keys {
+		e, err := parseOneKey(key.Line)
+		if err != nil {
+			return fmt.Errorf("key %q: %w", key.Name, err)
+		}
+		e.name, e.role = key.Name, key.Role
+		r.keyring.add(e)
+	}
+	for _, token := range r.Tokens {
+		r.byDigest[token.Digest] = token.grant()
+	}
+	for _, share := range r.Shares {
+		if share.Key != "" {
+			r.byShare[boundShare(share.ID)] = share.grant()
+		} else {
+			r.byDigest[share.Digest] = share.grant()
+		}
+	}
+	return nil
+}
+
+func (f *recordFile) load() *records { return f.latest.Load() }
+
+// editedLocked applies change to a copy of the records, less those that have expired.
+func (f *recordFile) editedLocked(change func(*records) error) (*records, error) {
+	old := f.load()
+	r := &records{
+		Version: recordsVersion,
+		Keys:    slices.Clone(old.Keys),
+		Tokens:  slices.DeleteFunc(slices.Clone(old.Tokens), func(t tokenRecord) bool { return expired(t.ExpiresAt) }),
+		Shares:  slices.DeleteFunc(slices.Clone(old.Shares), func(s shareRecord) bool { return expired(s.ExpiresAt) }),
+	}
+	if err := change(r); err != nil {
+		return nil, err
+	}
+	return r, r.index()
+}
+
+func (f *recordFile) save(r *records) error {
+	data, err := json.MarshalIndent(r, "", "\t")
+	if err != nil {
+		return err
+	}
+	if len(data) >= maxFileSize {
+		return fmt.Errorf("%s would be larger than %d MiB", f.path, maxFileSize>>20)
+	}
+	return atomicfile.Write(f.path, append(data, '\n'))
+}
+
+// addRecord makes a change that gives access. It has no effect unless it is saved.
+func (s *Store) addRecord(change func(*records) error) error {
+	f := s.records
+	f.editing.Lock()
+	defer f.editing.Unlock()
+	r, err := f.editedLocked(change)
+	if err != nil {
+		return err
+	}
+	if err := f.save(r); err != nil {
+		return fmt.Errorf("cannot save the credential: %w", err)
+	}
+	f.latest.Store(r)
+	return nil
+}
+
+// removeRecord makes a change that takes access away. It has effect even if the disk is full.
+func (s *Store) removeRecord(change func(*records) error) error {
+	f := s.records
+	f.editing.Lock()
+	defer f.editing.Unlock()
+	r, err := f.editedLocked(change)
+	if err != nil {
+		return err
+	}
+	f.latest.Store(r)
+	s.watches.recheck()
+	if err := f.save(r); err != nil {
+		return fmt.Errorf("access has ended, but will return if the server restarts before another change is saved: %w", err)
+	}
+	return nil
+}
+
+func checkRoom(count int, what string) error {
+	if count >= maxRecords {
+		return fmt.Errorf("there are already %d %s, the most allowed; remove one first", maxRecords, what)
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package keys
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+const (
+	maxShareLife  = 365 * 24 * time.Hour
+	shareIDLength = 10
+	guestPrefix   = "guest-"
+)
+
+// ShareRequest asks for guest access to one session.
+type ShareRequest struct {
+	Session string
+	Write   bool
+	Life    time.Duration
+	// Key, if set, is the public key that the guest must hold. Such a share has no token.
+	Key string
+}
+
+// ShareInfo describes a share.
+type ShareInfo struct {
+	ID        string    `json:"id"`
+	Session   string    `json:"session"`
+	Write     bool      `json:"write"`
+	ExpiresAt time.Time `json:"expires_at"`
+	CreatedBy string    `json:"created_by"`
+	// Key is the fingerprint of the key that the share is bound to, if any.
+	Key string `json:"key,omitempty"`
+}
+
+type shareRecord struct {
+	ShareInfo
+	Digest digest `json:"sha256,omitempty"`
+}
+
+func (r shareRecord) grant() grant {
+	return grant{name: guestPrefix + r.ID, expires: r.ExpiresAt, rights: rights{role: Guest, session: r.Session, write: r.Write}}
+}
+
+func (r shareRecord) identity() Identity { return identify(boundShare(r.ID), r.grant()) }
+
+// boundShare is the credential of a guest who logged in with a key: the share's id.
+type boundShare string
+
+func (id boundShare) lookUp(s *Store) (grant, error) {
+	if g, ok := s.records.load().byShare[id]; ok && !expired(g.expires) {
+		return g, nil
+	}
+	return grant{}, ErrUnknown
+}
+
+func (boundShare) canLapse(grant) bool { return true }
+
+// sharesFor returns the live shares that are bound to key, oldest first.
+func (r *records) sharesFor(key ssh.PublicKey) []shareRecord {
+	fingerprint := ssh.FingerprintSHA256(key)
+	var shares []shareRecord
+	for _, share := range r.Shares {
+		if share.Key == fingerprint && !expired(share.ExpiresAt) {
+			shares = append(shares, share)
+		}
+	}
+	return shares
+}
+
+// Shares lists the shares that have not expired, oldest first.
+func (s *Store) Shares() []ShareInfo {
+	list := []ShareInfo{}
+	for _, share := range s.records.load().Shares {
+		if !expired(share.ExpiresAt) {
+			list = append(list, share.ShareInfo)
+		}
+	}
+	return list
+}
+
+// AddShare makes a share, which expires no later than the credential of its maker.
+// Only the token's hash is kept, so it cannot be shown again.
+func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, token string, err error) {
+	g, err := s.grantOf(maker)
+	switch {
+	case err != nil:
+		return ShareInfo{}, "", err
+	case request.Session == "":
+		return ShareInfo{}, "", errors.New("a share needs a session")
+	case request.Life <= 0 || request.Life > maxShareLife:
+		return ShareInfo{}, "", fmt.Errorf("a share must expire in the future, and within %d days", maxShareLife/(24*time.Hour))
+	}
+	record := shareRecord{ShareInfo: ShareInfo{
+		ID:        strings.ToLower(rand.Text()[:shareIDLength]),
+		Session:   request.Session,
+		Write:     request.Write,
+		ExpiresAt: earliest(wallClock().Add(request.Life), g.expires).UTC(),
+		CreatedBy: g.name,
+	}}
+	if request.Key == "" {
+		token = newToken()
+		record.Digest = digestOf(token)
+	} else if record.Key, err = guestFingerprint(request.Key); err != nil {
+		return ShareInfo{}, "", err
+	}
+	return record.ShareInfo, token, s.addRecord(func(r *records) error {
+		if err := checkRoom(len(r.Shares), "shares"); err != nil {
+			return err
+		}
+		r.Shares = append(r.Shares, record)
+		return nil
+	})
+}
+
+func guestFingerprint(text string) (string, error) {
+	e, err := parseOneKey(text)
+	if err != nil {
+		return "", err
+	}
+	if e.any() || e.authority || !e.expires.IsZero() {
+		return "", errors.New("a share's key cannot have options")
+	}
+	return ssh.FingerprintSHA256(e.key), nil
+}
+
+// RemoveShares ends every share for which match returns true.
+func (s *Store) RemoveShares(match func(ShareInfo) bool) error {
+	if !slices.ContainsFunc(s.Shares(), match) {
+		return nil
+	}
+	return s.removeRecord(func(r *records) error {
+		r.Shares = slices.DeleteFunc(r.Shares, func(share shareRecord) bool { return match(share.ShareInfo) })
+		return nil
+	})
+}

@@ -1,0 +1,81 @@
+package keys
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// TokenInfo describes a named token.
+type TokenInfo struct {
+	Name      string    `json:"name"`
+	Role      Role      `json:"role"`
+	CreatedAt time.Time `json:"created_at"`
+	// ExpiresAt is zero for a token that lasts until it is removed.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+type tokenRecord struct {
+	TokenInfo
+	Digest digest `json:"sha256"`
+}
+
+func (t tokenRecord) grant() grant {
+	return grant{name: t.Name, expires: t.ExpiresAt, rights: rights{role: t.Role}}
+}
+
+// Tokens lists the named tokens that have not expired, oldest first.
+func (s *Store) Tokens() []TokenInfo {
+	list := []TokenInfo{}
+	for _, t := range s.records.load().Tokens {
+		if !expired(t.ExpiresAt) {
+			list = append(list, t.TokenInfo)
+		}
+	}
+	return list
+}
+
+// AddToken makes a token that lasts for life, or for ever if that is zero.
+// Only its hash is kept, so it cannot be shown again.
+func (s *Store) AddToken(name string, role Role, life time.Duration) (info TokenInfo, token string, err error) {
+	if err := checkNamed(name, role); err != nil {
+		return TokenInfo{}, "", err
+	}
+	if life < 0 {
+		return TokenInfo{}, "", errors.New("a token cannot expire in the past")
+	}
+	info = TokenInfo{Name: name, Role: role, CreatedAt: wallClock()}
+	if life > 0 {
+		info.ExpiresAt = info.CreatedAt.Add(life)
+	}
+	token = newToken()
+	return info, token, s.addRecord(func(r *records) error {
+		if slices.ContainsFunc(r.Tokens, func(t tokenRecord) bool { return t.Name == name }) {
+			return fmt.Errorf("a token is already named %q", name)
+		}
+		if err := checkRoom(len(r.Tokens), "named tokens"); err != nil {
+			return err
+		}
+		r.Tokens = append(r.Tokens, tokenRecord{info, digestOf(token)})
+		return nil
+	})
+}
+
+// RemoveToken removes a named token.
+func (s *Store) RemoveToken(name string) error {
+	if name == ownerName {
+		return fmt.Errorf("to replace the owner's token, change PANEMUX_TOKEN or delete the state directory's %q file, and restart", ownerTokenFile)
+	}
+	return s.removeRecord(func(r *records) error {
+		i := slices.IndexFunc(r.Tokens, func(t tokenRecord) bool { return t.Name == name })
+		if i < 0 {
+			return fmt.Errorf("no token is named %q", name)
+		}
+		r.Tokens = slices.Delete(r.Tokens, i, i+1)
+		return nil
+	})
+}
+
+// wallClock has no monotonic reading, which would stand still while the machine sleeps.
+func wallClock() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
