@@ -127,19 +127,19 @@ func ownModules(assets assetSet) []string {
 // <style> elements and attributes, and cannot be given a nonce.
 func securityPolicy(libraries []library, importMap []byte) string {
 	digest := sha256.Sum256(importMap)
-	scripts := "script-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
-	styles := "style-src 'self' 'unsafe-inline'"
+	scripts := []string{"script-src", "'self'", "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"}
+	styles := []string{"style-src", "'self'", "'unsafe-inline'"}
 	for _, lib := range libraries {
 		switch {
 		case !strings.HasPrefix(lib.URL, cdn):
 		case lib.Specifier == "":
-			styles += " " + lib.URL
+			styles = append(styles, lib.URL)
 		default:
-			scripts += " " + lib.URL
+			scripts = append(scripts, lib.URL)
 		}
 	}
 	return strings.Join([]string{
-		"default-src 'none'", scripts, styles, "img-src 'self'", "connect-src 'self'",
-		"base-uri 'none'", "form-action 'none'", "frame-ancestors 'self'",
+		"default-src 'none'", strings.Join(scripts, " "), strings.Join(styles, " "),
+		"img-src 'self'", "connect-src 'self'", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'self'",
 	}, "; ")
 }

@@ -1,0 +1,18 @@
+import { render } from "preact";
+import { messageOf } from "./model/notices.js";
+import { Workspace } from "./model/workspace.js";
+import { logIn, needsLogin, takeToken } from "./net/site.js";
+import { App } from "./ui/app.js";
+import { html } from "./ui/html.js";
+
+const token = takeToken();
+const refusal = token ? await logIn(token).then(() => "", messageOf) : "";
+const workspace = new Workspace(Boolean(refusal) || (!token && (await needsLogin())));
+
+// Opening a link that differs only in its #token does not load the page again by itself.
+addEventListener("hashchange", () => location.reload());
+
+render(
+  html`<${App} workspace=${workspace} refusal=${refusal} />`,
+  /** @type {HTMLElement} */ (document.getElementById("app")),
+);

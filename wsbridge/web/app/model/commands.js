@@ -1,0 +1,183 @@
+// Everything that can be done from the switcher, a menu, a button or the keyboard.
+
+import { logOut } from "../net/site.js";
+import { closeSession, createSession, cycleFocus, openPaired, restartSession } from "./actions.js";
+import { attempt } from "./notices.js";
+import { changeSettings, compact, setFontSize, settings } from "./settings.js";
+
+/** @import { SessionInfo } from "./types.js" */
+/** @import { OpenDialog, Workspace } from "./workspace.js" */
+
+/**
+ * @typedef {object} Command
+ * @property {string} id
+ * @property {string} label
+ * @property {() => unknown} run
+ * @property {string} [code] the physical key that runs it, with Ctrl and Shift
+ * @property {boolean} [when] false hides it
+ */
+
+/**
+ * The commands that this user can run now.
+ * @param {Workspace} workspace
+ * @param {SessionInfo | undefined} [session] what they act on; the focused session by default
+ */
+export function commandsFor(workspace, session = workspace.session) {
+  const own = session ? [...paneCommands(workspace, session), ...sessionCommands(workspace, session)] : [];
+  return [...own, ...pageCommands(workspace)].filter(({ when = true }) => when);
+}
+
+/** @param {Command} command */
+export const runCommand = (command) => attempt(command.run);
+
+/** @type {Record<string, string>} */
+const KEY_NAMES = { Backquote: "`", BracketLeft: "[", BracketRight: "]", Comma: ",", Period: "." };
+
+/** @param {Command} command */
+export const shortcutOf = ({ code }) => (code ? `Ctrl+Shift+${KEY_NAMES[code] ?? code.replace("Key", "")}` : "");
+
+/**
+ * Runs the command that a key press stands for. Terminals cannot encode most
+ * Ctrl+Shift combinations, so programs lose nothing by it.
+ * @param {Workspace} workspace
+ * @param {KeyboardEvent} event
+ */
+export function handleShortcut(workspace, event) {
+  if (!event.ctrlKey || !event.shiftKey || event.altKey || event.metaKey || workspace.dialog) return;
+  const command = commandsFor(workspace).find(({ code }) => code === event.code);
+  if (!command) return;
+  event.preventDefault();
+  event.stopPropagation();
+  runCommand(command);
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {SessionInfo} session
+ * @returns {Command[]}
+ */
+function paneCommands(workspace, session) {
+  const { id } = session;
+  const { views } = workspace;
+  const wide = !compact.matches;
+  const shown = views.neighbours.includes(id);
+  const pane = workspace.visible.includes(id) ? workspace.panes.get(id) : undefined;
+  const splits = wide && shown && workspace.can("create");
+  const parent = workspace.sessions.parentOf(session);
+  /** @param {() => unknown} action */
+  const focused = (action) => () => {
+    workspace.show(id);
+    return action();
+  };
+  return [
+    {
+      id: "paired",
+      label: parent ? "Back to the main terminal" : "Open paired terminal",
+      code: "Backquote",
+      when: Boolean(parent) || workspace.can("create"),
+      run: () => (parent ? workspace.show(parent.id) : openPaired(workspace, session)),
+    },
+    {
+      id: "split-right",
+      label: "Split right",
+      code: "KeyD",
+      when: splits,
+      run: focused(() => createSession(workspace, "row")),
+    },
+    {
+      id: "split-down",
+      label: "Split down",
+      code: "KeyS",
+      when: splits,
+      run: focused(() => createSession(workspace, "column")),
+    },
+    {
+      id: "beside",
+      label: "Open to the side",
+      when: wide && !shown,
+      run: () => workspace.rearrange(() => views.showBeside(id, "row")),
+    },
+    {
+      id: "unsplit",
+      label: "Remove from split",
+      when: wide && shown && views.neighbours.length > 1,
+      run: () => workspace.rearrange(() => views.unsplit(id)),
+    },
+    { id: "find", label: "Find", code: "KeyF", when: !!pane, run: () => pane?.search.open() },
+    { id: "copy", label: "Copy selection", code: "KeyC", when: !!pane, run: () => pane?.copySelection() },
+    { id: "text", label: "View as text", when: !!pane, run: () => workspace.setDialog({ kind: "text", id }) },
+  ];
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {SessionInfo} session
+ * @returns {Command[]}
+ */
+function sessionCommands(workspace, session) {
+  /** @param {OpenDialog["kind"]} kind */
+  const dialog = (kind) => ({ id: kind, run: () => workspace.setDialog({ kind, id: session.id }) });
+  const manages = workspace.can("manage");
+  return [
+    { ...dialog("share"), label: "Share…", when: workspace.can("share") },
+    { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
+    { ...dialog("viewers"), label: "Who is watching…" },
+    { ...dialog("replay"), label: "Replay recording…", when: Boolean(session.recording) },
+    { ...dialog("rename"), label: "Rename…", when: manages },
+    {
+      id: "restart",
+      label: "Restart",
+      when: session.state === "exited" && workspace.can("create"),
+      run: () => restartSession(workspace, session),
+    },
+    { id: "close", label: "Close session", code: "KeyX", when: manages, run: () => closeSession(workspace, session) },
+  ];
+}
+
+/**
+ * @param {Workspace} workspace
+ * @returns {Command[]}
+ */
+function pageCommands(workspace) {
+  return [
+    {
+      id: "new",
+      label: "New session",
+      code: "Enter",
+      when: workspace.can("create"),
+      run: () => createSession(workspace),
+    },
+    {
+      id: "switcher",
+      label: "Go to session or command",
+      code: "KeyK",
+      run: () => workspace.setDialog({ kind: "switcher" }),
+    },
+    { id: "next", label: "Next pane", code: "BracketRight", run: () => cycleFocus(workspace, 1) },
+    { id: "previous", label: "Previous pane", code: "BracketLeft", run: () => cycleFocus(workspace, -1) },
+    {
+      id: "files",
+      label: "Files",
+      code: "KeyE",
+      when: workspace.can("files") && Boolean(workspace.session),
+      run: () => workspace.setFilesOpen(!workspace.filesOpen),
+    },
+    {
+      id: "sidebar",
+      label: "Show or hide the session list",
+      code: "KeyB",
+      when: !compact.matches && workspace.identity?.role !== "guest",
+      run: () => changeSettings({ sidebar: !settings.sidebar }),
+    },
+    {
+      id: "leave",
+      label: "Move the keyboard out of the terminal",
+      code: "KeyL",
+      run: () => /** @type {HTMLElement | null} */ (document.querySelector("[aria-current=true], button"))?.focus(),
+    },
+    { id: "larger", label: "Larger text", code: "Period", run: () => setFontSize(settings.fontSize + 1) },
+    { id: "smaller", label: "Smaller text", code: "Comma", run: () => setFontSize(settings.fontSize - 1) },
+    { id: "settings", label: "Settings…", run: () => workspace.setDialog({ kind: "settings" }) },
+    { id: "logout", label: "Log out", run: logOut },
+  ];
+}

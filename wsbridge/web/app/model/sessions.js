@@ -1,0 +1,113 @@
+import { Frame } from "../net/call.js";
+import { RetryLadder } from "../net/ladder.js";
+
+/** @import { Connection } from "../net/connection.js" */
+/** @import { SessionEvent, SessionInfo } from "./types.js" */
+
+/** @typedef {SessionEvent | {type: "snapshot", sessions: SessionInfo[]}} ListEvent */
+
+/** The server's sessions, kept current, with what this user has yet to see in each. */
+export class Sessions {
+  /** @type {Map<string, SessionInfo>} */
+  #byID = new Map();
+  /** @type {Map<string, number>} the offset up to which each has been seen */
+  #seen = new Map();
+  /** @type {Set<string>} */
+  #rung = new Set();
+  #ladder = new RetryLadder();
+
+  /**
+   * Follows the server's events for as long as the link stays up.
+   * @param {Connection} connection
+   * @param {(event: ListEvent) => void} onEvent called after the list has changed
+   */
+  async follow(connection, onEvent) {
+    this.#ladder.cancel();
+    if (connection.state !== "open") return;
+    const decoder = new TextDecoder();
+    let partial = "";
+    await connection
+      .call(["events", "--snapshot"])
+      .run((type, payload) => {
+        if (type !== Frame.DATA) return;
+        const lines = (partial + decoder.decode(payload, { stream: true })).split("\n");
+        partial = lines.pop() ?? "";
+        for (const event of lines.map((line) => JSON.parse(line))) {
+          this.#apply(event);
+          onEvent(event);
+        }
+      })
+      .catch((error) => connection.state === "open" && reportError(error));
+    // The server drops a subscriber that falls behind; a new snapshot makes up for it.
+    this.#ladder.schedule(() => this.follow(connection, onEvent));
+  }
+
+  /** In order of creation, each paired terminal after its session. */
+  get all() {
+    const sessions = [...this.#byID.values()];
+    const families = Map.groupBy(sessions, (session) => (this.parentOf(session) ?? session).id);
+    return [...families.values()].flatMap((family) =>
+      family.sort((a, b) => Number(!!a.paired_with) - Number(!!b.paired_with)),
+    );
+  }
+
+  /** @param {string} id */
+  get(id) {
+    return this.#byID.get(id);
+  }
+
+  /** @param {string} ref an id, a name, or a unique prefix of an id */
+  find(ref) {
+    const prefixed = this.all.filter(({ id }) => id.startsWith(ref));
+    return this.get(ref) ?? this.all.find(({ name }) => name === ref) ?? (prefixed.length === 1 ? prefixed[0] : null);
+  }
+
+  /** @param {SessionInfo} session */
+  parentOf(session) {
+    return this.get(session.paired_with);
+  }
+
+  /**
+   * Adds a session that we have just made: a verb's reply can overtake its event.
+   * @param {SessionInfo} session
+   */
+  adopt(session) {
+    if (!this.#byID.has(session.id)) this.#byID.set(session.id, session);
+  }
+
+  /**
+   * Notes that the user has seen a session, as far as the list or its pane has got.
+   * @param {string} id
+   * @param {number} offset
+   */
+  see(id, offset) {
+    this.#seen.set(id, Math.max(offset, this.get(id)?.offset ?? 0));
+    this.#rung.delete(id);
+  }
+
+  /** @param {SessionInfo} session */
+  markOf({ id, offset }) {
+    if (this.#rung.has(id)) return "bell";
+    return offset > (this.#seen.get(id) ?? 0) ? "output" : null;
+  }
+
+  /** @param {ListEvent} event */
+  #apply(event) {
+    if (event.type === "snapshot") {
+      this.#ladder.reset();
+      this.#byID = new Map(event.sessions.map((session) => [session.id, session]));
+      this.#seen = new Map(event.sessions.map(({ id, offset }) => [id, this.#seen.get(id) ?? offset]));
+    } else if (event.type === "removed") {
+      for (const index of [this.#byID, this.#seen, this.#rung]) index.delete(event.id);
+    } else if (event.session) {
+      this.#byID.set(event.id, event.session);
+      if (event.type === "bell" || event.type === "notification") this.#rung.add(event.id);
+    }
+  }
+}
+
+/** @param {SessionInfo} session */
+export const nameOf = (session) => session.name || session.id;
+
+/** @param {SessionInfo} session */
+export const isConfined = (session) => Boolean(session.sandbox || session.container);

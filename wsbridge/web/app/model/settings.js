@@ -1,0 +1,61 @@
+// The user's preferences, and what kind of device this is.
+
+import { redraw } from "./redraw.js";
+import { load, save } from "./storage.js";
+
+const MIN_FONT_SIZE = 6;
+const MAX_FONT_SIZE = 32;
+
+/** One pane at a time: a phone, held either way, or a narrow window. */
+export const compact = matchMedia("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
+export const touch = matchMedia("(pointer: coarse)");
+const systemDark = matchMedia("(prefers-color-scheme: dark)");
+
+const defaults = {
+  theme: /** @type {"system" | "light" | "dark"} */ ("system"),
+  fontSize: compact.matches ? 12 : 14,
+  sidebar: true,
+  notifications: false,
+  screenReader: false,
+};
+
+/** @type {typeof defaults} */
+export const settings = { ...defaults, ...load("settings") };
+
+/** @type {Set<() => void>} */
+const listeners = new Set();
+
+/**
+ * @param {() => void} listener called when a setting or the system's theme changes
+ * @returns {() => void} stops the calls
+ */
+export function onSettings(listener) {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** @param {Partial<typeof settings>} changes */
+export function changeSettings(changes) {
+  save("settings", Object.assign(settings, changes));
+  apply();
+}
+
+/** @param {number} size */
+export function setFontSize(size) {
+  const fontSize = Math.min(Math.max(Math.round(size), MIN_FONT_SIZE), MAX_FONT_SIZE);
+  if (fontSize !== settings.fontSize) changeSettings({ fontSize });
+}
+
+export function currentTheme() {
+  if (settings.theme !== "system") return settings.theme;
+  return systemDark.matches ? "dark" : "light";
+}
+
+function apply() {
+  document.documentElement.style.colorScheme = currentTheme();
+  for (const listener of listeners) listener();
+  redraw();
+}
+
+for (const query of [compact, touch, systemDark]) query.addEventListener("change", apply);
+apply();

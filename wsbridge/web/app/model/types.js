@@ -1,0 +1,44 @@
+// What the server sends.
+
+/** @typedef {{cols: number, rows: number}} Size */
+
+/** @typedef {{id: string, name: string, door: string, read_only: boolean}} Viewer */
+
+/**
+ * @typedef {object} SessionInfo
+ * @property {string} id
+ * @property {string} name
+ * @property {"running" | "exited"} state
+ * @property {number | null} exit_code
+ * @property {string} command
+ * @property {string} cwd
+ * @property {string} title
+ * @property {Viewer[]} viewers
+ * @property {string} last_activity
+ * @property {number} offset how much it has printed
+ * @property {boolean} recording
+ * @property {boolean} sandbox
+ * @property {string} container
+ * @property {string} paired_with the session whose paired terminal this is
+ */
+
+/**
+ * @typedef {object} SessionEvent
+ * @property {"created" | "updated" | "exited" | "removed" | "bell" | "notification"} type
+ * @property {string} id
+ * @property {SessionInfo} session
+ * @property {string} [message]
+ */
+
+/** @typedef {"type" | "create" | "manage" | "share" | "files" | "host"} Permission */
+
+/**
+ * @typedef {object} Identity
+ * @property {string} name
+ * @property {"owner" | "watcher" | "guest"} role
+ * @property {string} version
+ * @property {string} ssh the start of a command that reaches this server
+ * @property {Record<Permission, boolean>} can
+ */
+
+export {};

@@ -1,0 +1,96 @@
+import * as layout from "./layout.js";
+
+/** @import { Direction, Tree } from "./layout.js" */
+
+/** Each open session keeps a terminal, its scrollback and a stream. */
+export const MAX_OPEN = 64;
+
+/**
+ * Which sessions are open, and how they are grouped. A view is a tree of splits.
+ * The one that holds the focused session is shown; the others wait, hidden.
+ */
+export class Views {
+  /** @type {Tree[]} most recently shown first */
+  trees = [];
+  focused = "";
+
+  /** @param {any} [stored] an earlier Views, after a trip through JSON */
+  constructor(stored) {
+    if (!Array.isArray(stored?.trees) || !stored.trees.every(layout.isTree)) return;
+    this.trees = stored.trees;
+    this.focused = stored.focused;
+    this.keep(() => true);
+  }
+
+  /** @returns {Tree | undefined} */
+  get shown() {
+    return this.trees[0];
+  }
+
+  /** The sessions of the view that is shown, in reading order. */
+  get neighbours() {
+    return this.shown ? layout.leaves(this.shown) : [];
+  }
+
+  get open() {
+    return this.trees.flatMap(layout.leaves);
+  }
+
+  /**
+   * Focuses a session in the view that holds it, or in a new one of its own.
+   * @param {string} id
+   */
+  show(id) {
+    const view = this.trees.find((tree) => layout.leaves(tree).includes(id)) ?? id;
+    this.trees = [view, ...this.trees.filter((tree) => tree !== view)];
+    this.focused = id;
+    while (this.open.length > MAX_OPEN && this.trees.length > 1) this.trees.pop();
+  }
+
+  /**
+   * Moves a session next to the focused one.
+   * @param {string} id
+   * @param {Direction} direction
+   */
+  showBeside(id, direction) {
+    if (this.shown && id !== this.focused) {
+      if (this.neighbours.length >= MAX_OPEN) throw new Error(`A view holds at most ${MAX_OPEN} panes.`);
+      this.keep((other) => other !== id);
+      this.trees[0] = layout.insert(this.trees[0], this.focused, id, direction);
+    }
+    this.show(id);
+  }
+
+  /**
+   * Gives one session another's place. The other stays open, hidden.
+   * @param {string} old
+   * @param {string} id
+   */
+  swap(old, id) {
+    if (old !== id && this.open.includes(old)) {
+      this.keep((other) => other !== id);
+      this.trees = [...this.trees.map((tree) => layout.replace(tree, old, id)), old];
+    }
+    this.show(id);
+  }
+
+  /**
+   * Takes a session out of its split. It stays open, hidden.
+   * @param {string} id
+   */
+  unsplit(id) {
+    this.keep((other) => other !== id);
+    this.trees.push(id);
+  }
+
+  /**
+   * Closes the panes of the sessions that fail `wanted`. Focus moves to the nearest pane left.
+   * @param {(id: string) => boolean} wanted
+   */
+  keep(wanted) {
+    const position = this.neighbours.indexOf(this.focused);
+    this.trees = this.trees.flatMap((tree) => layout.filter(tree, wanted) ?? []);
+    const left = this.neighbours;
+    if (!left.includes(this.focused)) this.focused = left[position - 1] ?? left[0] ?? "";
+  }
+}

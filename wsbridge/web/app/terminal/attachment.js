@@ -1,0 +1,189 @@
+import { ByteQueue, decode } from "../net/bytes.js";
+import { Frame } from "../net/call.js";
+import { isFinal, RetryLadder } from "../net/ladder.js";
+
+/** @import { Size } from "../model/types.js" */
+/** @import { Call, Exit } from "../net/call.js" */
+/** @import { Connection } from "../net/connection.js" */
+
+/**
+ * @typedef {object} Display what an attachment needs of its pane
+ * @property {(output: Uint8Array | string, parsed?: () => void) => void} write
+ * @property {(size: Size) => void} resize
+ * @property {() => {size: Size, colors: string, passive: boolean}} wishes a passive viewer does not take the size
+ * @property {() => void} changed
+ * @property {(problem: string) => void} warn
+ */
+
+const PTY_DEAD = 4001;
+const FULL_RESET = "\x1bc";
+/** Abandons any half-received sequence, then turns off mouse reports and the cursor. */
+const FREEZE = "\x18\x1b[?1000l\x1b[?25l";
+
+/** Keeps a terminal in step with one session, across any number of lost connections. */
+export class Attachment {
+  /** @type {"waiting" | "live" | "exited" | "stopped"} */
+  state = "waiting";
+  /** @type {Exit | null} how the last attempt ended, until the next succeeds */
+  exit = null;
+  /** Our id in the session's list of viewers. */
+  viewer = "";
+  /** Whether the session has the size that we wish for, because we were the last to type. */
+  hasSize = true;
+  sizePinned = false;
+  /** Whether the output now being parsed is from before we attached. */
+  catchingUp = true;
+
+  #connection;
+  #id;
+  #display;
+  #ladder = new RetryLadder();
+  #stopFollowing = () => {};
+  /** @type {Call | null} */
+  #call = null;
+  /** @type {{offset: number, position: string} | null} where the terminal has got to */
+  #resume = null;
+  /** Output is held until the offset after it comes, so that the terminal is always at a point it can resume from. */
+  #batch = new ByteQueue();
+  /** The connection's count of messages when we last typed. */
+  #typedAt = -1;
+
+  /**
+   * @param {Connection} connection
+   * @param {string} id
+   * @param {Display} display
+   */
+  constructor(connection, id, display) {
+    this.#connection = connection;
+    this.#id = id;
+    this.#display = display;
+  }
+
+  get offset() {
+    return this.#resume?.offset ?? 0;
+  }
+
+  /** Attaches afresh, now and whenever the link comes back. */
+  start() {
+    this.stop();
+    this.state = "waiting";
+    this.exit = null;
+    if (this.#resume) this.#display.write(FULL_RESET);
+    this.#resume = null;
+    this.#stopFollowing = this.#connection.whenOpen(() => this.#attach());
+    this.#display.changed();
+  }
+
+  stop() {
+    this.#stopFollowing();
+    this.#ladder.reset();
+    this.#call?.cancel();
+    this.#call = null;
+  }
+
+  /**
+   * Sends input. Throws if it cannot: keys kept for later could land in a different program.
+   * @param {Uint8Array} bytes
+   */
+  type(bytes) {
+    if (this.state === "exited") throw new Error("Not sent: the program has exited.");
+    if (!this.#call) throw new Error("Not sent: the terminal is disconnected.");
+    this.#call.type(bytes);
+    this.#typedAt = this.#connection.heard;
+    this.#connection.expectAnswer();
+  }
+
+  /** @param {Size} size */
+  wish(size) {
+    this.#call?.sendJSON(Frame.RESIZE, size);
+  }
+
+  /** @param {string} colors */
+  reportColors(colors) {
+    this.#call?.sendJSON(Frame.EVENT, { type: "colors", colors });
+  }
+
+  async #attach() {
+    this.#ladder.cancel();
+    if (this.#connection.state !== "open") return;
+    const { size, colors, passive } = this.#display.wishes();
+    const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
+    if (passive) args.push("--passive");
+    if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
+    const call = this.#connection.call(args, size);
+    this.#call = call;
+    const exit = await call.run((type, payload) => this.#onFrame(call, type, payload)).catch(() => null);
+    this.#batch.take(); // half a batch, or the server's farewell to a terminal that goes back to a shell
+    if (this.#call !== call) return;
+    this.#call = null;
+    this.#onEnd(exit);
+    this.#display.changed();
+  }
+
+  /** @param {Exit | null} exit null if the stream broke */
+  #onEnd(exit) {
+    this.exit = exit;
+    if (!exit && this.#typedAt === this.#connection.heard) {
+      this.#display.warn("The connection dropped as you typed. Your last keys may not have arrived.");
+    }
+    if (!exit || (exit.code && !isFinal(exit.code))) {
+      this.state = "waiting";
+      this.#ladder.schedule(() => this.#attach());
+      return;
+    }
+    this.stop();
+    this.state = exit.code === PTY_DEAD ? "exited" : "stopped";
+    this.#display.write(FREEZE, () => this.#display.changed());
+  }
+
+  /**
+   * @param {Call} call
+   * @param {number} type
+   * @param {Uint8Array} payload
+   */
+  #onFrame(call, type, payload) {
+    if (type === Frame.DATA) this.#batch.push(payload);
+    if (type === Frame.MARK) this.#afterOutput(() => call.send(Frame.MARK, payload));
+    if (type === Frame.EVENT) this.#onEvent(JSON.parse(decode(payload)));
+  }
+
+  /** @param {any} event */
+  #onEvent(event) {
+    switch (event.type) {
+      case "attached":
+        this.viewer = event.viewer;
+        this.#afterOutput(() => {
+          this.catchingUp = true;
+        });
+        break;
+      case "size":
+        this.#afterOutput(() => {
+          this.hasSize = event.yours;
+          this.sizePinned = event.pinned;
+          this.#display.resize({ cols: event.cols, rows: event.rows });
+        });
+        break;
+      case "offset":
+        this.#resume = { offset: event.offset, position: event.position };
+        this.#display.write(this.#batch.take(), () => {
+          this.catchingUp = false;
+        });
+        if (this.state !== "live") this.#onLive();
+    }
+  }
+
+  #onLive() {
+    this.state = "live";
+    this.exit = null;
+    this.#ladder.reset();
+    this.#display.changed();
+  }
+
+  /**
+   * Runs `action` once the terminal has parsed all that it has been given.
+   * @param {() => void} action
+   */
+  #afterOutput(action) {
+    this.#display.write("", action);
+  }
+}

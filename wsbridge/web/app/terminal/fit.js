@@ -1,0 +1,84 @@
+// How many cells fit in a box, and which font makes a given number fit.
+
+/** @import { Direction } from "../model/layout.js" */
+/** @import { Size } from "../model/types.js" */
+
+/** @typedef {{width: number, height: number}} Box in CSS pixels */
+
+export const FONT_FAMILY =
+  'ui-monospace, "SF Mono", Menlo, "Cascadia Mono", Consolas, "DejaVu Sans Mono", "Liberation Mono", monospace';
+
+/** Text is not shrunk below this to fit another viewer's size; the pane pans instead. */
+const SMALLEST_FIT = 6;
+const FIT_STEP = 0.5;
+
+// The server's limits.
+const MAX_COLS = 1000;
+const MAX_ROWS = 500;
+
+/** Room taken by the padding and the scroll bar; pane.css agrees. */
+const MARGIN = { width: 18, height: 6 };
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/**
+ * A cell's size, as xterm.js works it out. Asking xterm.js would tell us only
+ * about the font in use, which is not the user's while the pane is scaled.
+ * @param {number} fontSize
+ * @param {boolean} webgl that renderer uses whole device pixels
+ * @returns {Box}
+ */
+export function cellSize(fontSize, webgl) {
+  ruler.font = `${fontSize}px ${FONT_FAMILY}`;
+  const { width, fontBoundingBoxAscent, fontBoundingBoxDescent } = ruler.measureText("W");
+  return {
+    width: webgl ? Math.floor(width * devicePixelRatio) / devicePixelRatio : width,
+    height: Math.ceil((fontBoundingBoxAscent + fontBoundingBoxDescent) * devicePixelRatio) / devicePixelRatio,
+  };
+}
+
+/**
+ * @param {Box} box
+ * @param {Box} cell
+ * @returns {Size}
+ */
+export function cellsIn(box, cell) {
+  return {
+    cols: Math.min(Math.max(Math.floor((box.width - MARGIN.width) / cell.width), 2), MAX_COLS),
+    rows: Math.min(Math.max(Math.floor((box.height - MARGIN.height) / cell.height), 1), MAX_ROWS),
+  };
+}
+
+/**
+ * The largest font, up to `preferred`, at which a terminal of `size` fits in `box`.
+ * @param {Size} size
+ * @param {Box} box
+ * @param {number} preferred
+ * @param {boolean} webgl
+ */
+export function fontToFit(size, box, preferred, webgl) {
+  let fontSize = preferred;
+  for (; fontSize > SMALLEST_FIT; fontSize -= FIT_STEP) {
+    const { cols, rows } = cellsIn(box, cellSize(fontSize, webgl));
+    if (cols >= size.cols && rows >= size.rows) break;
+  }
+  return fontSize;
+}
+
+/**
+ * About the size of a pane that will fill `area`, or half of it.
+ * @param {HTMLElement} area
+ * @param {number} fontSize
+ * @param {Direction} [split]
+ */
+export function estimateSize(area, fontSize, split) {
+  const width = area.offsetWidth / (split === "row" ? 2 : 1);
+  const height = area.offsetHeight / (split === "column" ? 2 : 1);
+  return cellsIn({ width, height }, cellSize(fontSize, false));
+}
+
+/**
+ * @param {Size} a
+ * @param {Size} b
+ */
+export const sameSize = (a, b) => a.cols === b.cols && a.rows === b.rows;

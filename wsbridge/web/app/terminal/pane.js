@@ -1,0 +1,236 @@
+import { messageOf, notify } from "../model/notices.js";
+import { redraw } from "../model/redraw.js";
+import { currentTheme, onSettings, touch } from "../model/settings.js";
+import { encode } from "../net/bytes.js";
+import { Attachment } from "./attachment.js";
+import { acceptClipboardWrites, acceptTransfers, copyOnRelease } from "./clipboard.js";
+import { sameSize } from "./fit.js";
+import { Gestures } from "./gestures.js";
+import { arrowKey, isReport, safeToPaste, shiftEnter, withControl } from "./keys.js";
+import { Screen } from "./screen.js";
+import { Search } from "./search.js";
+import { themes } from "./themes.js";
+
+/** @import { Size } from "../model/types.js" */
+/** @import { Connection } from "../net/connection.js" */
+/** @import { Arrow } from "./keys.js" */
+
+/** A drag or a keyboard's animation changes the size many times; the program hears only the last. */
+const RESIZE_DELAY = 120;
+
+const FOCUS_REPORTS = 1004;
+const MOUSE_MODES = new Set([9, 1000, 1002, 1003, 1005, 1006, 1015, 1016]);
+
+/** One session in the page: its terminal, and the ways of typing into it. */
+export class Pane {
+  screen = new Screen(() => this.#onLayout());
+  search = new Search(this.screen.terminal);
+  attachment;
+  readOnly;
+  /** Whether the user is reading history. */
+  scrolledBack = false;
+  /** Whether the toolbar's Ctrl applies to the next key. */
+  ctrl = false;
+  /** Whether another viewer's size is scaled to fit, rather than panned. */
+  scaled = true;
+
+  #gestures = new Gestures(this.screen);
+  /** @type {Size | null} the size that we last asked for */
+  #wish = null;
+  #resizeTimer = 0;
+  #stopFollowingSettings = onSettings(() => this.attachment.reportColors(colors()));
+  #muted = false;
+
+  /**
+   * @param {Connection} connection
+   * @param {string} id
+   * @param {{readOnly: boolean, onFiles: (files: File[]) => void}} options
+   */
+  constructor(connection, id, { readOnly, onFiles }) {
+    const { terminal, element } = this.screen;
+    this.readOnly = readOnly;
+    this.attachment = new Attachment(connection, id, {
+      write: (output, parsed) => terminal.write(output, parsed),
+      resize: (size) => this.#resize(size),
+      wishes: () => ({ size: this.#wish ?? this.screen.capacity, colors: colors(), passive: !this.#inSight }),
+      changed: redraw,
+      warn: (problem) => notify(problem, "error"),
+    });
+    terminal.options.disableStdin = readOnly;
+    terminal.onData((input) => this.#onInput(input));
+    terminal.onBinary((report) => this.#report(Uint8Array.from(report, (byte) => byte.charCodeAt(0))));
+    terminal.onRender(() => this.#onRender());
+    terminal.attachCustomKeyEventHandler((event) => this.#filterKey(event));
+    terminal.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => this.#filterModes(modes.flat()));
+    copyOnRelease(element, terminal);
+    acceptClipboardWrites(terminal, () => !readOnly && !this.attachment.catchingUp && this.#hasFocus);
+    acceptTransfers(element, (text) => this.paste(text), onFiles);
+  }
+
+  /** Whether the session's size is not the one that would fill this pane. */
+  get borrowsSize() {
+    return !this.attachment.hasSize && this.#wish !== null && !sameSize(this.#wish, this.screen.terminal);
+  }
+
+  get #inSight() {
+    return this.screen.visible && !document.hidden;
+  }
+
+  get #hasFocus() {
+    return document.hasFocus() && this.screen.element.contains(document.activeElement);
+  }
+
+  /**
+   * Call each time the pane comes into view.
+   * @param {HTMLElement} parent
+   */
+  show(parent) {
+    this.screen.show(parent);
+    if (touch.matches) this.softKeyboard = false;
+  }
+
+  focus() {
+    this.screen.terminal.focus();
+  }
+
+  /** Whether focusing the terminal raises a touch screen's keyboard. */
+  get softKeyboard() {
+    return this.screen.terminal.textarea?.inputMode === "text";
+  }
+
+  set softKeyboard(raised) {
+    const { textarea } = this.screen.terminal;
+    if (textarea) textarea.inputMode = raised ? "text" : "none";
+    redraw();
+  }
+
+  /** @param {string} keys */
+  press(keys) {
+    this.screen.terminal.input(keys);
+  }
+
+  /** @param {Arrow} arrow */
+  pressArrow(arrow) {
+    this.press(arrowKey(arrow, this.screen.terminal.modes, this.ctrl));
+  }
+
+  /** @param {string} text */
+  paste(text) {
+    this.ctrl = false;
+    this.screen.terminal.paste(safeToPaste(text));
+  }
+
+  /** Uses the browser's own Copy command, which unlike the Clipboard API works on plain HTTP. */
+  copySelection() {
+    if (!this.screen.terminal.hasSelection()) return notify("Nothing is selected");
+    this.focus();
+    if (document.execCommand("copy")) notify("Copied");
+  }
+
+  backToLive() {
+    this.#gestures.stop();
+    this.screen.terminal.scrollToBottom();
+  }
+
+  toggleScaled() {
+    this.scaled = !this.scaled;
+    this.#resize(this.screen.terminal);
+  }
+
+  dispose() {
+    clearTimeout(this.#resizeTimer);
+    this.#stopFollowingSettings();
+    this.#gestures.stop();
+    this.attachment.stop();
+    this.screen.dispose();
+  }
+
+  /** @param {Size} size */
+  #resize(size) {
+    const borrowed = this.scaled ? "scale" : "pan";
+    this.screen.resize(size, this.attachment.hasSize ? "clip" : borrowed);
+    redraw();
+  }
+
+  /** Only a pane that is on screen is laid out, so a hidden one never asks for a size. */
+  #onLayout() {
+    if (!this.#wish) {
+      this.#wish = this.screen.capacity;
+      this.attachment.start();
+      return;
+    }
+    clearTimeout(this.#resizeTimer);
+    this.#resizeTimer = setTimeout(() => this.#updateWish(), RESIZE_DELAY);
+  }
+
+  #updateWish() {
+    const { visible, capacity } = this.screen;
+    if (!visible || (this.#wish && sameSize(this.#wish, capacity))) return;
+    this.#wish = capacity;
+    this.attachment.wish(capacity);
+    redraw();
+  }
+
+  #onRender() {
+    const { viewportY, baseY } = this.screen.terminal.buffer.active;
+    if (this.scrolledBack === viewportY < baseY) return;
+    this.scrolledBack = viewportY < baseY;
+    redraw();
+  }
+
+  /** @param {string} input */
+  #onInput(input) {
+    if (isReport(input)) return this.#report(encode(input));
+    const keys = this.ctrl ? withControl(input) : input;
+    if (this.ctrl) redraw();
+    this.ctrl = false;
+    try {
+      this.attachment.type(encode(keys));
+    } catch (error) {
+      notify(messageOf(error), "error");
+    }
+  }
+
+  /**
+   * Unlike keys, reports of the mouse and the focus are not missed if they cannot be sent.
+   * @param {Uint8Array} report
+   */
+  #report(report) {
+    if (this.attachment.state === "live" && !this.#muted) this.attachment.type(report);
+  }
+
+  /**
+   * @param {KeyboardEvent} event
+   * @returns {boolean} whether xterm.js should handle it
+   */
+  #filterKey(event) {
+    this.#gestures.stop();
+    const onlyShift = event.shiftKey && !event.ctrlKey && !event.altKey && !event.metaKey;
+    if (event.key !== "Enter" || !onlyShift || event.isComposing) return true;
+    event.preventDefault();
+    if (event.type === "keydown") this.press(shiftEnter(this.screen.terminal.modes));
+    return false;
+  }
+
+  /**
+   * @param {number[]} modes that the program is setting
+   * @returns {boolean} whether to keep them from xterm.js
+   */
+  #filterModes(modes) {
+    // xterm.js answers this mode with a report at once, and attaching must type nothing.
+    if (modes.includes(FOCUS_REPORTS) && this.attachment.catchingUp) {
+      this.#muted = true;
+      queueMicrotask(() => {
+        this.#muted = false;
+      });
+    }
+    // The program will never hear a read-only viewer's mouse, so keep it for selecting and scrolling.
+    return this.readOnly && modes.every((mode) => MOUSE_MODES.has(mode));
+  }
+}
+
+/** The colours that the server reports to programs that ask. */
+function colors() {
+  const { foreground, background } = themes[currentTheme()];
+  return `${foreground},${background}`;
+}

@@ -1,0 +1,48 @@
+import { useLayoutEffect } from "preact/hooks";
+import { html } from "./html.js";
+import { Menu } from "./menu.js";
+import { Modal } from "./modal.js";
+import { Replay } from "./replay.js";
+import { Close, Connect, Rename, TextView, Viewers } from "./session-dialogs.js";
+import { Settings } from "./settings.js";
+import { Share } from "./share.js";
+import { Sidebar } from "./sidebar.js";
+import { Switcher } from "./switcher.js";
+
+/** @import { Workspace } from "../model/workspace.js" */
+/** @import { DialogProps } from "./modal.js" */
+
+const DIALOGS = {
+  close: Close,
+  connect: Connect,
+  drawer: Drawer,
+  menu: Menu,
+  rename: Rename,
+  replay: Replay,
+  settings: Settings,
+  share: Share,
+  switcher: Switcher,
+  text: TextView,
+  viewers: Viewers,
+};
+
+/**
+ * The dialog that is open, if any.
+ * @param {{workspace: Workspace}} props
+ */
+export function Dialogs({ workspace }) {
+  const { dialog } = workspace;
+  const session = dialog?.id ? workspace.sessions.get(dialog.id) : undefined;
+  const orphaned = dialog?.id && !session;
+  const close = () => workspace.dialog === dialog && workspace.setDialog(null);
+  useLayoutEffect(() => {
+    if (orphaned) close();
+  });
+  if (!dialog || orphaned) return null;
+  return html`<${DIALOGS[dialog.kind]} workspace=${workspace} session=${session} close=${close} />`;
+}
+
+/** @param {DialogProps} props */
+function Drawer({ workspace, close }) {
+  return html`<${Modal} kind="drawer" label="Sessions" close=${close}><${Sidebar} workspace=${workspace} /><//>`;
+}

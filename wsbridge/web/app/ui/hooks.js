@@ -1,0 +1,43 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../model/notices.js";
+
+/**
+ * Loads something, and again whenever `inputs` change. The last value stays while the next loads.
+ * @template T
+ * @param {() => Promise<T>} load
+ * @param {unknown[]} inputs
+ */
+export function useLoaded(load, inputs) {
+  const [state, setState] = useState({ value: /** @type {T | null} */ (null), error: "" });
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (value) => wanted && setState({ value, error: "" }),
+      (error) => wanted && setState({ value: null, error: messageOf(error) }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, inputs);
+  return state;
+}
+
+/**
+ * A ref whose element is given to `use` once it is in the page, and again whenever `inputs` change.
+ * @template {HTMLElement} E
+ * @param {(element: E) => unknown} use
+ * @param {unknown[]} [inputs]
+ */
+export function useElement(use, inputs = []) {
+  const ref = useRef(/** @type {E | null} */ (null));
+  useLayoutEffect(() => {
+    if (ref.current) use(ref.current);
+  }, inputs);
+  return ref;
+}
+
+/** A function that draws the calling component again. */
+export function useRefresh() {
+  const [, setCount] = useState(0);
+  return () => setCount((count) => count + 1);
+}

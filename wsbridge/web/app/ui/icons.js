@@ -1,0 +1,43 @@
+import { html } from "./html.js";
+
+const FRAME = "M3 2.5h10A1.5 1.5 0 0 1 14.5 4v8a1.5 1.5 0 0 1-1.5 1.5H3A1.5 1.5 0 0 1 1.5 12V4A1.5 1.5 0 0 1 3 2.5z";
+
+/** Strokes on a 16 by 16 grid. */
+const PATHS = {
+  bell: "M3 11.5h10L12 10V6.5a4 4 0 0 0-8 0V10zM6.5 13.5h3",
+  close: "m4 4 8 8m0-8-8 8",
+  compose: "M2.5 13.5 3 10.5l8-8L13.5 5l-8 8zM9.5 4 12 6.5",
+  copy: "M5.5 5.5h8v8h-8zM10.5 3.5v-1h-8v8h1",
+  down: "M8 3v10M4 9l4 4 4-4",
+  download: "M8 2v8M5 7l3 3 3-3M2.5 11v2.5h11V11",
+  eye: "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM8 6.25a1.75 1.75 0 1 0 0 3.5 1.75 1.75 0 0 0 0-3.5z",
+  file: "M3.5 1.5H9L12.5 5v9.5h-9zM9 1.5V5h3.5",
+  folder: "M1.5 3.5H6L7.5 5h7v8h-13z",
+  keyboard: "M1.5 4h13v8h-13zM4 6.5h.01M6.7 6.5h.01M9.3 6.5h.01M12 6.5h.01M5.5 9.5h5",
+  left: "M13 8H3m4-4L3 8l4 4",
+  menu: "M2.5 4h11M2.5 8h11M2.5 12h11",
+  more: "M3 7.5a.5.5 0 1 0 .01 0zM8 7.5a.5.5 0 1 0 .01 0zM13 7.5a.5.5 0 1 0 .01 0z",
+  paired: `${FRAME}M4.5 6l2 2-2 2M8.5 10.5h3`,
+  paste: "M5.5 3h-2v11.5h9V3h-2M5.5 1.5h5v3h-5z",
+  pause: "M5.5 3.5v9M10.5 3.5v9",
+  play: "M5 3v10l8-5z",
+  plus: "M8 3v10M3 8h10",
+  refresh: "M13 8a5 5 0 1 1-1.6-3.7L13 6m0-3.5V6H9.5",
+  right: "M3 8h10M9 4l4 4-4 4",
+  search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.3 10.3 14 14",
+  settings:
+    "M2 4.5h7m3 0h2M2 11.5h2m3 0h7M10.5 3a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3zM5.5 10a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3z",
+  share: "M9.5 2.5h4v4M13.5 2.5 7.5 8.5M11.5 9.5v4h-9v-9h4",
+  sidebar: `${FRAME}M5.5 2.5v11M3 5h1M3 7h1`,
+  splitDown: `${FRAME}M1.5 8h13`,
+  splitRight: `${FRAME}M8 2.5v11`,
+  up: "M8 13V3M4 7l4-4 4 4",
+  upload: "M8 10V2M5 5l3-3 3 3M2.5 11v2.5h11V11",
+};
+
+/** @typedef {keyof typeof PATHS} IconName */
+
+/** @param {{name: IconName}} props */
+export function Icon({ name }) {
+  return html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+}

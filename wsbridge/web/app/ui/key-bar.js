@@ -1,0 +1,90 @@
+// The keys that a touch screen's keyboard lacks.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { attempt } from "../model/notices.js";
+import { redraw } from "../model/redraw.js";
+import { readClipboard } from "../terminal/clipboard.js";
+import { Compose } from "./compose.js";
+import { IconButton } from "./controls.js";
+import { html, keepFocus } from "./html.js";
+
+/** @import { Arrow } from "../terminal/keys.js" */
+/** @import { Pane } from "../terminal/pane.js" */
+
+const REPEAT_AFTER = 400;
+const REPEAT_EVERY = 60;
+
+/** When the viewport grows by this many pixels, the keyboard has gone. */
+const SHORTEST_KEYBOARD = 120;
+
+/** @type {Arrow[]} */
+const ARROWS = ["Left", "Down", "Up", "Right"];
+
+/** @param {{pane: Pane}} props */
+export function KeyBar({ pane }) {
+  const [composing, setComposing] = useState(false);
+  function toggleCtrl() {
+    pane.ctrl = !pane.ctrl;
+    redraw();
+  }
+  const paste = () => attempt(async () => pane.paste(await readClipboard()));
+  return html`
+    <div class="key-area">
+      ${composing ? html`<${Compose} pane=${pane} />` : html`<${KeyboardButton} pane=${pane} />`}
+      <div class="key-bar" role="toolbar" aria-label="Keys" onMouseDown=${keepFocus}>
+        <button type="button" onClick=${() => pane.press("\x1b")}>Esc</button>
+        <button type="button" onClick=${() => pane.press("\t")}>Tab</button>
+        <button type="button" aria-pressed=${pane.ctrl} onClick=${toggleCtrl}>Ctrl</button>
+        <button type="button" aria-label="Interrupt" onClick=${() => pane.press("\x03")}>^C</button>
+        ${ARROWS.map((arrow) => html`<${ArrowKey} pane=${pane} arrow=${arrow} />`)}
+        <${IconButton} icon="paste" label="Paste" onClick=${paste} />
+        <${IconButton} icon="compose" label="Compose" aria-pressed=${composing} onClick=${() => setComposing(!composing)} />
+      </div>
+    </div>`;
+}
+
+/**
+ * A key that repeats while it is held.
+ * @param {{pane: Pane, arrow: Arrow}} props
+ */
+function ArrowKey({ pane, arrow }) {
+  const timer = useRef(0);
+  const release = () => clearTimeout(timer.current);
+  useEffect(() => release, [pane]);
+  /** @param {number} delay */
+  function press(delay) {
+    release();
+    pane.pressArrow(arrow);
+    timer.current = setTimeout(() => press(REPEAT_EVERY), delay);
+  }
+  /** @param {MouseEvent} event a click with no pointer behind it comes from a keyboard or a screen reader */
+  const onClick = ({ detail }) => detail === 0 && pane.pressArrow(arrow);
+  return html`
+    <${IconButton} icon=${arrow.toLowerCase()} label=${arrow} onClick=${onClick} onContextMenu=${keepFocus}
+      onPointerDown=${() => press(REPEAT_AFTER)} onPointerUp=${release} onPointerLeave=${release} />`;
+}
+
+/** @param {{pane: Pane}} props */
+function KeyboardButton({ pane }) {
+  // The system can put the keyboard away, and tells the page only by giving it the room back.
+  useEffect(() => {
+    let height = visualViewport?.height ?? 0;
+    function onResize() {
+      const before = height;
+      height = visualViewport?.height ?? 0;
+      if (height - before > SHORTEST_KEYBOARD) pane.softKeyboard = false;
+    }
+    visualViewport?.addEventListener("resize", onResize);
+    return () => visualViewport?.removeEventListener("resize", onResize);
+  }, [pane]);
+
+  // Safari raises the keyboard only for a change of focus made inside the tap.
+  function toggle() {
+    pane.screen.terminal.blur();
+    pane.softKeyboard = !pane.softKeyboard;
+    pane.focus();
+  }
+  return html`
+    <${IconButton} class="keyboard-button" icon="keyboard" label="Keyboard" aria-pressed=${pane.softKeyboard}
+      onMouseDown=${keepFocus} onClick=${toggle} />`;
+}

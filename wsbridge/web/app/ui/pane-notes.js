@@ -1,0 +1,80 @@
+// What floats over one pane: why it has stopped, whose size it has, and the way back from history.
+
+import { commandsFor, runCommand } from "../model/commands.js";
+import { html, keepFocus } from "./html.js";
+import { Icon } from "./icons.js";
+
+/** @import { SessionInfo } from "../model/types.js" */
+/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Pane } from "../terminal/pane.js" */
+
+const KICKED = 4002;
+
+/** @param {{workspace: Workspace, session: SessionInfo, pane: Pane}} props */
+export function PaneNotes({ workspace, session, pane }) {
+  const { state, exit } = pane.attachment;
+  const { buffer, rows } = pane.screen.terminal;
+  const connected = workspace.connection.state === "open";
+  const ending =
+    state === "exited"
+      ? html`<${Exited} workspace=${workspace} session=${session} status=${exit?.status} />`
+      : exit && connected && html`<${Interrupted} pane=${pane} />`;
+  // A program's last words are at the cursor, so keep clear of it.
+  return html`
+    <div class="pane-notes" data-edge=${ending && buffer.active.cursorY > rows / 2 ? "top" : "bottom"}>${ending}</div>
+    <div class="pane-notes" data-edge="bottom">
+      ${state === "live" && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
+      ${pane.scrolledBack && html`<${BackToLive} pane=${pane} />`}
+    </div>`;
+}
+
+/** @param {{workspace: Workspace, session: SessionInfo, status: number}} props */
+function Exited({ workspace, session, status }) {
+  const buttons = commandsFor(workspace, session)
+    .filter(({ id }) => id === "restart" || id === "close")
+    .map((command) => {
+      const [kind, label] = command.id === "restart" ? ["primary", "Restart"] : ["", "Close"];
+      return html`<button type="button" class="button ${kind}" onClick=${() => runCommand(command)}>${label}</button>`;
+    });
+  return html`<div class="note" role="alert"><strong>Process exited with status ${status}</strong>${buttons}</div>`;
+}
+
+/** @param {{pane: Pane}} props */
+function Interrupted({ pane }) {
+  const { state, exit } = pane.attachment;
+  const stopped = exit?.code === KICKED ? "You were removed from this session" : exit?.message || "Detached";
+  function retry() {
+    pane.attachment.start();
+    pane.focus();
+  }
+  return html`
+    <div class="note" role="alert">
+      <strong>${state === "stopped" ? stopped : "Attaching again…"}</strong>
+      ${exit?.code && html`<span class="hint">${exit.code} ${exit.reason}</span>`}
+      <button type="button" class="button" onClick=${retry}>Retry</button>
+    </div>`;
+}
+
+/** @param {{pane: Pane}} props */
+function BorrowedSize({ pane }) {
+  const { terminal, capacity } = pane.screen;
+  const { cols, rows } = terminal;
+  const whose = pane.readOnly ? "the session’s size" : "another viewer’s size. Type to take it";
+  const toggle = html`
+    <button type="button" class="link" onMouseDown=${keepFocus} onClick=${() => pane.toggleScaled()}>
+      ${pane.scaled ? "Actual size" : "Fit"}
+    </button>`;
+  return html`
+    <div class="note size-hint">
+      <span>${cols}×${rows}, ${pane.attachment.sizePinned ? "a pinned size" : whose}</span>
+      ${(cols > capacity.cols || rows > capacity.rows) && toggle}
+    </div>`;
+}
+
+/** @param {{pane: Pane}} props */
+function BackToLive({ pane }) {
+  return html`
+    <button type="button" class="button primary pill" onMouseDown=${keepFocus} onClick=${() => pane.backToLive()}>
+      <${Icon} name="down" />Back to live
+    </button>`;
+}

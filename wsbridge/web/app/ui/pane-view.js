@@ -1,0 +1,95 @@
+import { switchPaired } from "../model/actions.js";
+import { commandsFor } from "../model/commands.js";
+import { attempt } from "../model/notices.js";
+import { isConfined, nameOf } from "../model/sessions.js";
+import { compact } from "../model/settings.js";
+import { Choice, CommandButton, MenuButton } from "./controls.js";
+import { FindBar } from "./find-bar.js";
+import { useElement } from "./hooks.js";
+import { html } from "./html.js";
+import { Icon } from "./icons.js";
+import { PaneNotes } from "./pane-notes.js";
+import { activityOf, StateDot } from "./sidebar.js";
+
+/** @import { SessionInfo } from "../model/types.js" */
+/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Pane } from "../terminal/pane.js" */
+
+/** @param {{workspace: Workspace, id: string, pane: Pane, place?: object}} props with no place, the pane is hidden */
+export function PaneView({ workspace, id, pane, place }) {
+  const session = workspace.sessions.get(id);
+  const visible = Boolean(place);
+  const focused = id === workspace.views.focused;
+  const host = useElement((element) => visible && pane.show(element), [visible]);
+
+  function onFocusIn() {
+    if (id === workspace.views.focused) return;
+    workspace.show(id);
+    workspace.wantsFocus = false; // it is already where the user put it
+  }
+
+  const chrome = visible && session;
+  return html`
+    <section class="pane" style=${place} hidden=${!visible} aria-label=${session && nameOf(session)}
+      data-focused=${focused} data-state=${pane.attachment.state} onFocusIn=${onFocusIn}>
+      ${chrome && html`<${Header} workspace=${workspace} session=${session} pane=${pane} />`}
+      <div class="pane-body">
+        <div ref=${host} />
+        ${pane.search.requests > 0 && html`<${FindBar} search=${pane.search} />`}
+        ${chrome && html`<${PaneNotes} workspace=${workspace} session=${session} pane=${pane} />`}
+      </div>
+    </section>`;
+}
+
+/** @param {{workspace: Workspace, session: SessionInfo, pane: Pane}} props */
+function Header({ workspace, session, pane }) {
+  const tabs = placeTabs(workspace, session);
+  if (compact.matches) return tabs && html`<header class="bar">${tabs}</header>`;
+  const commands = commandsFor(workspace, session);
+  const others = workspace.othersIn(session);
+  /** @param {MouseEvent} event */
+  const focusPane = ({ target }) => target instanceof Element && !target.closest("button") && pane.focus();
+  return html`
+    <header class="bar" onClick=${focusPane}>
+      <${StateDot} session=${session} />
+      <h2 class="clip">${nameOf(session)}</h2>
+      ${tabs || (isConfined(session) && html`<span class="tag">${session.container || "sandbox"}</span>`)}
+      ${session.recording && html`<span class="tag">recorded</span>`}
+      ${pane.readOnly && html`<span class="tag">read-only</span>`}
+      <span class="hint clip grow">${activityOf(session)}</span>
+      ${others.length > 0 && html`<${ViewerCount} workspace=${workspace} session=${session} />`}
+      <span class="pane-actions">
+        ${!session.paired_with && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}
+        <${CommandButton} commands=${commands} id="split-right" icon="splitRight" />
+        <${CommandButton} commands=${commands} id="split-down" icon="splitDown" />
+        <${CommandButton} commands=${commands} id="files" icon="folder" />
+        <${CommandButton} commands=${commands} id="share" icon="share" />
+      </span>
+      <${MenuButton} workspace=${workspace} id=${session.id} />
+    </header>`;
+}
+
+/** @param {{workspace: Workspace, session: SessionInfo}} props */
+function ViewerCount({ workspace, session }) {
+  const open = () => workspace.setDialog({ kind: "viewers", id: session.id });
+  return html`
+    <button type="button" class="icon-button count" aria-label="Who is watching" title="Who is watching" onClick=${open}>
+      <${Icon} name="eye" />${workspace.othersIn(session).length}
+    </button>`;
+}
+
+/**
+ * The paired terminal of a sandbox or a container can be inside it, or on the host.
+ * @param {Workspace} workspace
+ * @param {SessionInfo} session
+ */
+function placeTabs(workspace, session) {
+  const parent = workspace.sessions.parentOf(session);
+  if (!parent || !isConfined(parent) || !workspace.can("host")) return null;
+  const options = [
+    [true, "Host"],
+    [false, "Container"],
+  ];
+  const choose = (/** @type {boolean} */ onHost) => attempt(() => switchPaired(workspace, session, onHost));
+  return html`<${Choice} label="Where the shell runs" options=${options} value=${!isConfined(session)} onChange=${choose} />`;
+}

@@ -1,0 +1,43 @@
+import { openPaired } from "../model/actions.js";
+import { attempt } from "../model/notices.js";
+import { nameOf } from "../model/sessions.js";
+import { Choice, IconButton, MenuButton } from "./controls.js";
+import { html } from "./html.js";
+
+/** @import { SessionInfo } from "../model/types.js" */
+/** @import { Workspace } from "../model/workspace.js" */
+
+/**
+ * The strip above the terminal on a phone.
+ * @param {{workspace: Workspace}} props
+ */
+export function PhoneBar({ workspace }) {
+  const { session, sessions, identity } = workspace;
+  const main = session && (sessions.parentOf(session) ?? session);
+  const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
+  const openDrawer = () => workspace.setDialog({ kind: "drawer" });
+  return html`
+    <header class="bar phone-bar">
+      ${identity?.role !== "guest" && html`<${IconButton} icon="menu" label="Sessions" data-marked=${rung} onClick=${openDrawer} />`}
+      <h2 class="clip grow">${main ? nameOf(main) : "panemux"}</h2>
+      ${workspace.pane?.readOnly && html`<span class="tag">read-only</span>`}
+      ${main && html`<${ViewPicker} workspace=${workspace} main=${main} />`}
+      ${session && html`<${MenuButton} workspace=${workspace} id=${session.id} />`}
+    </header>`;
+}
+
+/** @param {{workspace: Workspace, main: SessionInfo}} props */
+function ViewPicker({ workspace, main }) {
+  const views = {
+    Main: () => workspace.show(main.id),
+    ...(workspace.can("create") && { Paired: () => openPaired(workspace, main) }),
+    ...(workspace.can("files") && { Files: () => workspace.setFilesOpen(true) }),
+  };
+  const names = Object.keys(views);
+  if (names.length === 1) return null;
+  const terminal = workspace.views.focused === main.id ? "Main" : "Paired";
+  const choose = (/** @type {keyof typeof views} */ name) => attempt(() => views[name]?.());
+  return html`
+    <${Choice} label="View" options=${names.map((name) => [name, name])}
+      value=${workspace.filesOpen ? "Files" : terminal} onChange=${choose} />`;
+}

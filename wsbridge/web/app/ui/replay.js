@@ -1,0 +1,63 @@
+import { useEffect, useMemo } from "preact/hooks";
+import { parseCast } from "../model/asciicast.js";
+import { nameOf } from "../model/sessions.js";
+import { Player } from "../terminal/player.js";
+import { Choice, IconButton, Problem } from "./controls.js";
+import { useElement, useLoaded, useRefresh } from "./hooks.js";
+import { html, withValue } from "./html.js";
+import { Sheet } from "./modal.js";
+
+/** @import { Cast } from "../model/asciicast.js" */
+/** @import { DialogProps } from "./modal.js" */
+
+const SPEEDS = [1, 2, 8].map((speed) => [speed, `${speed}×`]);
+
+/** @param {DialogProps} props */
+export function Replay({ workspace, session, close }) {
+  const { value, error } = useLoaded(async () => {
+    const text = await workspace.connection.text("recording", session.id);
+    return { cast: parseCast(text), file: new File([text], `${nameOf(session)}.cast`) };
+  }, []);
+  return html`
+    <${Sheet} wide title="Recording of ${nameOf(session)}" close=${close}>
+      <${Problem} text=${error} />
+      ${value ? html`<${Playback} ...${value} />` : !error && html`<p class="hint">Loading…</p>`}
+    <//>`;
+}
+
+/** @param {{cast: Cast, file: File}} props */
+function Playback({ cast, file }) {
+  const refresh = useRefresh();
+  const player = useMemo(() => new Player(cast, refresh), []);
+  useEffect(() => () => player.dispose(), []);
+  const host = useElement((element) => {
+    player.screen.show(element);
+    player.toggle();
+  });
+  /** @param {number} speed */
+  function setSpeed(speed) {
+    player.speed = speed;
+    refresh();
+  }
+  const [icon, label] = player.playing ? ["pause", "Pause"] : ["play", "Play"];
+  return html`
+    <div class="playback" ref=${host} />
+    <div class="transport">
+      <${IconButton} icon=${icon} label=${label} onClick=${() => player.toggle()} />
+      <input type="range" aria-label="Position" max=${cast.duration} step="any" value=${player.time}
+        onInput=${withValue((time) => player.seek(Number(time)))} />
+      <span class="hint">${clock(player.time)} / ${clock(cast.duration)}</span>
+      <${Choice} label="Speed" options=${SPEEDS} value=${player.speed} onChange=${setSpeed} />
+      <${IconButton} icon="download" label="Download recording" onClick=${() => download(file)} />
+    </div>`;
+}
+
+/** @param {number} seconds */
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+/** @param {File} file */
+function download(file) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

@@ -1,0 +1,47 @@
+import { enableAlerts } from "../model/alerts.js";
+import { attempt } from "../model/notices.js";
+import { changeSettings, setFontSize, settings } from "../model/settings.js";
+import { logOut } from "../net/site.js";
+import { Choice, Problem, useAction } from "./controls.js";
+import { html } from "./html.js";
+import { Sheet } from "./modal.js";
+
+/** @import { DialogProps } from "./modal.js" */
+
+const THEMES = [
+  ["system", "System"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
+
+/** @param {DialogProps} props */
+export function Settings({ workspace: { identity }, close }) {
+  const { theme, fontSize, notifications, screenReader } = settings;
+  const alerts = useAction(async () => (notifications ? changeSettings({ notifications: false }) : enableAlerts()));
+  const setTheme = (/** @type {typeof theme} */ chosen) => changeSettings({ theme: chosen });
+  return html`
+    <${Sheet} title="Settings" close=${close}>
+      <div class="setting">Theme<${Choice} label="Theme" options=${THEMES} value=${theme} onChange=${setTheme} /></div>
+      <div class="setting">
+        Text size
+        <div class="choice">
+          <button type="button" aria-label="Smaller text" onClick=${() => setFontSize(fontSize - 1)}>−</button>
+          <output>${fontSize} px</output>
+          <button type="button" aria-label="Larger text" onClick=${() => setFontSize(fontSize + 1)}>+</button>
+        </div>
+      </div>
+      <label class="setting">
+        Notify me when a background pane rings or exits
+        <input type="checkbox" checked=${notifications} onChange=${alerts.run} />
+      </label>
+      <${Problem} text=${alerts.error} />
+      <label class="setting">
+        Screen reader support
+        <input type="checkbox" checked=${screenReader} onChange=${() => changeSettings({ screenReader: !screenReader })} />
+      </label>
+      <div class="setting">
+        <span class="hint clip">${identity?.name} (${identity?.role}) · panemux ${identity?.version}</span>
+        <button type="button" class="button" onClick=${() => attempt(logOut)}>Log out</button>
+      </div>
+    <//>`;
+}

@@ -1,0 +1,100 @@
+import { useLayoutEffect } from "preact/hooks";
+import { commandsFor, runCommand, shortcutOf } from "../model/commands.js";
+import { arrange, moveDivider, slice, WHOLE } from "../model/layout.js";
+import { redraw } from "../model/redraw.js";
+import { compact } from "../model/settings.js";
+import { useElement } from "./hooks.js";
+import { html } from "./html.js";
+import { PaneView } from "./pane-view.js";
+
+/** @import { Divider, Rect } from "../model/layout.js" */
+/** @import { Workspace } from "../model/workspace.js" */
+
+const KEY_STEP = 0.02;
+
+/**
+ * Every open pane. They are siblings, placed by their styles, so that no
+ * change of layout moves a terminal in the document or mounts it again.
+ * @param {{workspace: Workspace}} props
+ */
+export function Stage({ workspace }) {
+  const stage = useElement((element) => {
+    workspace.stage = element;
+  });
+  useLayoutEffect(() => {
+    if (!workspace.wantsFocus || workspace.dialog) return;
+    workspace.wantsFocus = false;
+    workspace.pane?.focus();
+  });
+
+  const { shown, focused } = workspace.views;
+  const { panes, dividers } =
+    shown && !compact.matches ? arrange(shown) : { panes: new Map([[focused, WHOLE]]), dividers: [] };
+  const paneViews = [...workspace.panes].map(([id, pane]) => {
+    const rect = panes.get(id);
+    return html`<${PaneView} key=${id} workspace=${workspace} id=${id} pane=${pane} place=${rect && styleOf(rect)} />`;
+  });
+  return html`
+    <main class="stage" ref=${stage} data-split=${dividers.length > 0}>
+      ${paneViews}
+      ${dividers.map((divider) => html`<${Handle} workspace=${workspace} divider=${divider} />`)}
+      ${workspace.ready && !shown && html`<${Empty} workspace=${workspace} />`}
+    </main>`;
+}
+
+/** @param {Rect} rect */
+function styleOf({ x, y, width, height }) {
+  return { left: `${x * 100}%`, top: `${y * 100}%`, width: `${width * 100}%`, height: `${height * 100}%` };
+}
+
+/** @param {{workspace: Workspace, divider: Divider}} props */
+function Handle({ workspace, divider }) {
+  const { split, rect, at } = divider;
+  const upright = split.direction === "row";
+
+  /** @param {number} to */
+  function move(to) {
+    moveDivider(divider, to);
+    workspace.saveLayout();
+    redraw();
+  }
+  /** @param {PointerEvent & {currentTarget: Element}} event */
+  function grab(event) {
+    event.preventDefault();
+    event.currentTarget.setPointerCapture(event.pointerId);
+  }
+  /** @param {PointerEvent & {currentTarget: Element}} event */
+  function drag({ currentTarget, pointerId, clientX, clientY }) {
+    if (!workspace.stage || !currentTarget.hasPointerCapture(pointerId)) return;
+    const { left, top, width, height } = workspace.stage.getBoundingClientRect();
+    move(
+      upright ? ((clientX - left) / width - rect.x) / rect.width : ((clientY - top) / height - rect.y) / rect.height,
+    );
+  }
+  /** @param {KeyboardEvent} event */
+  function nudge({ key }) {
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
+    if (step) move(at + step * KEY_STEP);
+  }
+
+  return html`
+    <div class="divider" role="separator" tabindex="0" aria-label="Resize panes"
+      aria-orientation=${upright ? "vertical" : "horizontal"} aria-valuenow=${Math.round(at * 100)}
+      style=${styleOf(slice(rect, split.direction, at, 0))}
+      onPointerDown=${grab} onPointerMove=${drag} onKeyDown=${nudge} />`;
+}
+
+/** @param {{workspace: Workspace}} props */
+function Empty({ workspace }) {
+  if (workspace.identity?.role === "guest") return html`<div class="empty"><p>The shared session has ended.</p></div>`;
+  const anySessions = workspace.sessions.all.length > 0;
+  const offers = commandsFor(workspace)
+    .filter(({ id }) => id === "new" || (id === "switcher" && anySessions))
+    .map(
+      (command) => html`
+        <button type="button" class="item" onClick=${() => runCommand(command)}>
+          <span class="grow">${command.label}</span><kbd>${shortcutOf(command)}</kbd>
+        </button>`,
+    );
+  return html`<div class="empty"><p>${anySessions ? "No session is open." : "There are no sessions."}</p>${offers}</div>`;
+}

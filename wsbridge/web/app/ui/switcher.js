@@ -1,0 +1,119 @@
+import { useState } from "preact/hooks";
+import { commandsFor, runCommand, shortcutOf } from "../model/commands.js";
+import { attempt } from "../model/notices.js";
+import { nameOf } from "../model/sessions.js";
+import { useElement } from "./hooks.js";
+import { html, withValue } from "./html.js";
+import { Modal } from "./modal.js";
+import { activityOf, StateDot } from "./sidebar.js";
+
+/** @import { SessionInfo } from "../model/types.js" */
+/** @import { Workspace } from "../model/workspace.js" */
+/** @import { DialogProps } from "./modal.js" */
+
+/**
+ * @typedef {object} Option
+ * @property {string} label
+ * @property {string} detail
+ * @property {SessionInfo} [session]
+ * @property {string} [keys]
+ * @property {(aside: boolean) => void} choose
+ */
+
+/**
+ * Finds a session or a command by typing.
+ * @param {DialogProps} props
+ */
+export function Switcher({ workspace, close }) {
+  const [query, setQuery] = useState("");
+  const [wanted, setWanted] = useState(0);
+  const options = matching(allOptions(workspace), query);
+  const active = Math.min(wanted, options.length - 1);
+  const list = useElement((element) => element.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
+
+  /** @param {string} text */
+  function search(text) {
+    setQuery(text);
+    setWanted(0);
+  }
+  /**
+   * @param {Option} option
+   * @param {{shiftKey: boolean}} event
+   */
+  function choose(option, { shiftKey }) {
+    close();
+    option.choose(shiftKey);
+  }
+  /** @param {KeyboardEvent} event */
+  function onKeyDown(event) {
+    const step = { ArrowDown: 1, ArrowUp: options.length - 1, Enter: 0 }[event.key];
+    if (step === undefined || options.length === 0 || event.isComposing) return;
+    event.preventDefault();
+    if (event.key === "Enter") choose(options[active], event);
+    else setWanted((active + step) % options.length);
+  }
+
+  const rows = options.map(
+    (option, index) => html`
+      <div class="item" role="option" id="option-${index}" aria-selected=${index === active}
+        onClick=${(/** @type {MouseEvent} */ event) => choose(option, event)}>
+        ${option.session && html`<${StateDot} session=${option.session} />`}
+        <span class="clip">${option.label}</span>
+        <span class="hint clip grow">${option.detail}</span>
+        <kbd>${option.keys}</kbd>
+      </div>`,
+  );
+  return html`
+    <${Modal} kind="switcher" label="Go to session or command" close=${close}>
+      <div>
+        <input role="combobox" aria-expanded="true" aria-controls="options" aria-activedescendant="option-${active}"
+          placeholder="Go to session or command" autocapitalize="off" spellcheck=${false}
+          value=${query} onInput=${withValue(search)} onKeyDown=${onKeyDown} />
+        <div id="options" role="listbox" ref=${list}>${rows}</div>
+        <p class="hint">${rows.length > 0 ? "Enter opens. Shift+Enter opens to the side." : "Nothing matches."}</p>
+      </div>
+    <//>`;
+}
+
+/**
+ * Sessions come most recently shown first and the focused one last, so that Enter alone goes back.
+ * @param {Workspace} workspace
+ * @returns {Option[]}
+ */
+function allOptions(workspace) {
+  const { open, focused } = workspace.views;
+  const order = [...new Set([...open, ...workspace.sessions.all.map(({ id }) => id)])];
+  const sessions = [...order.filter((id) => id !== focused), focused]
+    .flatMap((id) => workspace.sessions.get(id) ?? [])
+    .map((session) => ({
+      session,
+      label: nameOf(session),
+      detail: `${activityOf(session)} · ${session.cwd}`,
+      choose: (/** @type {boolean} */ aside) =>
+        attempt(() =>
+          aside ? workspace.rearrange((views) => views.showBeside(session.id, "row")) : workspace.show(session.id),
+        ),
+    }));
+  const commands = commandsFor(workspace)
+    .filter(({ id }) => id !== "switcher" && id !== "leave")
+    .map((command) => ({
+      label: command.label,
+      detail: "",
+      keys: shortcutOf(command),
+      choose: () => runCommand(command),
+    }));
+  return [...sessions, ...commands];
+}
+
+/**
+ * The options that hold every word of the query; first, those that hold them in their label.
+ * @param {Option[]} options
+ * @param {string} query
+ */
+function matching(options, query) {
+  const words = query.toLowerCase().split(/\s+/);
+  const holdsAll = (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
+  return options
+    .filter(({ label, detail, session }) => holdsAll(`${label} ${detail} ${session?.id ?? ""}`))
+    .sort((a, b) => Number(holdsAll(b.label)) - Number(holdsAll(a.label)));
+}

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"compress/gzip"
+	"html"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func get(handler http.Handler, target string, header http.Header) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(http.MethodGet, target, nil)
+	request.Header = header
+	response := httptest.NewRecorder()
+	handler.ServeHTTP(response, request)
+	return response
+}
+
+// references returns the address of everything that a page loads.
+func references(page string) []string {
+	var found []string
+	for _, match := range regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllStringSubmatch(page, -1) {
+		found = append(found, html.UnescapeString(match[1]))
+	}
+	return found
+}
+
+func TestEverythingThatThePageLoadsIsServedUnderAPrefix(t *testing.T) {
+	handler := http.StripPrefix("/a/b", Handler())
+	for _, path := range []string{"/a/b/", "/a/b/s/name"} {
+		found := references(get(handler, path, nil).Body.String())
+		if len(found) == 0 {
+			t.Fatalf("%s loads nothing", path)
+		}
+		for _, reference := range found {
+			target, err := (&url.URL{Path: path}).Parse(reference)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if strings.HasPrefix(reference, cdn) {
+				continue
+			}
+			response := get(handler, target.String(), nil)
+			kind := response.Header().Get("Content-Type")
+			if response.Code != http.StatusOK || strings.HasPrefix(kind, "text/html") {
+				t.Errorf("%s refers to %s: status %d, %s", path, reference, response.Code, kind)
+			}
+		}
+	}
+}
+
+func TestOnlyFilesAreServed(t *testing.T) {
+	handler := Handler()
+	for _, path := range []string{"/app/", "/app/net", "/app/missing.js", "/page.html", "/s/", "/s/a/b"} {
+		if code := get(handler, path, nil).Code; code != http.StatusNotFound {
+			t.Errorf("GET %s = %d, want 404", path, code)
+		}
+	}
+}
+
+func TestAssetsAreCompressedAndRevalidated(t *testing.T) {
+	const path = "/app/main.js"
+	handler := Handler()
+	plain := get(handler, path, http.Header{"Accept-Encoding": {"gzip;q=0"}})
+	packed := get(handler, path, http.Header{"Accept-Encoding": {"br, gzip"}})
+	reader, err := gzip.NewReader(packed.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if unpacked, err := io.ReadAll(reader); err != nil || string(unpacked) != plain.Body.String() {
+		t.Errorf("the compressed file differs from the plain one (error: %v)", err)
+	}
+	for response, want := range map[*httptest.ResponseRecorder]int{plain: http.StatusNotModified, packed: http.StatusOK} {
+		tag := response.Header().Get("ETag")
+		if code := get(handler, path, http.Header{"If-None-Match": {tag}}).Code; code != want {
+			t.Errorf("asking for the plain file with the tag %s = %d, want %d", tag, code, want)
+		}
+	}
+}
+
+func TestTheCDNIsUsedAndAllowedOnlyForMissingLibraries(t *testing.T) {
+	libraries, err := locateLibraries(nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	missing := libraries[0]
+	files := fstest.MapFS{bootScript: {}}
+	for _, lib := range libraries[1:] {
+		files[vendorDir+lib.Path] = &fstest.MapFile{}
+	}
+	handler, err := newHandler(files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response := get(handler, "/", nil)
+	for _, reference := range references(response.Body.String()) {
+		if strings.HasPrefix(reference, cdn) && reference != missing.URL {
+			t.Errorf("the page loads %s, which is embedded", reference)
+		}
+	}
+	policy := response.Header().Get("Content-Security-Policy")
+	scripts := regexp.MustCompile(`script-src 'self' 'sha256-[^']+' ` + regexp.QuoteMeta(missing.URL) + ";")
+	if !scripts.MatchString(policy) || strings.Count(policy, cdn) != 1 {
+		t.Errorf("policy = %s; want only %s added to the scripts", policy, missing.URL)
+	}
+}
