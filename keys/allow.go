@@ -48,7 +48,7 @@ func (s *Store) Allow(who Identity, action Action, target string) error {
 	if s.readOnly && who.login.credential != localDoor && !onlyWatches(action) && action != Metrics {
 		return denied("the server is read-only")
 	}
-	return g.checkLimits(action, target)
+	return g.checkLimits(action, target, who.obeying)
 }
 
 func onlyWatches(action Action) bool { return action == View || action == Terminal }
@@ -73,7 +73,7 @@ func (g grant) checkRole(action Action, target string) error {
 
 // checkLimits applies a key's options. Beyond what sshd does with them, it closes each way
 // round them that sshd does not have: sessions are ptys, and tokens carry no options.
-func (g grant) checkLimits(action Action, target string) error {
+func (g grant) checkLimits(action Action, target string, obeying bool) error {
 	switch action {
 	case Exec:
 		return nil
@@ -86,7 +86,7 @@ func (g grant) checkLimits(action Action, target string) error {
 	case Listen:
 		return deniedIf(g.noForwarding || !g.listen.allows(target, matchListenHost), "this key may not listen there")
 	}
-	if g.forced {
+	if g.forced && !obeying {
 		return denied("this key may only run its forced command")
 	}
 	switch action {

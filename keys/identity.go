@@ -29,6 +29,8 @@ type Identity struct {
 	Session string // the one session of a guest
 
 	login *login
+	// obeying is set while the identity runs its forced command.
+	obeying bool
 }
 
 // A login is a credential and what it granted when it was presented.
@@ -93,6 +95,13 @@ func (who Identity) ForcedCommand() (command string, forced bool) {
 		return "", false
 	}
 	return who.login.rights.command, who.login.rights.forced
+}
+
+// InForcedCommand returns the identity with which a door runs who's forced command, and
+// nothing else. It may use sessions and files, so that the command can be a verb or SFTP.
+func (who Identity) InForcedCommand() Identity {
+	who.obeying = true
+	return who
 }
 
 // grantOf returns what who's credential grants now, which must be what it granted at login.
