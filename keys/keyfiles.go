@@ -28,7 +28,8 @@ type keyFiles struct {
 
 // A reading is what the files said at one time. It does not change once made.
 type reading struct {
-	keyring
+	listed   keyring // the lines of authorized_keys files
+	pairs    keyring // the account's own key pairs
 	problems []string
 	stamps   map[string]stamp // of each path that the reading depends on
 	shaky    bool             // the stamps would not show that it is out of date
@@ -102,7 +103,7 @@ func (r *reading) addFile(path string, config Config) (text string, known bool) 
 			r.refuse(fmt.Errorf("%s: %w", source, err))
 		} else if entry != nil {
 			entry.role, entry.source = Owner, source
-			r.add(entry)
+			r.listed.add(entry)
 		}
 	}
 	return text, true

@@ -66,7 +66,7 @@ type listedKey struct {
 // lookUp takes the first entry that admits the login, as sshd does.
 func (c listedKey) lookUp(s *Store) (grant, error) {
 	failure := ErrUnknown
-	for _, e := range slices.Concat(s.files.current(maxReadingAge).byKey[c.id], s.records.load().keyring.byKey[c.id]) {
+	for _, e := range s.entriesFor(c.id) {
 		g, err := e.admit(c.cert, c.from, s.account)
 		if err == nil {
 			return g, nil
@@ -77,6 +77,16 @@ func (c listedKey) lookUp(s *Store) (grant, error) {
 }
 
 func (listedKey) canLapse(grant) bool { return true }
+
+// entriesFor returns what is said of a key. That it is one of
+// the account's own pairs counts only if nothing else is.
+func (s *Store) entriesFor(id string) []*entry {
+	files := s.files.current(maxReadingAge)
+	if entries := slices.Concat(files.listed.byKey[id], s.records.load().keyring.byKey[id]); len(entries) > 0 {
+		return entries
+	}
+	return files.pairs.byKey[id]
+}
 
 // LoginToken returns the identity of whoever holds the owner's token, a named token or a
 // share's. A good token is never refused, so that nobody can lock its holder out.

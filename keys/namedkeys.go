@@ -50,10 +50,16 @@ func (e *entry) knownAs(ref string) bool {
 // Keys lists the authorized keys, in the order in which they are tried.
 func (s *Store) Keys() []KeyInfo {
 	list := []KeyInfo{}
-	for _, e := range slices.Concat(s.files.current(0).entries, s.records.load().keyring.entries) {
+	for _, e := range s.entries() {
 		list = append(list, e.info())
 	}
 	return list
+}
+
+func (s *Store) entries() []*entry {
+	files, named := s.files.current(0), s.records.load().keyring
+	pairs := slices.DeleteFunc(slices.Clone(files.pairs.entries), func(e *entry) bool { return named.byKey[keyID(e.key)] != nil })
+	return slices.Concat(files.listed.entries, named.entries, pairs)
 }
 
 // AddKey authorizes the key in line, which is in authorized_keys format and may have options.
@@ -70,10 +76,11 @@ func (s *Store) AddKey(name string, role Role, line string) (KeyInfo, error) {
 	}
 	e.name, e.role = name, role
 	return e.info(), s.addRecord(func(r *records) error {
-		// The earlier entry would win, and the key would not get the role that was asked for.
-		id := keyID(e.key)
-		if same := slices.Concat(s.files.current(0).byKey[id], s.records.load().keyring.byKey[id]); len(same) > 0 {
-			return fmt.Errorf("that key is already authorized: see %s", same[0].place())
+		// With two entries, the key might not get the role that was asked for, or outlive its removal.
+		for _, other := range s.entries() {
+			if keyID(other.key) == keyID(e.key) {
+				return fmt.Errorf("that key is already authorized: see %s", other.place())
+			}
 		}
 		if slices.ContainsFunc(r.Keys, func(k keyRecord) bool { return k.Name == name }) {
 			return fmt.Errorf("a key is already named %q", name)
@@ -94,7 +101,7 @@ func (s *Store) RemoveKey(ref string) error {
 			r.Keys = slices.Delete(r.Keys, i, i+1)
 			return nil
 		}
-		listed := s.files.current(0).entries
+		listed := s.entries()
 		if i := slices.IndexFunc(listed, known); i >= 0 {
 			return fmt.Errorf("that key comes from %s; remove it there", listed[i].source)
 		}

@@ -31,7 +31,7 @@ func (r *reading) addPairs(dir, listed string, config Config) {
 		if err != nil {
 			r.refuse(err)
 		} else if !strings.Contains(listed, base64.StdEncoding.EncodeToString(entry.key.Marshal())) {
-			r.add(entry)
+			r.pairs.add(entry)
 		}
 	}
 }

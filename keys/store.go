@@ -136,7 +136,7 @@ func (s *Store) OwnerToken() string { return s.ownerToken }
 // ClientKeyPath returns the private key that was made for want of any other,
 // or "" if there is none or it is no longer authorized.
 func (s *Store) ClientKeyPath() string {
-	if s.clientKey == nil || len(s.files.current(0).byKey[keyID(s.clientKey)]) == 0 {
+	if s.clientKey == nil || len(s.files.current(0).listed.byKey[keyID(s.clientKey)]) == 0 {
 		return ""
 	}
 	return filepath.Join(s.dir, clientKeyFile)

@@ -21,16 +21,19 @@ const (
 	maxField      = 1024 // characters; the rest is cut
 	// overflowSuffix names the file that takes what the main one has no room for.
 	overflowSuffix = ".overflow"
+	// maxHourly is how many entries a guest or watcher causes before the rest count as a flood.
+	maxHourly = 200
 )
 
 // Entry is one thing that happened.
 type Entry struct {
-	Event   string `json:"event"`         // login, refused, attach, run, exec, transfer, forward, share, ...
-	Who     string `json:"who,omitempty"` // empty for someone who has not logged in
-	Door    string `json:"door,omitempty"`
-	Remote  string `json:"remote,omitempty"`
-	Session string `json:"session,omitempty"`
-	Detail  string `json:"detail,omitempty"`
+	Event   string    `json:"event"`         // login, refused, attach, run, exec, transfer, forward, share, ...
+	Who     string    `json:"who,omitempty"` // empty for someone who has not logged in
+	Role    keys.Role `json:"role,omitempty"`
+	Door    string    `json:"door,omitempty"`
+	Remote  string    `json:"remote,omitempty"`
+	Session string    `json:"session,omitempty"`
+	Detail  string    `json:"detail,omitempty"`
 }
 
 // Log is an audit log. It is safe for concurrent use.
@@ -43,6 +46,8 @@ type Log struct {
 	overflow *rotatingFile
 	lost     int // entries that could not be written, and have not yet been owned up to
 	closed   bool
+	hour     time.Time
+	hourly   map[string]int // entries since hour, by guest or watcher
 }
 
 // Open opens the log at path for appending. Failures to write it are reported to log.
@@ -83,13 +88,28 @@ func (l *Log) Record(e Entry) {
 	l.lost = 0
 }
 
-// fileForLocked keeps strangers from pushing real entries out. Refusals, which anyone can
-// cause at will, get no more than the first half of the main file, and so never rotate it.
+// fileForLocked keeps a flood from pushing real entries out: it gets
+// no more than the first half of the main file, and so never rotates it.
 func (l *Log) fileForLocked(e Entry) *rotatingFile {
-	if (e.Who == "" || e.Event == "refused") && l.main.size >= maxFileSize/2 {
+	if l.mayBeFloodLocked(e) && l.main.size >= maxFileSize/2 {
 		return l.overflow
 	}
 	return l.main
+}
+
+// mayBeFloodLocked reports whether someone who is not an owner could cause e at will.
+func (l *Log) mayBeFloodLocked(e Entry) bool {
+	if e.Who == "" || e.Event == "refused" {
+		return true
+	}
+	if e.Role != keys.Guest && e.Role != keys.Watcher {
+		return false
+	}
+	if time.Since(l.hour) >= time.Hour {
+		l.hour, l.hourly = time.Now(), map[string]int{}
+	}
+	l.hourly[e.Who]++
+	return l.hourly[e.Who] > maxHourly
 }
 
 // Close closes the log. Later entries are dropped.
