@@ -1,0 +1,27 @@
+package shell
+
+import "strconv"
+
+// Output picks a job's own output and status out of all that the terminal shows.
+type Output struct {
+	started    bool
+	start, end seeker
+}
+
+// Output returns a reader for the job's results. Feed it from before the job is typed.
+func (j Job) Output() *Output {
+	return &Output{start: j.seek(startMarker), end: j.seek(endMarker)}
+}
+
+// Next takes the terminal's next bytes and returns those that the command wrote.
+// Once it reports done, it must not be called again.
+func (o *Output) Next(p []byte) (written []byte, status int, done bool) {
+	if !o.started {
+		if _, _, p, o.started = o.start.next(p); !o.started {
+			return nil, 0, false
+		}
+	}
+	written, value, _, done := o.end.next(p)
+	status, _ = strconv.Atoi(value) // the shell wrote it from $?
+	return written, status, done
+}

@@ -1,0 +1,186 @@
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// clearLine is Ctrl-U, for text at the prompt that was typed before this server started.
+	clearLine = "\x15"
+
+	// readScript copies the script from the terminal, up to an empty line.
+	readScript = `while read -r l && [ "$l" ]; do printf %b "$l"; done`
+
+	// scriptLineLength keeps within what every kernel takes as one line of terminal input.
+	scriptLineLength = 900
+
+	// promptHook prints the end marker, once, as part of a POSIX shell's prompt.
+	promptHook = "${_panemux_end+${_panemux_seen-$_panemux_end$?\a${_panemux_seen=}}}"
+)
+
+// Opening returns the keys that make the shell ask for the job's script.
+// The leading space keeps the line out of most histories.
+func (j Job) Opening() []byte {
+	if j.syntax == Fish {
+		// Fish's own read would start its line editor.
+		reader := j.printMarker(readyMarker, `"$0"`) + "; " + readScript
+		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\r")
+	}
+	ready := j.printMarker(readyMarker, `"$?,$-,${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"`)
+	return []byte(clearLine + ` eval "$(` + ready + `; unset IFS; ` + readScript + `)"` + "\r")
+}
+
+// Script returns the input that answers ready and runs the command.
+func (j Job) Script(ready Ready) []byte {
+	switch {
+	case j.syntax == Fish:
+		return encode("begin", j.fishScript(ready), "end")
+	case ready.dialect == "bash":
+		return encode("{", j.bashScript(ready), "}")
+	case ready.dialect == "zsh":
+		return encode("{", j.zshScript(ready), "}")
+	default:
+		return encode("{", j.shScript(ready), "}")
+	}
+}
+
+// Ctrl-C, and errors such as ${unset?}, make a shell drop the rest of the script.
+// Each of the scripts below has its own way to print the end marker even then.
+
+func (j Job) fishScript(ready Ready) []string {
+	script := []string{
+		"set -e _panemux",
+		"function _panemux_end --on-event fish_postexec",
+		j.printMarker(endMarker, "$status"),
+		"functions -e _panemux_end",
+		"end",
+		j.announce(ready, quoteFish),
+	}
+	if ready.status != 0 {
+		script = append(script, fmt.Sprintf("/bin/sh -c 'exit %d'", ready.status))
+	}
+	return append(script, "eval "+quoteFish(j.command))
+}
+
+func (j Job) zshScript(ready Ready) []string {
+	return []string{
+		"set +x",
+		"print -rs -- " + quote(j.command),
+		j.announce(ready, quote),
+		"{ " + j.evaluate("eval", ready) + "; } always { " + quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status")) + "; }",
+		quietly(passOnStatus),
+	}
+}
+
+func (j Job) bashScript(ready Ready) []string {
+	const hook = `$'eval "${_panemux_end-}"\n'`
+	end := quietly(
+		keepStatus,
+		j.printMarker(endMarker, "$_panemux_status"),
+		"PROMPT_COMMAND=${PROMPT_COMMAND+${PROMPT_COMMAND/"+hook+"}}",
+		"unset _panemux_end",
+		passOnStatus,
+	)
+	return []string{
+		"set +x",
+		"history -s -- " + quote(j.command),
+		"_panemux_end=" + quote(end),
+		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
+		j.announce(ready, quote),
+		j.evaluate("eval", ready),
+		quietly(`eval "$_panemux_end"`),
+	}
+}
+
+func (j Job) shScript(ready Ready) []string {
+	unhook := "PS1=${PS1+${PS1#" + quote(promptHook) + "}}; unset _panemux_end _panemux_seen"
+	return []string{
+		"set +x",
+		unhook,
+		"_panemux_end=" + quote(j.markerPrefix(endMarker)),
+		"PS1=" + quote(promptHook) + "$PS1",
+		j.announce(ready, quote),
+		j.evaluate("command eval", ready), // which survives a syntax error
+		quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status"), unhook, passOnStatus),
+	}
+}
+
+const (
+	keepStatus = `_panemux_status=${_panemux_status-$?}`
+	// passOnStatus leaves the command's status in $?, except where set -e would take that for a new failure.
+	passOnStatus = `eval "unset _panemux_status; case $_panemux_status$- in 0* | *e*) ;; *) (exit $_panemux_status) ;; esac"`
+)
+
+// announce lifts the curtain, shows the command as if it had been typed, and marks the start of its output.
+func (j Job) announce(ready Ready, quote func(string) string) string {
+	shown := printable(j.command) + "\n" + string(ready.modes)
+	return j.printMarker(showMarker, "''") + "; printf %s " + quote(shown) + " >&0; " + j.printMarker(startMarker, "''")
+}
+
+// evaluate runs the command with the $? and the tracing that it would have had at the prompt.
+func (j Job) evaluate(eval string, ready Ready) string {
+	text := j.command
+	if ready.status != 0 {
+		text = fmt.Sprintf("(exit %d) && :; %s", ready.status, text)
+	}
+	if strings.Contains(ready.flags, "x") {
+		text = "set -x; " + text
+	}
+	// Under set -e, `false && true` is harmless but an eval that returns its status is fatal.
+	if isComplete(j.command) {
+		text += "\n" + quietly(keepStatus)
+	}
+	return "unset _panemux_status; " + eval + " " + quote(text)
+}
+
+// isComplete reports whether a line added after command would stand on its own.
+func isComplete(command string) bool {
+	_, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	return err == nil && !strings.HasSuffix(command, `\`)
+}
+
+// quietly joins commands into one that set -x does not show.
+func quietly(commands ...string) string {
+	return "{ " + strings.Join(commands, "; ") + "; } 2>/dev/null"
+}
+
+func quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func quoteFish(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
+}
+
+// printable keeps a command's control characters from acting on the viewers' terminals.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// encode writes a script as readScript takes it: in short lines, free of all that a terminal
+// would act on. As one block, a script that is cut short is a syntax error and runs nothing.
+func encode(opening string, script []string, closing string) []byte {
+	var encoded []byte
+	lineStart := 0
+	for _, b := range []byte(opening + "\n" + strings.Join(script, "\n") + "\n" + closing) {
+		if len(encoded)-lineStart >= scriptLineLength {
+			encoded = append(encoded, '\n')
+			lineStart = len(encoded)
+		}
+		if b > ' ' && b <= '~' && b != '\\' {
+			encoded = append(encoded, b)
+		} else {
+			encoded = fmt.Appendf(encoded, `\0%03o`, b)
+		}
+	}
+	return append(encoded, "\n\n"...)
+}
