@@ -26,7 +26,7 @@ if [ -r /etc/passwd ]; then
 		if [ "$id" = "$uid" ]; then entry=$shell; break; fi
 	done </etc/passwd
 fi
-for shell in "$entry" "$SHELL" bash sh; do
+for shell in "$entry" "$SHELL" bash /bin/sh; do
 	case $shell in '' | */nologin | */false) continue ;; esac
 	shell=$(command -v "$shell") && [ -x "$shell" ] && export SHELL="$shell" && exec "$shell" "$@"
 done
@@ -68,7 +68,7 @@ func (l *Launcher) inContainer(req Request) (Command, error) {
 	default:
 		args = append(args, "sh", "-c", containerShell, "sh", "-l")
 	}
-	return Command{Path: engine, Args: args, Env: l.hostEnvironment(req.Term).list(), Dir: l.Home()}, nil
+	return Command{Path: engine, Args: args, Env: l.hostEnvironment(req.Term).list()}, nil
 }
 
 // engineRunning returns the path of the first engine under which the container is running.

@@ -65,8 +65,6 @@ func supervise(args []string) error {
 	if err != nil {
 		return err
 	}
-	// Whoever reads the program's output must see its end when the program closes it.
-	_, _, _ = os.Stdin.Close(), os.Stdout.Close(), os.Stderr.Close()
 	go forward(signals, pid)
 	os.Exit(reap(pid))
 	return nil

@@ -47,7 +47,7 @@ type Request struct {
 type Command struct {
 	Path      string
 	Args, Env []string // Args[0] is the program's name
-	Dir       string
+	Dir       string   // "" when the program starts in none of the host's directories
 	Sandboxed bool
 }
 

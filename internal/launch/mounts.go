@@ -103,7 +103,8 @@ func systemMounts() []string {
 			args = append(args, "--ro-bind-try", dir, dir)
 		}
 	}
-	return append(args, "--proc", "/proc", "--dev", "/dev")
+	// Root needs no capability to write /proc/sys, where core_pattern would run a program on the host.
+	return append(args, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev")
 }
 
 // resolverMount shows the DNS settings where /etc only links to them, as under systemd-resolved.

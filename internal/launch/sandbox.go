@@ -63,7 +63,11 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 	for i, pair := range disguised {
 		disguised[i] = envPrefix + pair
 	}
-	return Command{Path: bwrap, Args: append(args, argv...), Env: disguised, Dir: view.dir, Sandboxed: true}, nil
+	command := Command{Path: bwrap, Args: append(args, argv...), Env: disguised, Sandboxed: true}
+	if view.shared != "" {
+		command.Dir = view.dir
+	}
+	return command, nil
 }
 
 // viewFor decides what a sandbox that starts in dir may see.
@@ -72,7 +76,7 @@ func (l *Launcher) viewFor(dir string) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v := view{home: home, dir: home}
+	v := view{home: home}
 	// With no directory named, share none: a writable home would hand over the shell's start-up files.
 	if dir != "" || l.config.Workspace != "" {
 		if v.dir, err = realDirectory(l.directory(dir)); err != nil {
@@ -92,10 +96,13 @@ func (l *Launcher) viewFor(dir string) (view, error) {
 	if v.fromHost(v.home) || v.home == "/" {
 		v.home = spareHome
 	}
+	if v.shared == "" {
+		v.dir = v.home
+	}
 	if v.secrets, err = l.secrets(v.shared); err != nil {
 		return view{}, err
 	}
-	if v.shared != "" && v.hides(v.dir) {
+	if v.hides(v.dir) {
 		return view{}, fmt.Errorf("cannot sandbox in %s: it is hidden from sandboxes", v.dir)
 	}
 	return v, nil
