@@ -1,0 +1,160 @@
+package vt
+
+import (
+	"iter"
+	"slices"
+)
+
+const (
+	chunkSize = 16 << 10
+	chunkSlop = 256 // a chunk with less room than this is full
+
+	// historyBytesPerLine bounds history's size. Where lines average more, fewer are kept.
+	historyBytesPerLine = 1024
+)
+
+// history holds the lines that scrolled off the main screen, as they were cut when they did.
+// Readers wrap them again at their own width, so a resize costs history nothing.
+type history struct {
+	limit  int
+	chunks []chunk // oldest first
+	count  int     // lines in chunks; the oldest may be past the limit until their chunk goes
+	bytes  int
+	newest line // within the last chunk; nil if there is none
+	spare  []byte
+}
+
+type chunk struct {
+	data  []byte
+	count int
+}
+
+// progress counts what has entered history, so that a viewer can be sent just what it lacks.
+type progress struct {
+	scrolled int64 // lines that output scrolled into history
+	reflowed int64 // lines that resizes moved into it, less those they took out
+	clears   int64 // times the main screen was cleared
+	wipedAt  int64 // total when history was last erased
+	gapAt    int64 // total when lines were last found missing from history
+}
+
+func (p *progress) total() int64 { return p.scrolled + p.reflowed }
+
+func (h *history) len() int { return min(h.count, h.limit) }
+
+// addRow adds a row that is cols wide.
+func (h *history) addRow(r *row, cols int) {
+	if h.limit > 0 {
+		c := h.room(len(r.text) + chunkSlop)
+		h.commit(c, r.appendLine(c.data, cols))
+	}
+}
+
+func (h *history) add(l line) {
+	if h.limit > 0 {
+		c := h.room(len(l))
+		h.commit(c, append(c.data, l...))
+	}
+}
+
+// room returns the chunk to append about size bytes to. The first grows from nothing, so that a
+// short history stays small.
+func (h *history) room(size int) *chunk {
+	if len(h.chunks) == 0 {
+		h.chunks = append(h.chunks, chunk{})
+	} else if len(h.chunks[len(h.chunks)-1].data)+size > chunkSize {
+		if h.spare == nil {
+			h.spare = make([]byte, 0, chunkSize)
+		}
+		h.chunks, h.spare = append(h.chunks, chunk{data: h.spare}), nil
+	}
+	return &h.chunks[len(h.chunks)-1]
+}
+
+// commit records that c now holds data, which is one line longer, and drops what is too old.
+func (h *history) commit(c *chunk, data []byte) {
+	h.newest, c.data = data[len(c.data):], data
+	c.count++
+	h.count++
+	h.bytes += len(h.newest)
+	for len(h.chunks) > 1 {
+		oldest := h.chunks[0]
+		if h.count-oldest.count < h.limit && (h.bytes-chunkSize)/historyBytesPerLine <= h.limit {
+			break
+		}
+		h.count -= oldest.count
+		h.bytes -= len(oldest.data)
+		h.chunks = slices.Delete(h.chunks, 0, 1)
+		if cap(oldest.data) == chunkSize {
+			h.spare = oldest.data[:0]
+		}
+	}
+}
+
+// backward yields the lines, newest first. They are valid until history next changes.
+func (h *history) backward() iter.Seq[line] {
+	return func(yield func(line) bool) {
+		left := h.len()
+		var lines []line
+		for _, c := range slices.Backward(h.chunks) {
+			lines = slices.Grow(lines[:0], c.count)
+			for rest := line(c.data); len(rest) > 0; rest = rest[rest.size():] {
+				lines = append(lines, rest[:rest.size()])
+			}
+			for _, l := range slices.Backward(lines) {
+				if left--; left < 0 || !yield(l) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// removeNewest takes out that many lines.
+func (h *history) removeNewest(lines int) {
+	if h.count > h.limit && lines > 0 {
+		h.removeExpired()
+	}
+	for ; lines > 0; lines-- {
+		c := &h.chunks[len(h.chunks)-1]
+		c.data = c.data[:len(c.data)-len(h.newest)]
+		c.count--
+		h.count--
+		h.bytes -= len(h.newest)
+		if c.count == 0 {
+			h.chunks = slices.Delete(h.chunks, len(h.chunks)-1, len(h.chunks))
+		}
+		h.findNewest()
+	}
+}
+
+// removeExpired drops the lines past the limit, which would otherwise come back into view.
+func (h *history) removeExpired() {
+	for c := &h.chunks[0]; h.count > h.limit; h.count-- {
+		size := line(c.data).size()
+		c.data = c.data[size:]
+		c.count--
+		h.bytes -= size
+	}
+}
+
+func (h *history) findNewest() {
+	h.newest = nil
+	if len(h.chunks) > 0 {
+		h.newest = h.chunks[len(h.chunks)-1].data
+		for h.newest.size() < len(h.newest) {
+			h.newest = h.newest[h.newest.size():]
+		}
+	}
+}
+
+// wrapsOn reports whether the newest line goes on in the screen's first row.
+func (h *history) wrapsOn() bool { return h.newest != nil && h.newest.wrapped() }
+
+func (h *history) unwrap() {
+	if h.newest != nil {
+		h.newest.unwrap()
+	}
+}
+
+func (h *history) clear() { *h = history{limit: h.limit} }

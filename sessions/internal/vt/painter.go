@@ -1,0 +1,215 @@
+package vt
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Painter draws a Terminal on one viewer's real terminal, and remembers what that shows. What
+// it writes never holds a query, a bell or a clipboard write.
+type Painter struct {
+	cols, rows int      // of the viewer's terminal
+	at         Position // the viewer's modes, and how much of history it has or is owed
+	started    bool     // the viewer has been painted or fed before
+	raw        bool     // the program's bytes have left the viewer's margins and pen unknown
+
+	shown     []digest // of each row; nil if all are unknown
+	left, top int      // the cell that the viewer's corner shows
+	x, y      int      // the viewer's cursor
+
+	owed     int64 // lines of history not yet sent; negative if the viewer has some early
+	newcomer bool  // the viewer has had no history yet, so gaps in it are of no concern
+	resized  bool  // since the last paint
+	shifted  int   // lines that the viewer's resizes have probably moved into its scrollback
+}
+
+// NewPainter returns the Painter for a terminal of the given size that has yet to be painted.
+// Its cursor should be at the start of a line, below anything that is to be kept.
+func NewPainter(cols, rows int) *Painter {
+	p := new(Painter)
+	p.cols, p.rows = clampSize(cols, rows)
+	return p
+}
+
+// Resize notes that the viewer's terminal has changed its size, and reflowed by itself.
+func (p *Painter) Resize(cols, rows int) {
+	cols, rows = clampSize(cols, rows)
+	if cols == p.cols && rows == p.rows {
+		return
+	}
+	if p.started {
+		// Terminals keep the cursor on screen, and refill a full screen from their scrollback.
+		row := min(p.at.cursorRow, rows-1)
+		if p.at.cursorRow == p.rows-1 {
+			row = rows - 1
+		}
+		if p.top == 0 {
+			p.shifted += p.at.cursorRow - row
+		}
+		p.at.cursorRow, p.at.freeRow, p.resized = row, rows, true
+	}
+	p.cols, p.rows, p.shown = cols, rows, nil
+}
+
+// Followed notes that the viewer was fed the program's own bytes up to at, or that it resumes
+// from there.
+func (p *Painter) Followed(at Position) {
+	cols, rows := p.cols, p.rows
+	*p = Painter{cols: cols, rows: rows}
+	if at.cols > 0 && at.rows > 0 {
+		*p = Painter{cols: at.cols, rows: at.rows, at: at, started: true, raw: true}
+		p.Resize(cols, rows)
+	}
+}
+
+// Position returns where the viewer is, so that another Painter can resume from there.
+func (p *Painter) Position() Position {
+	if !p.started {
+		return Position{}
+	}
+	at := p.at
+	at.cols, at.rows = p.cols, p.rows
+	at.scrolled += int64(p.shifted) - p.owed
+	return at
+}
+
+// Paint appends what brings the viewer to show t: the rows that changed, cropped around the
+// cursor or padded if the sizes differ, with the modes, title and cursor. It appends nothing if
+// nothing changed.
+//
+// The lines that have scrolled off since go into the viewer's own scrollback: the newest that
+// fit in about historyBudget bytes, after one line that says how many were skipped. With a
+// budget of 0 they wait for a later Paint, as they do while the alternate screen is shown.
+func (p *Painter) Paint(dst []byte, t *Terminal, historyBudget int) []byte {
+	f := p.beginFrame(dst, t)
+	if !t.onAlt() || !p.at.has(onAltScreen) {
+		f.paintMain(historyBudget)
+	}
+	if t.onAlt() {
+		f.paintAlt()
+	}
+	f.setModes()
+	f.placeCursor(&t.cursor)
+	f.end()
+	return f.buf
+}
+
+// Leave appends what undoes every mode that the viewer is in, and puts its cursor at the start
+// of a line below the main screen's text. The Painter is then as new.
+func (p *Painter) Leave(dst []byte) []byte {
+	if !p.started {
+		return dst
+	}
+	f := frame{encoder: encoder{buf: dst}, p: p}
+	f.neutralize()
+	f.leaveAlt()
+	// These make a shell unusable, so undo them even if the viewer is not where it is thought to be.
+	p.at.modes.flags |= modeMouseClick | modeMouseDrag | modeMouseMotion | modeMouseSGR |
+		modeFocus | modePaste | modeAppCursor | modeKeypad | modeCursorHidden | modeSync
+	f.changeModes(modes{})
+	f.setKeys(p.at.modes.mainKeys, 0)
+	f.setPalette(p.at.paletteDigest != 0, nil)
+	for range p.at.titleDepth + 1 {
+		f.write(loadTitle)
+	}
+	if p.at.has(tabsChanged) {
+		f.setTabs(p.cols, isDefaultTab)
+	}
+	if f.moveTo(0, min(p.at.freeRow, p.rows-1)); p.at.freeRow >= p.rows {
+		f.write("\n")
+	}
+	*p = Painter{cols: p.cols, rows: p.rows}
+	return f.buf
+}
+
+// beginFrame starts a paint of t, with the viewer's terminal in a known state.
+func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
+	f := &frame{encoder: encoder{buf: dst}, p: p, t: t, first: !p.started}
+	if f.first {
+		f.write(saveTitle)
+		p.start(t)
+	} else {
+		p.account(t)
+	}
+	if p.raw {
+		f.begin()
+		f.neutralize()
+	}
+	return f
+}
+
+func (p *Painter) start(t *Terminal) {
+	p.started, p.newcomer, p.owed = true, true, int64(t.history.len())
+	p.at.scrolled, p.at.reflowed, p.at.clears = t.progress.scrolled, t.progress.reflowed, t.progress.clears
+}
+
+// account adds to what the viewer is owed the lines that have entered t's history.
+func (p *Painter) account(t *Terminal) {
+	now := &t.progress
+	if now.clears != p.at.clears {
+		p.owed = max(p.owed, 0) // what the viewer had early will never scroll off now
+	}
+	p.owed += now.scrolled - p.at.scrolled
+	// A viewer that was resized along with t has moved the same lines as t did, by itself.
+	if !p.resized || !p.fits(t) || now.reflowed == p.at.reflowed {
+		p.owed += now.reflowed - p.at.reflowed - int64(p.shifted)
+	}
+	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -maxRows)
+	p.at.scrolled, p.at.reflowed, p.at.clears = now.scrolled, now.reflowed, now.clears
+	p.resized, p.shifted = false, 0
+}
+
+func (p *Painter) fits(t *Terminal) bool { return p.cols == t.cols && p.rows == t.rows }
+
+// takeHistory settles what the viewer is owed. It returns the lines to send, oldest first, and
+// whether the first row to be drawn continues a line that the viewer has.
+func (p *Painter) takeHistory(t *Terminal, budget int) (lines []line, continued bool) {
+	if p.owed <= 0 || budget <= 0 {
+		return nil, p.owed == 0 && t.history.wrapsOn()
+	}
+	wanted := p.owed
+	if !p.newcomer {
+		wanted = min(wanted, t.progress.total()-t.progress.gapAt)
+	}
+	var scratch encoder
+	for l := range t.history.backward() {
+		if continued = l.wrapped(); int64(len(lines)) >= wanted {
+			break
+		}
+		scratch.buf, continued = scratch.buf[:0], false
+		scratch.line(l)
+		if budget -= len(scratch.buf) + len("\r\n"); budget < 0 {
+			break
+		}
+		lines = append(lines, l)
+	}
+	if skipped := p.owed - int64(len(lines)); skipped > 0 {
+		lines, continued = append(lines, skippedMarker(skipped)), false
+	}
+	p.owed, p.newcomer = 0, false
+	slices.Reverse(lines)
+	return lines, continued
+}
+
+func skippedMarker(n int64) line {
+	if n == 1 {
+		return markerLine("[1 line skipped]")
+	}
+	return markerLine(fmt.Sprintf("[%d lines skipped]", n))
+}
+
+// pan chooses the part of the screen s that a smaller viewer sees. It keeps the cursor in view
+// and moves as little as it can, but full-screen programs park a hidden cursor anywhere.
+func (p *Painter) pan(t *Terminal, s *screen, c *cursor) {
+	hidden := t.modes.has(modeCursorHidden)
+	if !hidden || s == &t.main {
+		p.top = clamp(min(p.top, s.usedRows()-p.rows), c.y+1-p.rows, c.y)
+	}
+	if x := min(c.x, t.cols-1); !hidden && x < p.cols {
+		p.left = 0
+	} else if !hidden && (x < p.left || x >= p.left+p.cols) {
+		p.left = x - p.cols/2
+	}
+	p.top = clamp(p.top, 0, t.rows-p.rows)
+	p.left = clamp(p.left, 0, t.cols-p.cols)
+}
