@@ -1,0 +1,16 @@
+package journal
+
+import "os"
+
+// createShared returns a nameless temporary file: macOS has no memfd.
+func createShared() (*os.File, error) {
+	file, err := os.CreateTemp("", "panemux-journal-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}

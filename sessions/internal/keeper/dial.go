@@ -1,0 +1,113 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/panemux/panemux/internal/unixsock"
+)
+
+// A greeting is a new connection to a keeper, and what the keeper said on it.
+type greeting struct {
+	conn *net.UnixConn
+	pid  int
+	held []message
+}
+
+// findOrStart reaches the state directory's keeper, and starts one if there is none.
+func findOrStart(config Config) (greeting, error) {
+	socket := filepath.Join(config.Dir, "keeper.sock")
+	conn, err := unixsock.Dial(socket)
+	if err == nil {
+		var g greeting
+		if g, err = readGreeting(conn); err == nil {
+			return g, nil
+		}
+	}
+	if !isGone(err) {
+		// Replacing a keeper that is merely slow would strand its sessions.
+		return greeting{}, err
+	}
+	if conn, err = start(config, socket); err != nil {
+		return greeting{}, fmt.Errorf("start the keeper: %w", err)
+	}
+	return readGreeting(conn)
+}
+
+// isGone also covers a keeper that was leaving just as we connected.
+func isGone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF)
+}
+
+// start connects before the keeper runs, so that there is nothing to poll for, and so that
+// the keeper leaves again if this process dies first.
+func start(config Config, socket string) (*net.UnixConn, error) {
+	listener, err := unixsock.Listen(socket)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	inherited, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	defer inherited.Close()
+	conn, err := unixsock.Dial(socket)
+	if err != nil {
+		return nil, err
+	}
+
+	// The shell's exit orphans the keeper, which puts it beyond whatever ends the server's
+	// process tree: closing the session that the server runs in, for one.
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, config.Command...)...)
+	cmd.Dir = "/"
+	cmd.Env = []string{} // The server's may hold the owner's token.
+	cmd.ExtraFiles = []*os.File{inherited}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Run(); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func readGreeting(conn *net.UnixConn) (greeting, error) {
+	g := greeting{conn: conn}
+	for {
+		_ = conn.SetReadDeadline(time.Now().Add(answerTimeout))
+		m, err := receive(conn)
+		switch {
+		case err != nil:
+		case m.Kind == kindReady:
+			g.pid = m.PID
+			return g, conn.SetReadDeadline(time.Time{})
+		case m.Kind != kindHeld:
+			closeAll(m.files)
+		default:
+			g.held = append(g.held, m)
+			if len(m.files) != 2 {
+				err = fmt.Errorf("%w: raise the limit (ulimit -n)", syscall.EMFILE)
+			}
+		}
+		if err != nil {
+			g.closeFiles()
+			conn.Close()
+			return greeting{}, fmt.Errorf("take the sessions from the keeper: %w", err)
+		}
+	}
+}
+
+func (g greeting) closeFiles() {
+	for _, m := range g.held {
+		closeAll(m.files)
+	}
+}

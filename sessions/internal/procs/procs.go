@@ -1,0 +1,93 @@
+// Package procs finds, watches and ends the processes of a session.
+package procs
+
+import (
+	"errors"
+	"syscall"
+	"time"
+)
+
+// UnknownStatus stands for an exit status that nobody was there to collect.
+const UnknownStatus = -1
+
+const (
+	hangUpGrace = time.Second // between SIGHUP and SIGKILL
+	killGrace   = time.Second // for processes that we may not signal, or that are stuck in the kernel
+)
+
+// A process is one live entry of the system's process table.
+type process struct{ parent, session int }
+
+// Status is what a shell would report for status: the exit code, or 128 plus the signal.
+func Status(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// End hangs up on the Unix sessions that leaders lead and on their descendants, kills what
+// stays, and waits for them to go. A daemon that has left both its session and its parent is spared.
+func End(leaders ...int) {
+	doomed := family{}
+	for _, leader := range leaders {
+		doomed[leader] = true
+	}
+	signalAll(doomed.members(), syscall.SIGHUP, syscall.SIGCONT)
+	if !doomed.await(hangUpGrace) {
+		doomed.await(killGrace, syscall.SIGKILL)
+	}
+}
+
+// A family is a set of Unix sessions. It grows to take in those that its members' children start.
+type family map[int]bool
+
+func (f family) members() []int {
+	table := list()
+	for grew := true; grew; {
+		grew = false
+		for _, p := range table {
+			if parent, ok := table[p.parent]; ok && f[parent.session] && !f[p.session] {
+				f[p.session], grew = true, true
+			}
+		}
+	}
+	var pids []int
+	for pid, p := range table {
+		if f[p.session] {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// await reports whether the family died out in time. It polls, since most members are
+// not our children, and signals at each look, since they may still be forking.
+func (f family) await(limit time.Duration, signals ...syscall.Signal) bool {
+	deadline := time.Now().Add(limit)
+	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 100*time.Millisecond) {
+		time.Sleep(pause)
+		pids := f.members()
+		if len(pids) == 0 {
+			return true
+		}
+		signalAll(pids, signals...)
+	}
+	return false
+}
+
+func signalAll(pids []int, signals ...syscall.Signal) {
+	for _, pid := range pids {
+		for _, signal := range signals {
+			_ = syscall.Kill(pid, signal) // It may have gone, or belong to root.
+		}
+	}
+}
+
+// pollOrphan waits for pid where the system offers no event for it.
+func pollOrphan(pid int) int {
+	for !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		time.Sleep(time.Second)
+	}
+	return UnknownStatus
+}
