@@ -35,3 +35,13 @@ func Dial(path string) (*net.UnixConn, error) {
 		return net.DialUnix("unix", nil, addr)
 	})
 }
+
+// PeerPID returns the process that listens at the other end of conn.
+func PeerPID(conn *net.UnixConn) (pid int, err error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	controlErr := raw.Control(func(fd uintptr) { pid, err = peerPID(int(fd)) })
+	return pid, errors.Join(controlErr, err)
+}

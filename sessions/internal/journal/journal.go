@@ -100,7 +100,9 @@ func Frozen(data []byte, end int64) *Journal {
 
 // Unmap releases the shared memory. The journal must not be used again.
 func (j *Journal) Unmap() {
-	_ = unix.Munmap(j.mapping) // Fails only for a range that is not mapped.
+	if j.mapping != nil {
+		_ = unix.Munmap(j.mapping) // Fails only for a range that is not mapped.
+	}
 }
 
 // Start is the offset of the oldest byte still held.

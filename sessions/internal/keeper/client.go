@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/sessions/internal/procs"
 )
 
 const (
@@ -37,6 +38,7 @@ type Client struct {
 
 	mu       sync.Mutex
 	conn     *net.UnixConn
+	pid      int // the keeper's
 	programs map[string]*Program
 	orphans  []*Program // those that the keeper on conn has yet to be given
 }
@@ -50,7 +52,7 @@ func Connect(config Config) (*Client, []*Program, error) {
 	}
 	config.Log.Info("keeper connected", "pid", g.pid, "sessions", len(g.held))
 	c := &Client{
-		config: config, conn: g.conn, programs: map[string]*Program{},
+		config: config, conn: g.conn, pid: g.pid, programs: map[string]*Program{},
 		closing: make(chan struct{}), done: make(chan struct{}),
 	}
 	programs := make([]*Program, len(g.held))
@@ -123,6 +125,9 @@ func (c *Client) Close() {
 	for _, p := range c.programs {
 		p.close()
 	}
+	if len(c.programs) == 0 {
+		procs.AwaitExit(c.pid) // It has nothing to keep, and nothing of ours should linger.
+	}
 }
 
 func (c *Client) listen(conn *net.UnixConn) {
@@ -169,7 +174,7 @@ func (c *Client) replaceKeeper(cause error) *net.UnixConn {
 			continue
 		}
 		g.closeFiles()
-		if c.switchTo(g.conn) {
+		if c.switchTo(g) {
 			c.config.Log.Info("keeper connected", "pid", g.pid)
 			return g.conn
 		}
@@ -177,14 +182,14 @@ func (c *Client) replaceKeeper(cause error) *net.UnixConn {
 	return nil
 }
 
-func (c *Client) switchTo(conn *net.UnixConn) bool {
+func (c *Client) switchTo(g greeting) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.isClosing() {
-		conn.Close()
+		g.conn.Close()
 		return false
 	}
-	c.conn, c.orphans = conn, nil
+	c.conn, c.pid, c.orphans = g.conn, g.pid, nil
 	for _, p := range c.programs {
 		if p.PID == 0 {
 			p.answer(message{Error: "the keeper died"})

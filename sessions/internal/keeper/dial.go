@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -70,7 +72,7 @@ func start(config Config, socket string) (*net.UnixConn, error) {
 	// process tree: closing the session that the server runs in, for one.
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, config.Command...)...)
 	cmd.Dir = "/"
-	cmd.Env = []string{} // The server's may hold the owner's token.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PANEMUX_") }) // The token is one.
 	cmd.ExtraFiles = []*os.File{inherited}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Run(); err != nil {

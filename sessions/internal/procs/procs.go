@@ -3,8 +3,11 @@ package procs
 
 import (
 	"errors"
+	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // UnknownStatus stands for an exit status that nobody was there to collect.
@@ -39,6 +42,13 @@ func End(leaders ...int) {
 	}
 }
 
+// AwaitExit waits a short while for pid, and its Unix session, to go.
+func AwaitExit(pid int) {
+	if session, err := unix.Getsid(pid); err == nil {
+		family{session: true}.await(killGrace)
+	}
+}
+
 // A family is a set of Unix sessions. It grows to take in those that its members' children start.
 type family map[int]bool
 
@@ -54,7 +64,7 @@ func (f family) members() []int {
 	}
 	var pids []int
 	for pid, p := range table {
-		if f[p.session] {
+		if f[p.session] && pid != os.Getpid() { // Whoever closes a session from inside has work left.
 			pids = append(pids, pid)
 		}
 	}

@@ -1,0 +1,35 @@
+package sessions
+
+import "fmt"
+
+// Colors are a terminal's default colours, as red, green and blue.
+type Colors struct {
+	Foreground, Background [3]uint8
+}
+
+// ParseColors reads colours such as "#d4d4d4,#1e1e1e".
+func ParseColors(text string) (Colors, error) {
+	var c Colors
+	fg, bg := &c.Foreground, &c.Background
+	if _, err := fmt.Sscanf(text, "#%2x%2x%2x,#%2x%2x%2x\n", &fg[0], &fg[1], &fg[2], &bg[0], &bg[1], &bg[2]); err != nil {
+		return Colors{}, fmt.Errorf("colors %.40q are not FOREGROUND,BACKGROUND, such as #d4d4d4,#1e1e1e", text)
+	}
+	return c, nil
+}
+
+// SetColors tells the session the viewer's colours. Programs that ask are told the latest typist's.
+func (v *Viewer) SetColors(colors Colors) {
+	s := v.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v.colors = &colors
+	if s.typist == v {
+		v.lendColorsLocked()
+	}
+}
+
+func (v *Viewer) lendColorsLocked() {
+	if v.colors != nil {
+		v.session.screen.SetColors(v.colors.Foreground, v.colors.Background)
+	}
+}

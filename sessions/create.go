@@ -1,0 +1,162 @@
+package sessions
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/sessions/internal/journal"
+)
+
+const (
+	idBytes = 6
+
+	// term names what the emulator implements, whatever terminal a viewer has.
+	term = "xterm-256color"
+)
+
+// Create starts a session.
+func (st *Store) Create(spec Spec) (*Session, error) {
+	spec.Size = cmp.Or(spec.Size, defaultSize)
+	if err := spec.validate(); err != nil {
+		return nil, err
+	}
+	replaced := spec.Replaces
+	if spec.Replaces = nil; replaced != nil && !replaced.exited() {
+		return nil, fmt.Errorf("session %s is still running", replaced.id)
+	}
+	st.makeRoom()
+	id, err := st.reserve(spec.Name, replaced)
+	if err != nil {
+		return nil, err
+	}
+	defer st.workers.Done()
+
+	s, err := st.start(id, spec)
+	if err == nil && replaced != nil {
+		st.remove(replaced)
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	delete(st.starting, id)
+	if err != nil {
+		return nil, err
+	}
+	st.sessions[id] = s
+	if st.closed {
+		s.suspend()
+	}
+	s.publish(EventCreated, "")
+	st.workers.Go(s.pump)
+	return s, nil
+}
+
+// makeRoom drops the session that exited first, if the store is full.
+func (st *Store) makeRoom() {
+	st.mu.Lock()
+	full := len(st.sessions)+len(st.starting) >= st.config.MaxSessions
+	st.mu.Unlock()
+	if !full {
+		return
+	}
+	if exited := slices.DeleteFunc(st.List(), func(s *Session) bool { return !s.exited() }); len(exited) > 0 {
+		st.remove(slices.MinFunc(exited, func(a, b *Session) int { return a.exitTime().Compare(b.exitTime()) }))
+	}
+}
+
+// reserve claims a place and a name, and makes Shutdown wait for the caller.
+func (st *Store) reserve(name string, replaced *Session) (id string, err error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.closed {
+		return "", ErrShutdown
+	}
+	if len(st.sessions)+len(st.starting) >= st.config.MaxSessions {
+		return "", fmt.Errorf("%w: the server holds %d sessions; close one, or raise --max-sessions", ErrLimit, st.config.MaxSessions)
+	}
+	if err := st.checkNameLocked(name, replaced); err != nil {
+		return "", err
+	}
+	id = newID()
+	st.starting[id] = name
+	st.workers.Add(1)
+	return id, nil
+}
+
+func newID() string {
+	var id [idBytes]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
+
+func (st *Store) start(id string, spec Spec) (*Session, error) {
+	command, err := st.config.Launcher.Command(launch.Request{
+		Argv: spec.Argv, Dir: spec.Dir, Term: term,
+		Env:     append([]string{"PANEMUX_SESSION=" + id, "SSH_AUTH_SOCK=" + st.agentPath(id), "COLORTERM=truecolor"}, spec.Env...),
+		Sandbox: spec.Sandbox, Network: spec.Network, Host: spec.Host, Container: spec.Container,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSpawn, err)
+	}
+	spec.Dir, spec.Sandbox = command.Dir, command.Sandboxed
+	now := time.Now()
+	s := st.newSession(facts{
+		ID: id, Spec: spec, Command: cmp.Or(strings.Join(spec.Argv, " "), filepath.Base(st.config.Launcher.Shell())),
+		Size: spec.Size, Dir: spec.Dir, Epoch: 1, CreatedAt: now, LastActivity: now,
+	})
+	if err := s.recorder.begin(s); err != nil {
+		return nil, err
+	}
+	s.routeAgentLocked()
+	if err := s.spawn(command); err != nil {
+		s.recorder.close()
+		_ = os.Remove(st.recordingPath(id))
+		s.discard()
+		return nil, err
+	}
+	close(s.ready)
+	s.saveChanges()
+	return s, nil
+}
+
+func (s *Session) spawn(command launch.Command) error {
+	master, slave, err := pty.Open(s.facts.Size.Cols, s.facts.Size.Rows)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrOpenPTY, err)
+	}
+	defer slave.Close()
+	file, err := s.createJournal()
+	if err != nil {
+		master.Close()
+		return fmt.Errorf("%w: %w", ErrOpenPTY, err)
+	}
+	// Before the program exists, so that no crash leaves a program that nothing describes.
+	s.writeNoteLocked()
+
+	if s.program, err = s.store.keeper.Start(s.id, command, master, slave, file); err != nil {
+		s.journal.Unmap()
+		return fmt.Errorf("%w: %q: %w", ErrSpawn, command.Path, err)
+	}
+	s.facts.PID = s.program.PID
+	return nil
+}
+
+func (s *Session) createJournal() (*os.File, error) {
+	file, err := journal.Create(s.store.config.JournalSize)
+	if err != nil {
+		return nil, err
+	}
+	if s.journal, err = journal.Map(file); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}

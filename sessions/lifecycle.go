@@ -1,0 +1,154 @@
+package sessions
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/panemux/panemux/sessions/internal/journal"
+	"github.com/panemux/panemux/sessions/internal/procs"
+)
+
+// exitTimeout is how long the exit of a program that has been killed may take to be reported.
+const exitTimeout = 2 * time.Second
+
+// Close ends the session's processes and removes it.
+func (s *Session) Close() error { return s.store.Close(s) }
+
+// Close ends the processes of several sessions at once, and removes them.
+func (st *Store) Close(sessions ...*Session) error {
+	if err := st.enter(); err != nil {
+		return err
+	}
+	defer st.workers.Done()
+
+	var leaders []int
+	for _, s := range sessions {
+		if s.beginClosing() {
+			leaders = append(leaders, s.program.PID)
+		}
+	}
+	if len(leaders) > 0 {
+		procs.End(leaders...)
+	}
+	deadline := time.Now().Add(exitTimeout)
+	for _, s := range sessions {
+		select {
+		case <-s.done:
+		case <-time.After(time.Until(deadline)):
+			s.abandon()
+		}
+		st.remove(s)
+	}
+	return nil
+}
+
+// enter makes Shutdown wait until the caller marks itself done with st.workers.
+func (st *Store) enter() error {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.closed {
+		return ErrShutdown
+	}
+	st.workers.Add(1)
+	return nil
+}
+
+// beginClosing reports whether there is a program to end.
+func (s *Session) beginClosing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = true
+	nudge(s.resume)
+	return s.program != nil && s.facts.ExitedAt.IsZero()
+}
+
+// abandon gives up on a program that outlived SIGKILL, or whose pump has stopped.
+// Closing its terminal is all that is left to do to it.
+func (s *Session) abandon() {
+	if s.program != nil && !s.exited() {
+		s.program.Abandon()
+		s.store.keeper.Forget(s.program)
+	}
+}
+
+// finish records the exit of a program whose output has all been read.
+func (s *Session) finish() {
+	status, _ := s.program.Status()
+	s.recorder.close()
+
+	s.mu.Lock()
+	s.facts.ExitedAt = time.Now()
+	if status != procs.UnknownStatus {
+		s.facts.ExitCode = &status
+	}
+	// In ordinary memory, the journal lasts as long as its last reader and needs no descriptor.
+	shared := s.journal
+	s.journal = journal.Frozen(shared.AppendRange(nil, shared.Start(), shared.End()), shared.End())
+	shared.Unmap()
+	s.unsaved = true
+	closing := s.closing
+	s.mu.Unlock()
+
+	// The keeper has the exit status until the disk does.
+	if !closing {
+		s.saveAll()
+	}
+	s.store.keeper.Forget(s.program)
+	s.publish(EventExited, "")
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.done)
+	s.routeAgentLocked()
+	s.wakeAllLocked()
+}
+
+// fail ends every reader with cause, unless there is an earlier one.
+func (s *Session) fail(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure != nil {
+		return
+	}
+	if !errors.Is(cause, ErrShutdown) {
+		s.log.Error("the session's output has stopped", "cause", cause)
+	}
+	s.failure = cause
+	s.wakeAllLocked()
+	nudge(s.resume)
+}
+
+// suspend stops the pump and whoever is typing, so that the keeper can take over.
+func (s *Session) suspend() {
+	s.fail(ErrShutdown)
+	if s.program != nil {
+		_ = s.program.Master.SetDeadline(time.Now()) // It is closed if the program has exited.
+	}
+}
+
+// release saves a suspended session and lets go of its shared memory.
+func (s *Session) release() {
+	switch {
+	case !isClosed(s.ready): // What is stored is still the best there is.
+	case s.exited():
+		s.saveChanges()
+	default:
+		s.saveAll()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shared := s.journal
+	s.journal = journal.Frozen(nil, shared.End())
+	shared.Unmap()
+}
+
+// discard removes the session's files.
+func (s *Session) discard() {
+	s.saveMu.Lock()
+	defer s.saveMu.Unlock()
+	s.discarded = true
+	for _, path := range []string{s.snapshotPath(screenSuffix), s.snapshotPath(historySuffix), s.store.agentPath(s.id)} {
+		_ = os.Remove(path) // Not every session has all of them.
+	}
+}

@@ -1,0 +1,219 @@
+package sessions
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panemux/panemux/sessions/internal/journal"
+	"github.com/panemux/panemux/sessions/internal/keeper"
+	"github.com/panemux/panemux/sessions/internal/vt"
+)
+
+const gapNotice = "earlier output was not kept across a restart of the server"
+
+// remains are what an earlier server left of a session. Any of them may be missing.
+type remains struct {
+	program *keeper.Program
+	journal *journal.Journal
+	latest  *snapshot // the newest of all, usually without history
+}
+
+// recoverAll lists every session at once, and rebuilds their screens in the background.
+func (st *Store) recoverAll(programs []*keeper.Program) {
+	found := map[string]*remains{}
+	for _, id := range st.storedIDs() {
+		found[id] = &remains{latest: newer(st.load(id, screenSuffix), st.load(id, historySuffix))}
+	}
+	for _, program := range programs {
+		if found[program.ID] == nil {
+			found[program.ID] = new(remains)
+		}
+		st.claim(found[program.ID], program)
+	}
+
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for _, r := range found {
+		if r.latest == nil {
+			continue
+		}
+		s := st.revive(r)
+		st.sessions[s.id] = s
+		st.workers.Go(func() {
+			slots <- struct{}{}
+			if st.ctx.Err() == nil {
+				s.rebuild(r.latest)
+			}
+			<-slots
+			if s.program != nil && isClosed(s.ready) {
+				s.pump()
+			}
+		})
+	}
+}
+
+// storedIDs also clears away files that a crash left half written.
+func (st *Store) storedIDs() []string {
+	dir := filepath.Join(st.config.Dir, snapshotDir)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		st.config.Log.Error("cannot list saved sessions", "cause", err)
+	}
+	var ids []string
+	for _, entry := range entries {
+		if id, _, _ := strings.Cut(entry.Name(), "."); id != "" {
+			ids = append(ids, id)
+		} else {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return slices.Compact(ids)
+}
+
+// load returns nil for a snapshot that is missing or unreadable, and leaves the file alone.
+func (st *Store) load(id, suffix string) *snapshot {
+	path := filepath.Join(st.config.Dir, snapshotDir, id+suffix)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		var snap *snapshot
+		if snap, err = decodeSnapshot(data); err == nil {
+			return snap
+		}
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		st.config.Log.Error("cannot read a saved session", "file", path, "cause", err)
+	}
+	return nil
+}
+
+// claim adds a live program to r. One whose journal this server cannot read stays with the keeper.
+func (st *Store) claim(r *remains, program *keeper.Program) {
+	if r.latest != nil && !r.latest.ExitedAt.IsZero() {
+		st.keeper.Forget(program) // The last server saved its exit, and died before saying so.
+		return
+	}
+	j, err := journal.Map(program.Journal)
+	if err != nil {
+		st.config.Log.Error("cannot take over a session", "session", program.ID, "cause", err)
+		r.latest = nil
+		return
+	}
+	j.Recover()
+	note, err := decodeSnapshot(j.Note())
+	if err != nil {
+		st.config.Log.Error("cannot read a session's checkpoint", "session", program.ID, "cause", err)
+	}
+	r.program, r.journal, r.latest = program, j, newer(r.latest, note)
+	if r.latest == nil {
+		r.latest = &snapshot{facts: facts{ID: program.ID, Size: defaultSize, Epoch: 1, CreatedAt: time.Now()}}
+	}
+}
+
+func newer(a, b *snapshot) *snapshot {
+	if a == nil || b != nil && b.Serial > a.Serial {
+		return b
+	}
+	return a
+}
+
+// revive makes a session that can be listed, but not yet shown.
+func (st *Store) revive(r *remains) *Session {
+	s := st.newSession(r.latest.facts)
+	if r.program != nil {
+		s.program, s.journal, s.facts.PID = r.program, r.journal, r.program.PID
+		s.routeAgentLocked()
+		return s
+	}
+	s.journal = journal.Frozen(r.latest.journal, r.latest.End)
+	s.unsaved = s.facts.ExitedAt.IsZero()
+	if s.unsaved {
+		s.facts.ExitedAt = time.Now() // It was lost with its keeper, as in a reboot.
+	}
+	close(s.done)
+	return s
+}
+
+// rebuild replays the session's snapshots and journal into a new screen.
+func (s *Session) rebuild(latest *snapshot) {
+	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal}
+	err := r.run(s.store.load(s.id, historySuffix), latest)
+	s.recorder.resume(s)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer close(s.ready)
+	defer s.guardScreenLocked()
+	if err == nil {
+		s.screen, s.facts.Title = r.screen, r.screen.Title()
+	} else {
+		s.log.Error("cannot rebuild the screen; resetting it", "cause", err)
+	}
+	if s.journal.End() > latest.End {
+		s.facts.LastActivity = time.Now()
+	}
+	if err != nil || r.lapped {
+		s.newEpochLocked()
+		s.requestRedrawLocked()
+	}
+	s.settled = mark{offset: s.journal.End(), position: s.screen.Position()}
+	s.settleLocked()
+	s.writeNoteLocked()
+}
+
+// A replay brings a blank screen up to the end of a journal.
+type replay struct {
+	screen  *vt.Terminal
+	journal *journal.Journal
+	offset  int64
+	lapped  bool // output after the latest snapshot is gone
+}
+
+// run takes history from the last full snapshot and the output after it. The screens come
+// from the latest snapshot, and since every resize makes one, the output after that has one size.
+func (r *replay) run(full, latest *snapshot) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the emulator failed: %v", cause)
+		}
+	}()
+	if full != nil {
+		if err := r.restore(full); err != nil {
+			return err
+		}
+	}
+	if full == nil || latest.Serial > full.Serial {
+		r.screen.Resize(latest.Size.Cols, latest.Size.Rows)
+		if latest.Offset > r.journal.Start() {
+			r.feed(latest.Offset)
+		}
+		if err := r.restore(latest); err != nil {
+			return err
+		}
+	}
+	r.lapped = r.offset < r.journal.Start()
+	r.feed(r.journal.End())
+	// These were dealt with, or are too late now.
+	r.screen.TakeReplies()
+	r.screen.TakeNotices()
+	return nil
+}
+
+func (r *replay) restore(snap *snapshot) error {
+	r.offset = snap.Offset
+	return r.screen.Restore(snap.screen)
+}
+
+func (r *replay) feed(to int64) {
+	if start := r.journal.Start(); r.offset < start {
+		r.screen.MarkGap(gapNotice)
+		r.offset = start
+	}
+	r.screen.Write(r.journal.AppendRange(nil, r.offset, to))
+	r.offset = to
+}

@@ -1,0 +1,236 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/sessions/internal/keeper"
+)
+
+// Defaults for the limits in Config.
+const (
+	DefaultMaxSessions    = 2000
+	DefaultHistoryLines   = 10_000
+	DefaultJournalSize    = 1280 << 10
+	DefaultRecordingLimit = 256 << 20
+	DefaultRecordingsSize = 4 << 30
+)
+
+const (
+	exitedLifetime = 24 * time.Hour
+	saveInterval   = 15 * time.Second
+	readyTimeout   = 2 * time.Second
+)
+
+// Config configures a Store. A zero limit takes its default.
+type Config struct {
+	// Dir is the state directory. The caller makes sure that no other Store has it.
+	Dir string
+	// Keeper is a command line that calls RunKeeper.
+	Keeper   []string
+	Launcher *launch.Launcher // needed only by Create
+	Log      *slog.Logger
+
+	MaxSessions    int
+	HistoryLines   int   // per session
+	JournalSize    int   // bytes per session; at least 1 MiB
+	RecordingLimit int64 // bytes per recording
+	RecordingsSize int64 // bytes of recordings past which no new one starts
+}
+
+// A Store holds every session of a state directory.
+type Store struct {
+	config Config
+	keeper *keeper.Client
+	events broadcaster
+
+	ctx     context.Context // ends at Shutdown
+	stop    context.CancelFunc
+	workers sync.WaitGroup // the housekeeper, each session's goroutine, and each Create under way
+
+	mu       sync.Mutex
+	closed   bool
+	sessions map[string]*Session
+	starting map[string]string // the names of sessions being created, by id
+}
+
+// RunKeeper is the body of the keeper process, which a Store starts when it needs one.
+func RunKeeper() error { return keeper.Run() }
+
+// Open finds or starts the keeper and takes over the sessions that an earlier server left.
+// Their screens are rebuilt in the background.
+func Open(config Config) (*Store, error) {
+	config.MaxSessions = cmp.Or(config.MaxSessions, DefaultMaxSessions)
+	config.HistoryLines = cmp.Or(config.HistoryLines, DefaultHistoryLines)
+	config.JournalSize = cmp.Or(config.JournalSize, DefaultJournalSize)
+	config.RecordingLimit = cmp.Or(config.RecordingLimit, DefaultRecordingLimit)
+	config.RecordingsSize = cmp.Or(config.RecordingsSize, DefaultRecordingsSize)
+	if config.JournalSize < burstLimit {
+		return nil, fmt.Errorf("a journal of %d bytes is under the least, %d", config.JournalSize, burstLimit)
+	}
+	for _, dir := range []string{snapshotDir, agentDir, recordingDir} {
+		if err := os.MkdirAll(filepath.Join(config.Dir, dir), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	client, programs, err := keeper.Connect(keeper.Config{Dir: config.Dir, Command: config.Keeper, Log: config.Log})
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, stop := context.WithCancel(context.Background())
+	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, starting: map[string]string{}}
+	st.recoverAll(programs)
+	st.workers.Go(st.keepHouse)
+	return st, nil
+}
+
+// Shutdown ends every viewer with ErrShutdown, leaves the programs to the keeper, and saves
+// each session's history for the next server.
+func (st *Store) Shutdown() {
+	st.mu.Lock()
+	st.closed = true
+	st.mu.Unlock()
+	st.stop()
+	for _, s := range st.List() {
+		s.suspend()
+	}
+	st.workers.Wait()
+	st.events.close()
+	st.keeper.Close()
+
+	var saves sync.WaitGroup
+	for part := range slices.Chunk(st.List(), 64) {
+		saves.Go(func() {
+			for _, s := range part {
+				s.release()
+			}
+		})
+	}
+	saves.Wait()
+}
+
+// MaxSessions is the most sessions that the store holds.
+func (st *Store) MaxSessions() int { return st.config.MaxSessions }
+
+// List returns every session, oldest first.
+func (st *Store) List() []*Session {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return slices.SortedFunc(maps.Values(st.sessions), func(a, b *Session) int {
+		return cmp.Or(a.createdAt.Compare(b.createdAt), cmp.Compare(a.id, b.id))
+	})
+}
+
+// Find returns the session that ref names: by id, by name, or by a unique prefix of its id.
+func (st *Store) Find(ref string) (*Session, error) {
+	s, err := st.lookUp(ref)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-s.ready:
+		return s, nil
+	case <-time.After(readyTimeout):
+		return nil, ErrNotReady
+	}
+}
+
+func (st *Store) lookUp(ref string) (*Session, error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if s := cmp.Or(st.sessions[ref], st.namedLocked(ref)); s != nil {
+		return s, nil
+	}
+	var matches []*Session
+	for id, s := range st.sessions {
+		if ref != "" && strings.HasPrefix(id, ref) {
+			matches = append(matches, s)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return nil, fmt.Errorf("%w: %.100q", ErrNotFound, ref)
+	case 1:
+		return matches[0], nil
+	default:
+		return nil, fmt.Errorf("%q begins the ids of %d sessions; give more of it", ref, len(matches))
+	}
+}
+
+func (st *Store) namedLocked(name string) *Session {
+	for _, s := range st.sessions {
+		if name != "" && s.name() == name {
+			return s
+		}
+	}
+	return nil
+}
+
+// checkNameLocked reports whether name is free, or held only by holder, which may be nil.
+func (st *Store) checkNameLocked(name string, holder *Session) error {
+	if name == "" {
+		return nil
+	}
+	if other := cmp.Or(st.sessions[name], st.namedLocked(name)); other != nil && other != holder {
+		if other.exited() {
+			return fmt.Errorf("%w: exited session %s is called %q; close it first", ErrNameTaken, other.id, name)
+		}
+		return fmt.Errorf("%w: session %s is already called %q", ErrNameTaken, other.id, name)
+	}
+	if slices.Contains(slices.Collect(maps.Values(st.starting)), name) {
+		return fmt.Errorf("%w: a session called %q is already starting", ErrNameTaken, name)
+	}
+	return nil
+}
+
+// remove takes an exited session off the list and off the disk. Its viewers still get its last output.
+func (st *Store) remove(s *Session) {
+	st.mu.Lock()
+	listed := st.sessions[s.id] == s
+	if listed {
+		delete(st.sessions, s.id)
+	}
+	st.mu.Unlock()
+	if listed {
+		s.discard()
+		s.publish(EventRemoved, "")
+	}
+}
+
+// keepHouse saves changed screens, for after a reboot, and drops sessions that exited long ago.
+func (st *Store) keepHouse() {
+	ticker := time.NewTicker(saveInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-st.ctx.Done():
+			return
+		case now := <-ticker.C:
+			st.tidy(now)
+		}
+	}
+}
+
+func (st *Store) tidy(now time.Time) {
+	for _, s := range st.List() {
+		switch {
+		case st.ctx.Err() != nil:
+			return
+		case s.exited() && now.Sub(s.exitTime()) > exitedLifetime:
+			st.remove(s)
+		default:
+			s.saveChanges()
+		}
+	}
+}
