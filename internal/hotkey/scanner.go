@@ -1,0 +1,111 @@
+package hotkey
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// A lone ESC is usually the Escape key, and must not lag. The rest of any longer
+	// sequence is surely on its way.
+	escapePatience   = 10 * time.Millisecond
+	sequencePatience = 500 * time.Millisecond
+
+	pasteStart = "\x1b[200~"
+	pasteEnd   = "\x1b[201~"
+)
+
+// A Stroke is either a command, or text for the program.
+type Stroke struct {
+	Command rune
+	Text    []byte
+}
+
+// A Scanner splits a terminal's input into strokes, however it was split into reads.
+// The prefix twice is text, once. The prefix and any key that is no command are both text.
+type Scanner struct {
+	prefix   Key
+	commands string
+	partial  []byte // the start of a sequence
+	armed    []byte // the prefix as it was sent, while the next key is awaited
+	pasting  bool
+}
+
+// NewScanner returns a scanner for the given one-character commands.
+func NewScanner(prefix Key, commands string) *Scanner {
+	return &Scanner{prefix: prefix, commands: commands}
+}
+
+// Scan returns the strokes that input completes.
+func (s *Scanner) Scan(input []byte) []Stroke {
+	if s.prefix == None {
+		return appendText(nil, input)
+	}
+	if len(s.partial) > 0 {
+		input, s.partial = append(s.partial, input...), nil
+	}
+	var strokes []Stroke
+	for len(input) > 0 {
+		e := decode(input)
+		if e.size == 0 {
+			s.partial = slices.Clone(input)
+			break
+		}
+		strokes, input = s.take(strokes, e, input[:e.size]), input[e.size:]
+	}
+	return strokes
+}
+
+// Patience is how long to wait for more input before calling Flush; zero means for ever.
+func (s *Scanner) Patience() time.Duration {
+	switch {
+	case len(s.partial) == 0:
+		return 0
+	case len(s.partial) == 1 && !s.pasting:
+		return escapePatience
+	}
+	return sequencePatience
+}
+
+// Flush gives up waiting for the rest of a sequence.
+func (s *Scanner) Flush() []Stroke {
+	if len(s.partial) == 0 {
+		return nil
+	}
+	partial := s.partial
+	s.partial = nil
+	return s.take(nil, event{}, partial)
+}
+
+func (s *Scanner) take(strokes []Stroke, e event, sent []byte) []Stroke {
+	s.pasting = string(sent) == pasteStart || s.pasting && string(sent) != pasteEnd
+	armed := s.armed
+	switch {
+	case e.passive:
+	case armed == nil && e.is(s.prefix) && !s.pasting:
+		s.armed = slices.Clone(sent)
+		return strokes
+	case armed != nil:
+		s.armed = nil
+		if e.modifiers == 0 && strings.ContainsRune(s.commands, e.char) {
+			return append(strokes, Stroke{Command: e.char})
+		}
+		if !e.is(s.prefix) {
+			strokes = appendText(strokes, armed)
+		}
+	}
+	return appendText(strokes, sent)
+}
+
+func appendText(strokes []Stroke, text []byte) []Stroke {
+	if len(text) == 0 {
+		return strokes
+	}
+	if n := len(strokes); n == 0 || strokes[n-1].Command != 0 {
+		strokes = append(strokes, Stroke{})
+	}
+	last := &strokes[len(strokes)-1]
+	last.Text = append(last.Text, text...)
+	return strokes
+}

@@ -1,0 +1,85 @@
+package verbs
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// Exit statuses of our own. Any other is a program's.
+const (
+	StatusTimeout = 124
+	StatusFailure = 125
+)
+
+// Close codes that callers tell apart. Clients try again after one below 4000.
+const (
+	CodeShutdown = 1001
+	CodeNotReady = 1013
+	CodeFinal    = 4000
+)
+
+// An Exit is how a call ended. Code and Reason are set where a close code applies.
+type Exit struct {
+	Status int    `json:"status"`
+	Code   int    `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+var closeCodes = []struct {
+	cause  error
+	code   int
+	reason string
+}{
+	{sessions.ErrShutdown, CodeShutdown, "server shutdown"},
+	{sessions.ErrOpenPTY, 1011, "openpty_failed"},
+	{sessions.ErrSpawn, 1011, "attach_spawn_failed"},
+	{sessions.ErrReadPTY, 1011, "pty_reader_failed"},
+	{sessions.ErrWritePTY, 1011, "pty_writer_failed"},
+	{sessions.ErrNotReady, CodeNotReady, "not_ready"},
+	{sessions.ErrExited, 4001, "pty_dead"},
+	{sessions.ErrKicked, 4002, "kicked"},
+	{keys.ErrRevoked, 4003, "access_revoked"},
+	{sessions.ErrNotFound, 4004, "no_such_session"},
+}
+
+// ExitFor is the one place where an error becomes a status and a close code.
+func ExitFor(err error) Exit {
+	if err == nil {
+		return Exit{}
+	}
+	exit := Exit{Status: StatusFailure}
+	if status, ok := errors.AsType[*statusError](err); ok {
+		exit.Status = status.status
+	}
+	for _, c := range closeCodes {
+		if errors.Is(err, c.cause) {
+			exit.Code, exit.Reason = c.code, c.reason
+			break
+		}
+	}
+	return exit
+}
+
+// A statusError ends a verb with a status other than StatusFailure, and prints nothing.
+type statusError struct {
+	status int
+	cause  error // for its close code, if any
+}
+
+func (e *statusError) Error() string { return fmt.Sprintf("exit status %d", e.status) }
+func (e *statusError) Unwrap() error { return e.cause }
+
+// exitWith ends a verb with a program's status.
+func exitWith(status int) error { return &statusError{status: status} }
+
+// exitAs ends a verb with the status of a session that has exited.
+func exitAs(s *sessions.Session) error {
+	status := s.Info().ExitCode
+	if status == nil {
+		return fmt.Errorf("%w, and its status was lost, as happens in a reboot", sessions.ErrExited)
+	}
+	return &statusError{status: *status, cause: sessions.ErrExited}
+}

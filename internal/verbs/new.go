@@ -1,0 +1,97 @@
+package verbs
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+type newVerb struct {
+	Detach    bool     `short:"d" help:"Print the session's id instead of attaching."`
+	Name      string   `placeholder:"NAME" help:"A name to use in place of the id."`
+	Cwd       string   `placeholder:"DIR" help:"The directory to start in."`
+	Env       []string `sep:"none" placeholder:"K=V" help:"Set an environment variable. May be repeated."`
+	Size      string   `placeholder:"COLSxROWS" help:"The size until someone types (default: your terminal's, or 120x40)."`
+	Record    bool     `help:"Record the output, for the recording verb."`
+	Sandbox   bool     `help:"Run in a sandbox that can write only to its directory."`
+	Network   bool     `help:"Give the sandbox the network."`
+	Container string   `placeholder:"NAME" help:"Run inside this running container."`
+	JSON      bool     `help:"With -d, describe the session as JSON."`
+	prefixFlag
+
+	Argv []string `arg:"" optional:"" help:"The program and its arguments, after -- (default: a login shell)."`
+}
+
+func (v *newVerb) run(ctx context.Context, r *request) error {
+	spec, err := v.spec(r)
+	if err != nil {
+		return err
+	}
+	options := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
+	if r.Terminal == nil {
+		// With nothing to draw on, the caller is a pipe, and wants all of the output.
+		options.Exact, options.Since = true, new(int64)
+	}
+	a, err := newAttachment(r, options)
+	if err != nil {
+		return err
+	}
+	s, err := r.service.Create(r.Caller, spec)
+	if err != nil {
+		return err
+	}
+	if v.Detach {
+		return r.printSession(s, v.JSON)
+	}
+	return a.run(ctx, s)
+}
+
+func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
+	if v.JSON && !v.Detach {
+		return spec, errors.New("new --json needs -d")
+	}
+	spec = r.defaultSpec()
+	spec.Name, spec.Argv, spec.Env = v.Name, v.Argv, slices.Concat(spec.Env, v.Env)
+	spec.Record, spec.Sandbox, spec.Network, spec.Container = v.Record, v.Sandbox, v.Network, v.Container
+	switch {
+	case v.Container != "" || filepath.IsAbs(v.Cwd) || strings.HasPrefix(v.Cwd, "~"):
+		spec.Dir = v.Cwd
+	case v.Cwd != "":
+		spec.Dir = filepath.Join(r.Dir, v.Cwd)
+	}
+	if v.Detach {
+		spec.Size = sessions.Size{} // A script gets the same screen wherever it is run from.
+	}
+	if v.Size != "" {
+		spec.Size, err = sessions.ParseSize(v.Size)
+	}
+	return spec, err
+}
+
+// defaultSpec is a login shell that suits the caller.
+func (r *request) defaultSpec() sessions.Spec {
+	spec := sessions.Spec{Env: r.Env, Size: r.Terminal.Size(), AgentSocket: r.agentSocket()}
+	if !r.service.Launcher.SandboxAll() {
+		spec.Dir = r.Dir
+	}
+	return spec
+}
+
+func (r *request) agentSocket() string {
+	if r.AgentSocket == "" || !r.may(keys.Agent, "") {
+		return ""
+	}
+	return r.AgentSocket
+}
+
+func (r *request) printSession(s *sessions.Session, asJSON bool) error {
+	if asJSON {
+		return r.printJSON(s.Info())
+	}
+	return r.printf("%s\n", s.ID())
+}

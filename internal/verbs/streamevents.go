@@ -1,0 +1,62 @@
+package verbs
+
+import "github.com/panemux/panemux/sessions"
+
+// The events that an attached caller is sent beside its output. docs/protocol.md describes them.
+type (
+	typeOnlyEvent struct {
+		Type string `json:"type"`
+	}
+	attachedEvent struct {
+		Type     string   `json:"type"`
+		ID       string   `json:"id"`
+		Viewer   string   `json:"viewer"`
+		ReadOnly bool     `json:"read_only"`
+		Resume   []string `json:"resume"`
+	}
+	sizeEvent struct {
+		Type string `json:"type"`
+		sessions.Size
+		Yours  bool `json:"yours"`
+		Pinned bool `json:"pinned"`
+	}
+	titleEvent struct {
+		Type  string `json:"type"`
+		Title string `json:"title"`
+	}
+	viewersEvent struct {
+		Type    string                `json:"type"`
+		Viewers []sessions.ViewerInfo `json:"viewers"`
+	}
+	gapEvent struct {
+		Type string `json:"type"`
+		sessions.Gap
+	}
+	offsetEvent struct {
+		Type     string            `json:"type"`
+		Offset   int64             `json:"offset"`
+		Position sessions.Position `json:"position"`
+	}
+)
+
+// resumeArgs attach to session id in the same manner again, once --since and --position are added.
+func (f viewFlags) resumeArgs(id string) []string {
+	args := []string{"attach", id}
+	for _, flag := range []struct {
+		set bool
+		arg string
+	}{
+		{f.ReadOnly, "--read-only"},
+		{f.Exact, "--exact"},
+		{f.Keep, "--keep"},
+		{f.FollowSize, "--follow-size"},
+		{f.Passive, "--passive"},
+		{f.Prefix != "", "--prefix=" + f.Prefix},
+		{f.Colors != "", "--colors=" + f.Colors},
+	} {
+		if flag.set {
+			args = append(args, flag.arg)
+		}
+	}
+	return args
+}

@@ -1,0 +1,115 @@
+package verbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/panemux/panemux/keys"
+)
+
+// A verb is a struct whose fields, tagged for kong, are its flags and arguments.
+type verb interface {
+	run(ctx context.Context, r *request) error
+}
+
+type row struct {
+	name    string
+	make    func() verb
+	summary string
+}
+
+var table = []row{
+	{"new", blank[newVerb], "Start a session, and attach to it"},
+	{"attach", blank[attachVerb], "Join a session"},
+	{"list", blank[listVerb], "List sessions"},
+	{"send", blank[sendVerb], "Type text or keys into a session"},
+	{"capture", blank[captureVerb], "Print a session's screen"},
+	{"await", blank[awaitVerb], "Wait for text, for silence or for the exit"},
+	{"logs", blank[logsVerb], "Print a session's recent output, byte for byte"},
+	{"events", blank[eventsVerb], "Print changes to sessions, as JSON lines"},
+	{"modify", blank[modifyVerb], "Rename a session, or pin its size"},
+	{"close", blank[closeVerb], "End sessions and their processes"},
+	{"kick", blank[kickVerb], "Detach a session's viewers"},
+	{"pair", blank[pairVerb], "Find or start the shell paired with a session"},
+	{"respawn", blank[respawnVerb], "Replace an exited session with a new run of its command"},
+	{"identity", blank[identityVerb], "Show who you are here, and what you may do"},
+	{"help", blank[helpVerb], "List the verbs, or explain one"},
+}
+
+func blank[T any, P interface {
+	*T
+	verb
+}]() verb {
+	return P(new(T))
+}
+
+// Names lists the verbs.
+func Names() []string {
+	names := make([]string, len(table))
+	for i, row := range table {
+		names[i] = row.name
+	}
+	return names
+}
+
+// Known reports whether name is a verb.
+func Known(name string) bool { return slices.Contains(Names(), name) }
+
+// Grammar describes a verb's flags and arguments, and writes its help to w.
+func Grammar(name string, w io.Writer) (*kong.Kong, error) {
+	_, parser, err := newParser(name, w)
+	return parser, err
+}
+
+func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return nil, nil, fmt.Errorf("%.40q is not a verb; help lists them", name)
+	}
+	v := table[i].make()
+	parser, err := kong.New(v, kong.Name(name), kong.Description(table[i].summary+"."), kong.Writers(w, w), kong.NoDefaultHelp())
+	return v, parser, err
+}
+
+// Run carries out a call, and tells the caller of any failure in one sentence.
+func (sv *Service) Run(ctx context.Context, call *Call) Exit {
+	r := newRequest(sv, call)
+	defer r.input.close()
+	err := r.dispatch(ctx)
+	if _, silent := errors.AsType[*statusError](err); err != nil && !silent {
+		r.warnf("%v", err)
+	}
+	return ExitFor(err)
+}
+
+func (r *request) dispatch(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.service.Log.Error("a verb failed", "panic", cause, "stack", string(debug.Stack()))
+			err = errors.New("internal error; the server's log has the details")
+		}
+	}()
+	args := r.Args
+	switch {
+	case len(args) == 0 && r.may(keys.Create, ""):
+		args = []string{"new"}
+	case len(args) == 0:
+		args = []string{"attach"}
+	case AsksForHelp(args):
+		return Help(r.out, args[0])
+	}
+	v, parser, err := newParser(args[0], r.out)
+	if err != nil {
+		return err
+	}
+	if _, err := parser.Parse(args[1:]); err != nil {
+		return fmt.Errorf("%s: %w (see help %[1]s)", args[0], err)
+	}
+	return v.run(ctx, r)
+}
