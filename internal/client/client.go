@@ -1,0 +1,117 @@
+// Package client runs a verb from the command line, and reconnects an attached one that loses its server.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/mux"
+	"github.com/panemux/panemux/sessions"
+)
+
+// retryLadder is the wait before each try to reconnect. The last is repeated.
+var retryLadder = []time.Duration{
+	200 * time.Millisecond, 400 * time.Millisecond, 800 * time.Millisecond, 1500 * time.Millisecond,
+	3 * time.Second, 6 * time.Second, 10 * time.Second,
+}
+
+var errGaveUp = errors.New("gave up reconnecting; the session may still be running")
+
+// A Dialer connects to the server.
+type Dialer func(context.Context) (*mux.Client, error)
+
+// A client is one run of a verb, over as many connections as it takes.
+type client struct {
+	dial    Dialer
+	request mux.Request
+	console *console
+
+	resume   []string // how to attach again; nil until attached
+	offset   *int64   // where the output that has been shown ends
+	position string
+	held     []mux.Frame // output that the server has not yet given an offset for
+	tries    int         // since the server was last heard from
+	covered  bool        // the screen has our banner on it
+}
+
+// Run runs a verb on this process's standard streams, and returns its exit status.
+func Run(ctx context.Context, dial Dialer, request mux.Request) (status int, err error) {
+	c := &client{dial: dial, request: request, console: openConsole(os.Stdin, os.Stdout, os.Stderr)}
+	defer c.console.close()
+	for {
+		exit, err := c.connect(ctx)
+		if err == nil && !c.shouldRetry(exit) {
+			return exit.Status, c.flush()
+		}
+		if err != nil && (c.resume == nil || errors.Is(err, mux.ErrRefused) || errors.Is(err, errOutput) || ctx.Err() != nil) {
+			c.abandon()
+			return 0, cmp.Or(context.Cause(ctx), err)
+		}
+		if err := c.pause(ctx, cmp.Or(exit.Reason, "connection lost")); err != nil {
+			c.abandon()
+			return 0, err
+		}
+	}
+}
+
+func (c *client) shouldRetry(exit mux.Exit) bool {
+	return exit.Code == verbs.CodeNotReady || c.resume != nil && exit.Code != 0 && exit.Code < verbs.CodeFinal
+}
+
+// nextRequest is the user's own, until there is an attachment to resume.
+func (c *client) nextRequest() mux.Request {
+	request := c.request
+	request.Cols, request.Rows = c.console.size()
+	if c.resume == nil {
+		return request
+	}
+	request.Args = slices.Clone(c.resume)
+	if c.offset != nil {
+		request.Args = append(request.Args, "--since="+strconv.FormatInt(*c.offset, 10), "--position="+c.position)
+	}
+	if c.covered {
+		request.Args = append(request.Args, "--repaint")
+	}
+	return request
+}
+
+// pause says why the link is down, and waits for the next rung of the ladder.
+func (c *client) pause(ctx context.Context, reason string) error {
+	c.held = nil // The next connection sends it again.
+	switch {
+	case c.console.isRaw() && !slices.Contains(c.resume, "--exact"):
+		c.covered = true
+		_, _ = c.console.stdout.Write(hotkey.Banner("panemux: " + reason + "; reconnecting. Ctrl-C gives up."))
+	case c.tries == 0:
+		c.console.warn(reason + "; reconnecting")
+	}
+	wait := time.After(retryLadder[min(c.tries, len(retryLadder)-1)])
+	c.tries++
+	for {
+		select {
+		case <-wait:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case keys, open := <-c.console.keysWhileOffline():
+			if hotkey.Key('c').In(keys) || hotkey.Key('\\').In(keys) {
+				return errGaveUp
+			}
+			c.console.unread(keys, open)
+		}
+	}
+}
+
+// abandon cleans up a terminal whose server is not there to do it.
+func (c *client) abandon() {
+	if c.resume != nil && c.console.isRaw() {
+		_, _ = c.console.stdout.Write(sessions.Goodbye(c.position))
+	}
+}

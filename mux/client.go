@@ -1,0 +1,144 @@
+package mux
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"github.com/hashicorp/yamux"
+
+	"github.com/panemux/panemux/sessions"
+)
+
+const (
+	// clientWindow lets 80 MB/s through a link with a round trip of 50 ms.
+	clientWindow = 4 << 20
+
+	// A client notices a dead link sooner than the server, since someone is waiting at it.
+	clientHeartbeat = 10 * time.Second
+	clientPatience  = 20 * time.Second
+)
+
+// ErrRefused is wrapped by Dial's error if the server turned the credential down.
+var ErrRefused = errors.New("the server refused the connection")
+
+// A Client runs verbs on one connection. It is safe for concurrent use.
+type Client struct {
+	session *yamux.Session
+}
+
+// Dial connects to the server whose web address is address, such as "https://host/prefix".
+// If token is empty, a token in the address is used.
+func Dial(ctx context.Context, address, token string) (*Client, error) {
+	target, err := muxURL(address)
+	if err != nil {
+		return nil, err
+	}
+	header := http.Header{}
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	conn, response, err := websocket.DefaultDialer.DialContext(ctx, target.String(), header)
+	if response == nil {
+		return nil, fmt.Errorf("cannot reach %s: %w", target.Host, err)
+	}
+	defer response.Body.Close()
+	switch {
+	case err == nil:
+		return NewClient(WebSocket(conn))
+	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
+		return nil, fmt.Errorf("%w (%s): check the token", ErrRefused, response.Status)
+	}
+	return nil, fmt.Errorf("%s answered %s, not with a WebSocket", target.Host, response.Status)
+}
+
+func muxURL(address string) (*url.URL, error) {
+	target, err := url.Parse(address)
+	if err != nil || target.Host == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, target.Scheme) {
+		return nil, errors.New("the server's address must be a URL such as http://host:8080") // It may hold a token.
+	}
+	target.Scheme = strings.Replace(target.Scheme, "http", "ws", 1)
+	base := strings.TrimSuffix(target.Path, "/v1/mux")
+	if link := sessionLink.FindStringIndex(base); link != nil {
+		base = base[:link[0]]
+	}
+	target.Path, target.RawPath, target.Fragment = strings.TrimSuffix(base, "/")+"/v1/mux", "", ""
+	return target, nil
+}
+
+// sessionLink is the end of a share's link, which is as good an address as any.
+var sessionLink = regexp.MustCompile(`/s/[^/]+$`)
+
+// NewClient speaks to a server over conn, and takes over closing it.
+func NewClient(conn io.ReadWriteCloser) (*Client, error) {
+	config := yamuxConfig()
+	config.MaxStreamWindowSize = clientWindow
+	config.KeepAliveInterval, config.ConnectionWriteTimeout = clientHeartbeat, clientPatience
+	session, err := yamux.Client(&joiner{ReadWriteCloser: conn}, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{session: session}, nil
+}
+
+// Close ends the connection and all its streams. Sessions go on.
+func (c *Client) Close() error { return c.session.Close() }
+
+// Open starts a verb. The caller must close the stream.
+func (c *Client) Open(request Request) (*Stream, error) {
+	stream, err := c.session.OpenStream()
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{stream: stream, reader: bufio.NewReader(stream), frames: frameWriter{stream: stream}}
+	if err := s.frames.writeJSON(FrameOpen, request); err != nil {
+		stream.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// A Stream is the client's end of one verb. One goroutine receives, while any may send.
+type Stream struct {
+	stream *yamux.Stream
+	reader *bufio.Reader
+	buffer []byte
+	frames frameWriter
+}
+
+// Receive returns the next frame, whose payload is valid until the next call. The last is
+// FrameExit; a stream that ends without one has lost its link, and gives io.ErrUnexpectedEOF.
+func (s *Stream) Receive() (Frame, error) {
+	frame, err := readFrame(s.reader, s.buffer)
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	s.buffer = frame.Payload
+	return frame, err
+}
+
+// Send sends one frame.
+func (s *Stream) Send(frame Frame) error { return s.frames.write(frame.Type, frame.Payload) }
+
+// Write sends input, and blocks while the program does not read.
+func (s *Stream) Write(p []byte) (int, error) { return byteWriter{&s.frames, FrameData}.Write(p) }
+
+// CloseInput ends the verb's standard input.
+func (s *Stream) CloseInput() error { return s.frames.write(FrameData, nil) }
+
+// Resize tells the server the new size of the client's terminal.
+func (s *Stream) Resize(cols, rows int) error {
+	return s.frames.writeJSON(FrameResize, sessions.Size{Cols: cols, Rows: rows})
+}
+
+// Close ends the verb if it is still running. An attached session goes on.
+func (s *Stream) Close() error { return s.stream.Close() }
