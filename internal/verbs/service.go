@@ -66,7 +66,7 @@ func (sv *Service) may(c Caller, action keys.Action, target string) bool {
 
 // Record adds to the audit log.
 func (sv *Service) Record(c Caller, event, session, detail string) {
-	sv.Audit.Record(audit.Entry{Event: event, Who: c.Name, Door: c.Door, Remote: c.Remote, Session: session, Detail: detail})
+	sv.Audit.Record(audit.Entry{Event: event, Who: c.Name, Role: c.Role, Door: c.Door, Remote: c.Remote, Session: session, Detail: detail})
 }
 
 // Session finds the session that ref names, if c may do action to it.

@@ -38,6 +38,11 @@ var table = []row{
 	{"kick", blank[kickVerb], "Detach a session's viewers"},
 	{"pair", blank[pairVerb], "Find or start the shell paired with a session"},
 	{"respawn", blank[respawnVerb], "Replace an exited session with a new run of its command"},
+	{"share", blank[shareVerb], "Invite a guest to one session"},
+	{"shares", blank[sharesVerb], "List shares"},
+	{"revoke", blank[revokeVerb], "End a share, and disconnect its guests"},
+	{"key", blank[keyVerb], "Add, list or remove SSH keys"},
+	{"token", blank[tokenVerb], "Add, list or remove tokens"},
 	{"identity", blank[identityVerb], "Show who you are here, and what you may do"},
 	{"help", blank[helpVerb], "List the verbs, or explain one"},
 }
