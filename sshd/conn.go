@@ -1,0 +1,222 @@
+package sshd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/gliderlabs/ssh"
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/keys"
+)
+
+// softwareVersion begins with "OpenSSH" because only then does OpenSSH's client say that its
+// output has closed (eow@openssh.com). Without that, "ssh host yes | head" never ends.
+const softwareVersion = "OpenSSH.compatible_panemux"
+
+// keepaliveRequest asks for nothing but a reply. Clients answer it, with a failure, and say nothing.
+const keepaliveRequest = "keepalive@openssh.com"
+
+// Why a connection ends, besides shutdown and revocation.
+var (
+	errDisconnected = errors.New("the client disconnected")
+	errSilent       = errors.New("the client stopped answering")
+	errLoginTime    = errors.New("the client took too long to log in")
+	errLobbyFull    = errors.New("too many connections are waiting to log in")
+	errInternal     = errors.New("internal error")
+)
+
+// A conn is one client's connection.
+type conn struct {
+	server    *Server
+	service   *verbs.Service
+	transport *transport
+	from, to  netip.AddrPort
+	tasks     tasks
+
+	// ctx ends, with the reason, when the connection has to.
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	// These are written during login and fixed from then on. loggedIn is closed at that point.
+	caller   verbs.Caller
+	channels quota
+	library  ssh.Context
+	refusal  string // why the last attempt to log in failed
+	loggedIn chan struct{}
+
+	// forwards holds the function that stops each remote forward. Only the
+	// goroutine that handles global requests uses it.
+	forwards map[string]func()
+
+	// agentSocket opens the socket for the client's agent on first use.
+	agentSocket func() (path string, err error)
+}
+
+func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
+	c := &conn{
+		server:    server,
+		service:   server.config.Service,
+		transport: newTransport(socket),
+		from:      addrPort(socket.RemoteAddr()),
+		to:        addrPort(socket.LocalAddr()),
+		loggedIn:  make(chan struct{}),
+		forwards:  map[string]func(){},
+	}
+	c.ctx, c.end = context.WithCancelCause(ctx)
+	c.caller = verbs.Caller{Door: "ssh", Remote: c.from.String()}
+	c.tasks.panicked = c.panicked
+	c.agentSocket = sync.OnceValues(c.listenForAgent)
+	return c
+}
+
+// addrPort returns the zero value for an address that is not TCP's.
+func addrPort(addr net.Addr) netip.AddrPort {
+	tcp, _ := addr.(*net.TCPAddr)
+	return netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), tcp.AddrPort().Port())
+}
+
+func (c *conn) serve() {
+	if evicted := c.server.lobby.enter(c, c.server.limits.pending); evicted != nil {
+		evicted.end(errLobbyFull)
+	}
+	handled := make(chan struct{})
+	c.tasks.run(func() {
+		c.tasks.start(func() { c.supervise(handled) })
+		c.protocol().HandleConn(c.transport)
+	})
+	c.end(errDisconnected)
+	close(handled)
+	c.server.lobby.leave(c)
+	c.tasks.wait()
+}
+
+// protocol returns a gliderlabs server for this one connection. Every handler is our own:
+// the stock ones alter output, block on resizes, trust their input and lack half close.
+func (c *conn) protocol() *ssh.Server {
+	return &ssh.Server{
+		Version:                  softwareVersion,
+		HostSigners:              []ssh.Signer{c.service.Keys.HostKey()},
+		ServerConfigCallback:     c.loginConfig,
+		PublicKeyHandler:         c.offerKey,
+		ConnectionFailedCallback: c.loginFailed,
+		ChannelHandlers: map[string]ssh.ChannelHandler{
+			"session":                        c.channelHandler(c.serveSession),
+			"direct-tcpip":                   c.channelHandler(c.forwardToPort),
+			"direct-streamlocal@openssh.com": c.channelHandler(c.forwardToSocket),
+		},
+		RequestHandlers: map[string]ssh.RequestHandler{
+			"tcpip-forward":                          c.requestHandler(c.listenOnPort),
+			"cancel-tcpip-forward":                   c.requestHandler(c.cancelPort),
+			"streamlocal-forward@openssh.com":        c.requestHandler(c.listenOnSocket),
+			"cancel-streamlocal-forward@openssh.com": c.requestHandler(c.cancelSocket),
+		},
+	}
+}
+
+// channelHandler counts the channel while serve runs, and refuses it if serve returns an error.
+func (c *conn) channelHandler(serve func(gossh.NewChannel) error) ssh.ChannelHandler {
+	return func(_ *ssh.Server, _ *gossh.ServerConn, offer gossh.NewChannel, _ ssh.Context) {
+		c.tasks.run(func() {
+			if !c.channels.take() {
+				_ = offer.Reject(gossh.ResourceShortage, fmt.Sprintf("a connection may have %d channels", cap(c.channels)))
+				return
+			}
+			defer c.channels.release()
+			if err := serve(offer); err != nil {
+				_ = offer.Reject(rejectionReason(err), err.Error())
+			}
+		})
+	}
+}
+
+func rejectionReason(err error) gossh.RejectionReason {
+	if errors.Is(err, keys.ErrDenied) || errors.Is(err, keys.ErrRevoked) {
+		return gossh.Prohibited
+	}
+	return gossh.ConnectionFailed
+}
+
+// requestHandler logs why a global request failed, since the reply has no room for a reason.
+func (c *conn) requestHandler(serve func(payload []byte) (reply []byte, err error)) ssh.RequestHandler {
+	return func(_ ssh.Context, _ *ssh.Server, request *gossh.Request) (ok bool, reply []byte) {
+		c.tasks.run(func() {
+			var err error
+			if reply, err = serve(request.Payload); err != nil {
+				c.service.Log.Info("SSH request refused", "type", request.Type, "remote", c.caller.Remote, "error", err)
+			}
+			ok = err == nil
+		})
+		return ok, reply
+	}
+}
+
+// supervise closes the transport when the connection has to end, which unblocks every other task.
+func (c *conn) supervise(handled <-chan struct{}) {
+	defer c.transport.Close()
+	select {
+	case <-c.loggedIn:
+	case <-time.After(c.server.limits.loginTime):
+		c.end(errLoginTime)
+		return
+	case <-c.ctx.Done():
+		return
+	}
+	c.tasks.start(c.sendHeartbeats)
+	c.end(c.watch())
+	c.service.Log.Debug("SSH connection ended", "remote", c.caller.Remote, "reason", context.Cause(c.ctx))
+	if len(c.channels) > 0 {
+		select {
+		case <-handled:
+		case <-time.After(goodbyeTime):
+		}
+	}
+}
+
+// watch waits until the connection has to end, and returns the reason.
+func (c *conn) watch() error {
+	ctx, stop := c.service.Keys.Watch(c.ctx, c.caller.Identity)
+	defer stop()
+	for {
+		patience := c.server.limits.silence - c.transport.silence()
+		if patience <= 0 {
+			return errSilent
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(patience):
+		}
+	}
+}
+
+func (c *conn) sendHeartbeats() {
+	for {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-time.After(c.server.limits.heartbeat):
+		}
+		if client := c.client(); client != nil {
+			_, _, _ = client.SendRequest(keepaliveRequest, true, nil) // the transport notes the reply
+		}
+	}
+}
+
+// client is nil until the login's last packet has been sent.
+func (c *conn) client() *gossh.ServerConn {
+	client, _ := c.library.Value(ssh.ContextKeyConn).(*gossh.ServerConn)
+	return client
+}
+
+func (c *conn) panicked(value any) {
+	c.service.Log.Error("panic in an SSH connection", "remote", c.from.String(), "panic", value, "stack", string(debug.Stack()))
+	c.end(errInternal)
+}

@@ -1,0 +1,115 @@
+package sshd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/gliderlabs/ssh"
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/panemux/panemux/keys"
+)
+
+// No SSH user name is ever logged: a guest's is a secret.
+
+// loginConfig lists the algorithms, since x/crypto's defaults include SHA-1.
+func (c *conn) loginConfig(library ssh.Context) *gossh.ServerConfig {
+	c.library = library
+	return &gossh.ServerConfig{
+		Config: gossh.Config{
+			KeyExchanges: []string{
+				gossh.KeyExchangeMLKEM768X25519, gossh.KeyExchangeCurve25519,
+				gossh.KeyExchangeECDHP256, gossh.KeyExchangeECDHP384, gossh.KeyExchangeECDHP521,
+				gossh.KeyExchangeDH14SHA256,
+			},
+			Ciphers: c.server.config.Ciphers,
+			MACs:    []string{gossh.HMACSHA256ETM, gossh.HMACSHA512ETM, gossh.HMACSHA256, gossh.HMACSHA512},
+		},
+		PublicKeyAuthAlgorithms:   gossh.SupportedAlgorithms().PublicKeyAuths,
+		MaxAuthTries:              maxAuthTries,
+		NoClientAuth:              true, // only as far as loginGuest agrees
+		NoClientAuthCallback:      c.loginGuest,
+		VerifiedPublicKeyCallback: c.loginKey,
+	}
+}
+
+// loginGuest admits a client whose user name is a share's token. Every client tries this method first.
+func (c *conn) loginGuest(client gossh.ConnMetadata) (*gossh.Permissions, error) {
+	c.refusal = "no key was offered"
+	if !strings.HasPrefix(client.User(), keys.TokenPrefix) {
+		return nil, gossh.ErrNoAuth
+	}
+	who, err := c.service.Keys.LoginToken(client.User(), c.from.Addr())
+	if err != nil || who.Role != keys.Guest {
+		c.refusal = "the share is unknown or has ended"
+		return nil, &gossh.BannerError{Err: gossh.ErrNoAuth, Message: "panemux: " + c.refusal + "\n"}
+	}
+	return c.admit(who, "share token")
+}
+
+// offerKey says whether a key would do. The client has not proved that it holds
+// the key, so nothing that is decided here may outlast the answer.
+func (c *conn) offerKey(library ssh.Context, key ssh.PublicKey) bool {
+	_, err := c.service.Keys.LoginKey(key, library.User(), c.from.Addr())
+	if err != nil {
+		c.refusal = fmt.Sprintf("key %s: %v", gossh.FingerprintSHA256(key), err)
+	}
+	return err == nil
+}
+
+// loginKey admits a client that has proved it holds key. It looks the key up
+// afresh, under the user name that was signed: offerKey only sees the first one tried.
+func (c *conn) loginKey(client gossh.ConnMetadata, key gossh.PublicKey, _ *gossh.Permissions, _ string) (*gossh.Permissions, error) {
+	who, err := c.service.Keys.LoginKey(key, client.User(), c.from.Addr())
+	if err != nil {
+		return nil, err
+	}
+	return c.admit(who, "key "+gossh.FingerprintSHA256(key))
+}
+
+// admit completes the login: x/crypto tries nothing more once a callback has succeeded.
+func (c *conn) admit(who keys.Identity, credential string) (*gossh.Permissions, error) {
+	limits := c.server.limits
+	release, ok := c.server.logins.take(who, limits.connections)
+	if !ok {
+		c.refusal = fmt.Sprintf("%s has reached the limit of %d connections", who.Name, limits.connections)
+		return nil, &gossh.BannerError{Err: errors.New(c.refusal), Message: "panemux: " + c.refusal + "\n"}
+	}
+	c.tasks.start(func() {
+		<-c.ctx.Done()
+		release()
+	})
+	c.server.lobby.leave(c)
+	c.caller.Identity = who
+	c.channels = make(quota, limits.visitorChannels)
+	if who.Role == keys.Owner {
+		c.channels = make(quota, limits.ownerChannels)
+	}
+	c.service.Record(c.caller, "login", "", credential)
+	c.transport.loggedIn.Store(true)
+	close(c.loggedIn)
+	return &gossh.Permissions{}, nil
+}
+
+// loginFailed reports a connection that never logged in, until its address has
+// failed so often that a stranger could fill the logs that way.
+func (c *conn) loginFailed(_ net.Conn, err error) {
+	log := c.service.Log.With("remote", c.caller.Remote)
+	mismatch, isMismatch := errors.AsType[*gossh.AlgorithmNegotiationError](err)
+	switch {
+	case c.refusal == "" && !isMismatch, c.transport.loggedIn.Load():
+		// A health check or a key scan, not an attempt.
+		log.Debug("SSH connection ended before login", "reason", context.Cause(c.ctx))
+	case c.service.Keys.Failed(c.from.Addr()):
+		log.Debug("SSH login refused", "reason", c.refusal)
+	case isMismatch:
+		log.Warn("no SSH algorithm in common with a client; --ssh-ciphers widens the ciphers",
+			"kind", mismatch.What, "ours", mismatch.SupportedAlgorithms)
+	default:
+		log.Info("SSH login refused", "reason", c.refusal)
+		c.service.Record(c.caller, "refused", "", "login: "+c.refusal)
+	}
+}

@@ -1,0 +1,70 @@
+package sshd
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"strings"
+
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// A client whose input is not a terminal asks for a size of zero.
+const defaultCols, defaultRows = 80, 24
+
+// A terminal is the client's, as its pty request described it.
+type terminal struct {
+	*verbs.Terminal // holds the latest size
+	name            string
+	modes           []byte
+	// resized wakes a plain command's pty to take the latest size. The request loop never waits for it.
+	resized chan struct{}
+}
+
+func (ch *channel) requestTerminal(payload []byte) error {
+	var args struct {
+		Name                      string
+		Cols, Rows, Width, Height uint32
+		Modes                     []byte
+	}
+	if err := gossh.Unmarshal(payload, &args); err != nil {
+		return err
+	}
+	if ch.terminal != nil || len(args.Name) > maxEnvSize || strings.Contains(args.Name, "\x00") {
+		return errUnsupported
+	}
+	if err := ch.service.Authorize(ch.caller, keys.Terminal, ""); err != nil {
+		return err
+	}
+	ch.terminal = &terminal{
+		name:     cmp.Or(args.Name, "dumb"),
+		Terminal: verbs.NewTerminal(clampSize(cmp.Or(args.Cols, defaultCols), cmp.Or(args.Rows, defaultRows))),
+		resized:  make(chan struct{}, 1),
+		modes:    args.Modes,
+	}
+	return nil
+}
+
+func (ch *channel) changeWindow(payload []byte) error {
+	var args struct{ Cols, Rows, Width, Height uint32 }
+	if err := gossh.Unmarshal(payload, &args); err != nil {
+		return err
+	}
+	if ch.terminal == nil || min(args.Cols, args.Rows) == 0 || max(args.Cols, args.Rows) > math.MaxUint16 {
+		return errors.New("no terminal has such a size")
+	}
+	ch.terminal.Resize(clampSize(args.Cols, args.Rows))
+	select {
+	case ch.terminal.resized <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func clampSize(cols, rows uint32) sessions.Size {
+	return sessions.Size{Cols: int(min(cols, sessions.MaxCols)), Rows: int(min(rows, sessions.MaxRows))}
+}
