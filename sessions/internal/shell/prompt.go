@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"regexp"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +30,12 @@ func (p Process) AtPrompt(modes *unix.Termios) bool {
 	}
 	// `read -n` leaves line mode too, but only a line editor changes how Enter (bash, fish, zsh) or Ctrl-C (ash) arrives.
 	return modes.Iflag&(unix.ICRNL|unix.INLCR) != unix.ICRNL || modes.Lflag&unix.ISIG == 0
+}
+
+// AsksQuestion reports whether line, the last on screen, is the default prompt of fish's read.
+// That builtin uses the line editor, and so looks like the shell's own prompt in every other way.
+func AsksQuestion(syntax Syntax, line []byte) bool {
+	return syntax == Fish && bytes.HasPrefix(line, []byte("read>"))
 }
 
 // MayBeContinuing reports whether a shell whose last line on screen is line may hold the first lines

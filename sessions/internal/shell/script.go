@@ -31,7 +31,7 @@ func (j Job) Opening() []byte {
 		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\r")
 	}
 	ready := j.printMarker(readyMarker, `"$?,$-,${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"`)
-	return []byte(clearLine + ` eval "$(` + ready + `; unset IFS; ` + readScript + `)"` + "\r")
+	return []byte(clearLine + ` _panemux=$(` + ready + `; unset IFS; ` + readScript + `); set +x; eval "$_panemux"` + "\r")
 }
 
 // Script returns the input that answers ready and runs the command.
@@ -60,7 +60,7 @@ func (j Job) fishScript(ready Ready) []string {
 		"end",
 		j.announce(ready, quoteFish),
 	}
-	if ready.status != 0 {
+	if ready.status != 0 && strings.Contains(j.command, "$status") {
 		script = append(script, fmt.Sprintf("/bin/sh -c 'exit %d'", ready.status))
 	}
 	return append(script, "eval "+quoteFish(j.command))
@@ -68,7 +68,7 @@ func (j Job) fishScript(ready Ready) []string {
 
 func (j Job) zshScript(ready Ready) []string {
 	return []string{
-		"set +x",
+		"unset _panemux _panemux_status",
 		"print -rs -- " + quote(j.command),
 		j.announce(ready, quote),
 		"{ " + j.evaluate("eval", ready) + "; } always { " + quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status")) + "; }",
@@ -86,7 +86,7 @@ func (j Job) bashScript(ready Ready) []string {
 		passOnStatus,
 	)
 	return []string{
-		"set +x",
+		"unset _panemux _panemux_status",
 		"history -s -- " + quote(j.command),
 		"_panemux_end=" + quote(end),
 		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
@@ -99,7 +99,7 @@ func (j Job) bashScript(ready Ready) []string {
 func (j Job) shScript(ready Ready) []string {
 	unhook := "PS1=${PS1+${PS1#" + quote(promptHook) + "}}; unset _panemux_end _panemux_seen"
 	return []string{
-		"set +x",
+		"unset _panemux _panemux_status",
 		unhook,
 		"_panemux_end=" + quote(j.markerPrefix(endMarker)),
 		"PS1=" + quote(promptHook) + "$PS1",
@@ -124,7 +124,7 @@ func (j Job) announce(ready Ready, quote func(string) string) string {
 // evaluate runs the command with the $? and the tracing that it would have had at the prompt.
 func (j Job) evaluate(eval string, ready Ready) string {
 	text := j.command
-	if ready.status != 0 {
+	if ready.status != 0 && strings.Contains(j.command, "$?") {
 		text = fmt.Sprintf("(exit %d) && :; %s", ready.status, text)
 	}
 	if strings.Contains(ready.flags, "x") {
@@ -134,7 +134,7 @@ func (j Job) evaluate(eval string, ready Ready) string {
 	if isComplete(j.command) {
 		text += "\n" + quietly(keepStatus)
 	}
-	return "unset _panemux_status; " + eval + " " + quote(text)
+	return eval + " " + quote(text)
 }
 
 // isComplete reports whether a line added after command would stand on its own.
