@@ -106,7 +106,7 @@ func (st *Store) start(id string, spec Spec) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSpawn, err)
 	}
-	spec.Dir, spec.Sandbox = command.Dir, command.Sandboxed
+	spec.Dir, spec.Sandbox = cmp.Or(command.Dir, spec.Dir), command.Sandboxed
 	now := time.Now()
 	s := st.newSession(facts{
 		ID: id, Spec: spec, Command: cmp.Or(strings.Join(spec.Argv, " "), filepath.Base(st.config.Launcher.Shell())),

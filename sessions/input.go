@@ -67,6 +67,7 @@ func (s *Session) Send(ctx context.Context, p []byte) error {
 	}
 
 	err := s.write(ctx, p)
+	s.noteKeys(p)
 	if err == nil {
 		return nil
 	}

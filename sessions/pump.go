@@ -44,10 +44,11 @@ func (s *Session) pump() {
 			s.fail(fmt.Errorf("%w: %w", ErrReadPTY, err))
 			return
 		}
-		for _, notice := range s.absorb(room[:n]) {
+		output := s.behindCurtain(room[:n])
+		for _, notice := range s.absorb(output) {
 			s.publishNotice(notice)
 		}
-		s.recorder.output(s.journal, room[:n])
+		s.recorder.output(s.journal, output)
 	}
 }
 

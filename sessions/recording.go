@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,22 +17,30 @@ const (
 	recordingSuffix = ".cast"
 )
 
-// Recording returns the id and the file of the recording that ref names. A recording outlives
+// FindRecording returns the id of the recording that ref names. A recording outlives
 // its session, and is then found by its whole id.
-func (st *Store) Recording(ref string) (id, path string, err error) {
+func (st *Store) FindRecording(ref string) (id string, err error) {
 	id = ref
 	s, err := st.lookUp(ref)
 	if err == nil {
 		id = s.id
 	}
-	path = st.recordingPath(id)
-	if _, statErr := os.Stat(path); statErr == nil && filepath.Base(id) == id {
-		return id, path, nil
+	if _, statErr := os.Stat(st.recordingPath(id)); statErr == nil && filepath.Base(id) == id {
+		return id, nil
 	}
 	if err == nil {
 		err = fmt.Errorf("session %s has no recording; start one with new --record", id)
 	}
-	return "", "", err
+	return "", err
+}
+
+// ExportRecording writes the recording that ref names, as far as it has got, as asciicast v2.
+func (st *Store) ExportRecording(w io.Writer, ref string) error {
+	id, err := st.FindRecording(ref)
+	if err != nil {
+		return err
+	}
+	return asciicast.Export(w, st.recordingPath(id))
 }
 
 func (st *Store) recordingPath(id string) string {

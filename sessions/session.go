@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -29,6 +30,7 @@ type Session struct {
 	keyboard  chan struct{} // holds a token while someone writes input
 	recorder  recorder
 	announcer announcer
+	running   atomic.Bool // a Run is under way
 
 	saveMu    sync.Mutex
 	discarded bool // its files are gone, and must stay so
@@ -52,6 +54,7 @@ type Session struct {
 	inputs   int     // counts writes of input
 	replies  []byte  // answers to queries, on their way to the program
 	updating bool    // an EventUpdated is due
+	prompt   promptState
 }
 
 func (st *Store) newSession(f facts) *Session {
@@ -63,6 +66,7 @@ func (st *Store) newSession(f facts) *Session {
 		facts:     f, unsaved: true, journal: journal.Frozen(nil, f.Offset),
 		screen: vt.New(f.Size.Cols, f.Size.Rows, st.config.HistoryLines),
 	}
+	s.prompt.dueAt = f.CreatedAt
 	s.settled = mark{offset: f.Offset, position: s.screen.Position()}
 	return s
 }

@@ -50,6 +50,13 @@ func TestSecretsUnderTheWorkspaceStayHidden(t *testing.T) {
 	}
 }
 
+func TestKeysLinkedFromElsewhereStayHidden(t *testing.T) {
+	l, home := sandboxedHome(t, Limits{})
+	write(t, home+"/dotfiles/key", "secret")
+	must(t, os.Symlink("../dotfiles/key", home+"/.ssh/id_ed25519"))
+	wantRefusals(t, l, "cat dotfiles/key")
+}
+
 func TestTheSystemIsReadOnlyAndPowerless(t *testing.T) {
 	l, _ := sandboxedHome(t, Limits{})
 	outside := tempDir(t)

@@ -18,9 +18,10 @@ const maxLinks = 40
 // secrets returns the real paths that a sandbox which can write to shared must neither read nor change.
 // This executable is one of them, since the host will run it again.
 func (l *Launcher) secrets(shared string) ([]string, error) {
-	dirs := []string{l.config.StateDir, filepath.Join(l.account.home, ".ssh")}
+	sshDir := filepath.Join(l.account.home, ".ssh")
+	dirs := []string{l.config.StateDir, sshDir}
 	var paths []string
-	for _, name := range slices.Concat(dirs, []string{l.self}, l.config.Hidden) {
+	for _, name := range slices.Concat(dirs, linksIn(sshDir), []string{l.self}, l.config.Hidden) {
 		if name == "" {
 			continue
 		}
@@ -40,6 +41,18 @@ func (l *Launcher) secrets(shared string) ([]string, error) {
 		paths = append(paths, privateFiles("/etc")...)
 	}
 	return outermost(paths), nil
+}
+
+// linksIn lists the symbolic links in dir. Dotfile managers keep the real files elsewhere.
+func linksIn(dir string) []string {
+	entries, _ := os.ReadDir(dir) // a missing directory has none
+	var links []string
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			links = append(links, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return links
 }
 
 // locateSecret resolves name, which need not exist. It refuses a path through a symbolic

@@ -1,0 +1,53 @@
+package verbs
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/panemux/panemux/keys"
+)
+
+type runVerb struct {
+	ID      string        `arg:"" help:"The session."`
+	Timeout time.Duration `placeholder:"D" help:"Exit with status 124 after this long, and leave the command running (default: never)."`
+	Command []string      `arg:"" help:"After --: one command line for the shell, or a program and its arguments."`
+}
+
+func (v *runVerb) run(ctx context.Context, r *request) error {
+	s, err := r.session(keys.Type, v.ID)
+	if err != nil {
+		return err
+	}
+	line := commandLine(v.Command)
+	r.record("run", s.ID(), "") // The line may hold secrets.
+	return r.within(ctx, v.Timeout, s, func(ctx context.Context) error {
+		status, err := s.Run(ctx, line, r.out)
+		if err != nil || status == 0 {
+			return err
+		}
+		return exitWith(status)
+	})
+}
+
+var (
+	plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+	// Fish reads a backslash inside single quotes too, so that goes outside like a quote.
+	quoteEscaper = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`)
+)
+
+// commandLine takes one argument as it is. Several were split by the caller's shell,
+// and are quoted again so that `sh -c 'exit 3'` means what it says.
+func commandLine(args []string) string {
+	if len(args) == 1 {
+		return args[0]
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		if words[i] = arg; !plainWord.MatchString(arg) {
+			words[i] = "'" + quoteEscaper.Replace(arg) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

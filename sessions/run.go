@@ -1,0 +1,157 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/panemux/panemux/sessions/internal/shell"
+	"github.com/panemux/panemux/sessions/internal/vt"
+)
+
+const (
+	maxCommandLine = 256 << 10
+
+	// handshakeTimeout bounds each wait for a shell that seemed to be at its prompt.
+	handshakeTimeout = 15 * time.Second
+
+	// shellCheckInterval is how often a silent command's shell is checked for being alive.
+	shellCheckInterval = time.Second
+)
+
+// Why Run refuses. Nothing has been typed.
+var (
+	ErrBusy       = errors.New("the session is busy")
+	ErrNotAtShell = errors.New("the session is not at a shell")
+)
+
+// Run runs commandLine in the session's live shell, where viewers see it as if it had been typed.
+// It copies what the command writes to output, as plain text with LF line ends, and returns its status.
+// If the command ends the shell, that is the session's status. When ctx ends, the command is left running.
+func (s *Session) Run(ctx context.Context, commandLine string, output io.Writer) (status int, err error) {
+	if len(commandLine) > maxCommandLine {
+		return 0, fmt.Errorf("%w: a command line may have %d KiB; run a script from a file instead", ErrLimit, maxCommandLine>>10)
+	}
+	if strings.ContainsRune(commandLine, 0) {
+		return 0, errors.New("a command line cannot hold a NUL byte")
+	}
+	if !s.running.CompareAndSwap(false, true) {
+		return 0, fmt.Errorf("%w: another run has not finished", ErrBusy)
+	}
+	defer s.running.Store(false)
+
+	at, err := s.takePrompt(ctx)
+	if err != nil {
+		return 0, err
+	}
+	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, commandLine), tail: s.Tail(-1, true)}
+	defer r.tail.Close()
+	err = r.start()
+	<-s.keyboard
+	if err != nil {
+		return 0, err
+	}
+	return r.collect(ctx, output)
+}
+
+// A run is one call of Session.Run.
+type run struct {
+	session  *Session
+	shellPID int
+	job      shell.Job
+	tail     *Tail
+}
+
+// start hands the job to the shell. It ignores the caller's context, so as not to leave the shell halfway.
+func (r *run) start() error {
+	s := r.session
+	ctx, cancel := context.WithTimeoutCause(s.store.ctx, handshakeTimeout, fmt.Errorf("%w: its shell does not answer", ErrBusy))
+	defer cancel()
+	curtain := r.job.Curtain()
+	s.mu.Lock()
+	s.prompt.curtain = curtain
+	s.prompt.unfinished, s.prompt.unfinishedAt = r, s.journal.End()
+	s.prompt.typedAt, s.prompt.dueAt, s.prompt.halfTyped = time.Time{}, time.Time{}, false
+	s.mu.Unlock()
+
+	err := s.write(ctx, r.job.Opening())
+	if err == nil {
+		select {
+		case ready := <-curtain.Ready:
+			err = s.write(ctx, r.job.Script(ready))
+		case <-s.done:
+			err = ErrExited
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	s.mu.Lock()
+	s.prompt.curtain, s.prompt.unfinished = nil, nil
+	s.mu.Unlock()
+	if err := s.beginInput(); err != nil {
+		return err
+	}
+	_ = s.interrupt() // It discards what was typed, which must not run later.
+	return errors.Join(context.Cause(ctx), err)
+}
+
+// collect copies the command's output until it ends.
+func (r *run) collect(ctx context.Context, output io.Writer) (int, error) {
+	var plain vt.Plain
+	var text []byte
+	results := r.job.Output()
+	for {
+		data, err := r.next(ctx)
+		if errors.Is(err, io.EOF) {
+			return r.session.exitStatus()
+		}
+		if err != nil {
+			return 0, err
+		}
+		written, status, done := results.Next(data)
+		if done {
+			r.session.expectPrompt()
+		}
+		if text = plain.Append(text[:0], written); len(text) > 0 {
+			_, err = output.Write(text)
+		}
+		if done || err != nil {
+			return status, err
+		}
+	}
+}
+
+// next waits for more output. It gives up on a nested shell that has exited, as no end marker will come.
+func (r *run) next(ctx context.Context) ([]byte, error) {
+	for {
+		gone := errors.Is(syscall.Kill(r.shellPID, 0), syscall.ESRCH)
+		soon, cancel := context.WithTimeout(ctx, shellCheckInterval)
+		data, gap, err := r.tail.Next(soon)
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case gap != Gap{}:
+			return nil, fmt.Errorf("%d bytes of output were lost, as they went unread for %v; the command goes on", gap.To-gap.From, exactPatience)
+		case !errors.Is(err, context.DeadlineExceeded):
+			return data, err
+		}
+		if _, exiting := r.session.program.Status(); gone && !exiting {
+			return nil, errors.New("the nested shell exited before it gave the command's status")
+		}
+	}
+}
+
+func (s *Session) exitStatus() (int, error) {
+	if status := s.Info().ExitCode; status != nil {
+		return *status, nil
+	}
+	return 0, fmt.Errorf("%w, and its status was lost", ErrExited)
+}
