@@ -1,0 +1,260 @@
+package aio
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+	"github.com/panemux/panemux/wsbridge/internal/socket"
+)
+
+const (
+	maxMessage = 16 << 20
+
+	heartbeatInterval = 20 * time.Second
+	// silenceLimit is how long a peer may neither send nor read. Clients answer
+	// WebSocket pings by themselves, so one that ignores JSON pings is not dropped.
+	silenceLimit = 90 * time.Second
+)
+
+// message is a frame of /v1/shell/ws, from the server.
+type message struct {
+	Type      string `json:"type"`
+	Data      any    `json:"data"`
+	Timestamp any    `json:"timestamp,omitempty"`
+}
+
+// terminal is one connection to /v1/shell/ws.
+type terminal struct {
+	conn    *websocket.Conn
+	writing sync.Mutex // conn takes one writer at a time
+
+	session *sessions.Session
+	viewer  *sessions.Viewer
+	fresh   bool // the session was made for this connection
+}
+
+// Terminal serves a session over a WebSocket: a new one, or the one that session_id names.
+func (a *API) Terminal(c *Call) error {
+	session, err := a.requestedSession(c)
+	if errors.Is(err, keys.ErrDenied) || errors.Is(err, keys.ErrRevoked) {
+		return err
+	}
+	// Any other failure is told on the socket: a browser cannot read a refused handshake.
+	conn, upgradeErr := socket.Upgrade(c.Writer, c.Request)
+	if upgradeErr != nil {
+		return nil
+	}
+	conn.SetReadLimit(maxMessage)
+	t := &terminal{conn: conn, session: session, fresh: session == nil}
+	if err == nil {
+		err = a.attach(c, t)
+	}
+	if err != nil {
+		t.refuse(err)
+		return nil
+	}
+	defer t.viewer.Leave()
+	t.serve(c.context())
+	return nil
+}
+
+// requestedSession returns nil for a request that may, and does, ask for a new one.
+func (a *API) requestedSession(c *Call) (*sessions.Session, error) {
+	// The documented sample sends "null" when it has stored no id.
+	if id := c.Request.URL.Query().Get("session_id"); id != "" && id != "null" && id != "undefined" {
+		return a.find(c, c.Action, id)
+	}
+	return nil, a.service.Authorize(c.Caller, keys.Create, "")
+}
+
+func (a *API) attach(c *Call, t *terminal) (err error) {
+	options := sessions.ViewerOptions{Name: c.Caller.Name, Door: c.Caller.Door, Exact: true}
+	if t.fresh {
+		if t.session, err = a.service.Create(c.Caller, sessions.Spec{}); err != nil {
+			return err
+		}
+		options.Since = new(int64(0))
+	}
+	if a.service.Keys.Allow(c.Caller.Identity, keys.Type, t.session.ID()) != nil {
+		options.ReadOnly, options.Size = true, t.session.Spec().Size
+	}
+	if t.viewer, err = t.session.Attach(options); err == nil {
+		a.service.Record(c.Caller, "attach", t.session.ID(), "")
+	}
+	return err
+}
+
+// refuse tells of a failure to attach, and closes the socket.
+func (t *terminal) refuse(cause error) {
+	t.complain(cause)
+	why := verbs.ExitFor(cause)
+	if why.Code == 0 {
+		why.Code = websocket.CloseTryAgainLater // a limit has been reached
+	}
+	reading := make(chan struct{})
+	go func() {
+		defer close(reading)
+		for {
+			if _, _, err := t.conn.NextReader(); err != nil {
+				return
+			}
+		}
+	}()
+	socket.Close(t.conn, why, reading)
+	<-reading
+}
+
+func (t *terminal) serve(parent context.Context) {
+	ctx, cancel := context.WithCancel(parent)
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	reading := make(chan struct{})
+	workers.Go(func() {
+		defer close(reading)
+		defer cancel()
+		t.receive(ctx)
+	})
+	workers.Go(func() {
+		defer cancel()
+		t.beat(ctx)
+	})
+	err := t.transmit(ctx)
+	cancel()
+
+	var why verbs.Exit
+	switch {
+	case errors.Is(err, io.EOF):
+		t.viewer.Dismiss()
+		why = verbs.ExitFor(sessions.ErrExited)
+	case !errors.Is(err, context.Canceled):
+		t.complain(err)
+		why = verbs.ExitFor(err)
+	}
+	socket.Close(t.conn, why, reading)
+}
+
+// transmit sends the greeting, and then output until there is no more.
+func (t *terminal) transmit(ctx context.Context) error {
+	t.send(message{Type: "session_id", Data: idOf(t.session)})
+	t.send(message{Type: "ready", Data: "Terminal ready"})
+	var text bytes.Buffer
+	decoder := wholeCharacters(&text)
+	flush := func(kind string) {
+		if text.Len() > 0 {
+			t.send(message{Type: kind, Data: text.String()})
+		}
+		text = bytes.Buffer{} // let go of a large paint
+	}
+	for restoring := !t.fresh; ; restoring = false {
+		out, err := t.viewer.Next(ctx)
+		if err != nil {
+			_ = decoder.Close()
+			flush("output")
+			return err
+		}
+		if out.Gap != (sessions.Gap{}) {
+			t.complain(fmt.Errorf("%d bytes of output were skipped while this client did not read", out.Gap.To-out.Gap.From))
+		}
+		_, _ = decoder.Write(out.Data) // a bytes.Buffer takes all
+		if restoring {
+			flush("restore_output")
+			t.send(message{Type: "terminal_restored", Data: "Terminal restored"})
+		}
+		flush("output")
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// send closes a socket that it cannot write to, which ends receive and so all the rest.
+func (t *terminal) send(m message) {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	_ = t.conn.SetWriteDeadline(time.Now().Add(silenceLimit))
+	if err := t.conn.WriteJSON(m); err != nil {
+		_ = t.conn.Close()
+	}
+}
+
+func (t *terminal) complain(err error) { t.send(message{Type: "error", Data: err.Error()}) }
+
+// beat returns when the socket has failed, which receive does not see while the program takes no input.
+func (t *terminal) beat(ctx context.Context) {
+	ticker := time.NewTicker(heartbeatInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			t.send(message{Type: "ping", Data: now.UnixMilli(), Timestamp: now.UnixMilli()}) // clients read either
+			if t.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(silenceLimit)) != nil {
+				return
+			}
+		}
+	}
+}
+
+func (t *terminal) receive(ctx context.Context) {
+	heard := func(string) error { return t.conn.SetReadDeadline(time.Now().Add(silenceLimit)) }
+	t.conn.SetPongHandler(heard)
+	for heard("") == nil {
+		_, frame, err := t.conn.ReadMessage()
+		if err != nil {
+			return
+		}
+		if ctx.Err() != nil {
+			continue // only the peer's close frame is awaited now
+		}
+		if err := t.obey(ctx, frame); err != nil && ctx.Err() == nil {
+			t.complain(err)
+		}
+	}
+}
+
+// obey acts on one of the client's messages. Nothing of a malformed one reaches the program.
+func (t *terminal) obey(ctx context.Context, frame []byte) error {
+	var m struct {
+		Type            string
+		Data, Timestamp json.RawMessage
+	}
+	if json.Unmarshal(frame, &m) != nil {
+		return errors.New(`a message must be a JSON object, such as {"type":"input","data":"ls\n"}`)
+	}
+	switch m.Type {
+	case "input":
+		var keystrokes string
+		if json.Unmarshal(m.Data, &keystrokes) != nil {
+			return errors.New("the data of an input message must be a string")
+		}
+		return t.viewer.Type(ctx, []byte(keystrokes))
+	case "resize":
+		var size struct{ Cols, Rows int }
+		if json.Unmarshal(m.Data, &size) != nil {
+			return errors.New(`the data of a resize message must be like {"cols":80,"rows":24}`)
+		}
+		return t.viewer.Resize(sessions.Size(size))
+	case "ping":
+		if m.Timestamp == nil {
+			m.Timestamp = m.Data
+		}
+		t.send(message{Type: "pong", Data: m.Timestamp, Timestamp: m.Timestamp})
+		return nil
+	case "pong":
+		return nil
+	default:
+		return fmt.Errorf("unknown message type %.40q", m.Type)
+	}
+}

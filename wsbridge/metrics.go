@@ -1,0 +1,74 @@
+package wsbridge
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/panemux/panemux/sessions"
+)
+
+var (
+	sessionsDesc    = prometheus.NewDesc("panemux_sessions", "Sessions, by state.", []string{"state"}, nil)
+	viewersDesc     = prometheus.NewDesc("panemux_viewers", "Viewers attached to sessions, by door.", []string{"door"}, nil)
+	connectionsDesc = prometheus.NewDesc("panemux_http_connections",
+		"Open HTTP connections: admitted ones are serving a logged-in request or WebSocket.", []string{"state"}, nil)
+)
+
+// metrics reads its gauges from their sources at each scrape, so that they cannot drift.
+type metrics struct {
+	sessions    *sessions.Store
+	connections *connections
+	refusals    *prometheus.CounterVec
+	handler     http.Handler
+}
+
+func newMetrics(store *sessions.Store, conns *connections) *metrics {
+	m := &metrics{sessions: store, connections: conns}
+	m.refusals = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "panemux_http_refusals_total",
+		Help: "HTTP requests and connections refused, by reason.",
+	}, []string{"reason"})
+	// A series that starts at zero shows its first increase.
+	for _, reason := range []string{"no_credential", "wrong_credential", "throttled", "permission", "origin", "host", "busy"} {
+		m.refusals.WithLabelValues(reason)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, m.refusals, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	return m
+}
+
+func (m *metrics) refused(reason string) { m.refusals.WithLabelValues(reason).Inc() }
+
+// Describe implements [prometheus.Collector].
+func (m *metrics) Describe(ch chan<- *prometheus.Desc) { prometheus.DescribeByCollect(m, ch) }
+
+// Collect implements [prometheus.Collector].
+func (m *metrics) Collect(ch chan<- prometheus.Metric) {
+	states := map[string]int{"running": 0, "exited": 0}
+	doors := map[string]int{"http": 0, "ssh": 0, "local": 0}
+	for _, session := range m.sessions.List() {
+		info := session.Info()
+		states[string(info.State)]++
+		for _, viewer := range info.Viewers {
+			doors[viewer.Door]++
+		}
+	}
+	waiting, admitted := m.connections.counts()
+	for desc, counts := range map[*prometheus.Desc]map[string]int{
+		sessionsDesc:    states,
+		viewersDesc:     doors,
+		connectionsDesc: {"waiting": waiting, "admitted": admitted},
+	} {
+		for label, n := range counts {
+			ch <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(n), label)
+		}
+	}
+}
+
+func (s *Server) serveMetrics(w http.ResponseWriter, r *request) {
+	s.metrics.handler.ServeHTTP(w, r.Request)
+}
