@@ -8,15 +8,15 @@ import (
 
 func TestVerbLines(t *testing.T) {
 	for line, want := range map[string][]string{
-		"list":                               {"list"},
-		"  panemux\tlist --json;\n":          {"list", "--json"},
-		`'panemux' "list"`:                   {"list"},
-		`send a 'x | y' "b \"c\" \n" d\ e`:   {"send", "a", "x | y", `b "c" \n`, "d e"},
-		`send a '' é $'\t\x03' 'a\n$b'`:      {"send", "a", "", "é", "\t\x03", `a\n$b`},
-		"send a ls * ~ {a,b} [c]":            {"send", "a", "ls", "*", "~", "{a,b}", "[c]"},
-		`run a -- echo $HOME "${x:-y} z"`:    {"run", "a", "--", "echo", "$HOME", "${x:-y} z"},
-		"run a -- echo $(id -u) `id` $((1))": {"run", "a", "--", "echo", "$(id -u)", "`id`", "$((1))"},
-		"run a -- 'one\ntwo' \\\n three":     {"run", "a", "--", "one\ntwo", "three"},
+		"list":                                {"list"},
+		"  panemux\tlist --json;\n":           {"list", "--json"},
+		`'panemux' "list"`:                    {"list"},
+		`send a 'x | y' "b \"c\" \n" d\ e`:    {"send", "a", "x | y", `b "c" \n`, "d e"},
+		`send a '' é $'\t\x03' 'a\n$b'`:       {"send", "a", "", "é", "\t\x03", `a\n$b`},
+		"send a ls * ~ {a,b} [c]":             {"send", "a", "ls", "*", "~", "{a,b}", "[c]"},
+		`send a -- echo $HOME "${x:-y} z"`:    {"send", "a", "--", "echo", "$HOME", "${x:-y} z"},
+		"send a -- echo $(id -u) `id` $((1))": {"send", "a", "--", "echo", "$(id -u)", "`id`", "$((1))"},
+		"send a -- 'one\ntwo' \\\n three":     {"send", "a", "--", "one\ntwo", "three"},
 	} {
 		if got := must(verbArgs(line))(t); !slices.Equal(got, want) {
 			t.Errorf("%q gives %q, want %q", line, got, want)
@@ -27,7 +27,7 @@ func TestVerbLines(t *testing.T) {
 func TestShellLines(t *testing.T) {
 	for _, line := range []string{
 		"", "ls", "listing", "./list", "echo list", "echo it's", "panemux", "panemux --version", "panemux serve", "A=b list",
-		"list | wc", "list >file", "list &", "list && ls", "list ; ls", "list\nls", "panemux\nlist", "(list)", "run () { :; }",
+		"list | wc", "list >file", "list &", "list && ls", "list ; ls", "list\nls", "panemux\nlist", "(list)", "list () { :; }",
 		`"list 'x" y`,
 	} {
 		if got := must(verbArgs(line))(t); got != nil {
