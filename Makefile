@@ -1,0 +1,65 @@
+# `make run` and `make test` need Go and Node, and set up the rest themselves.
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
+
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo "0.1.0-$$(git rev-parse --short HEAD 2>/dev/null || echo source)")
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
+
+# Root installs for everyone, and anyone else for themselves.
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+FUZZTIME ?= 2m
+
+.PHONY: build run test test-slow lint fuzz soak bench screenshot install dist clean web system-packages
+.NOTPARALLEL:
+
+build: web
+	$(BUILD) -o bin/panemux ./cmd/panemux
+
+# Flags for serve go in ARGS.
+run: build
+	@exec bin/panemux serve $(ARGS)
+
+web: node_modules/.package-lock.json
+	npm run --silent vendor
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+system-packages:
+	@scripts/test-packages
+
+test: system-packages lint build
+	go test -race ./...
+	npm test
+
+# What takes minutes or gigabytes: large transfers, idle connections, a real nginx.
+test-slow: system-packages build
+	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
+
+lint: web $(GOLANGCI)
+	$(GOLANGCI) run
+	GOOS=darwin go build ./...
+	npm run --silent lint
+
+$(GOLANGCI):
+	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv .tools/golangci-lint $@
+
+# Runs each fuzz target in turn, for FUZZTIME.
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+soak: web
+	go test -tags slow -timeout 20m -v -count 1 -run '^TestSoak$$' ./integration
+
+screenshot: system-packages build
+	npm run screenshot
+
+clean:
+	rm -rf bin dist .tools node_modules test-results wsbridge/web/app/third_party
