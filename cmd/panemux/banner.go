@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+
+	"golang.org/x/term"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/panemux/panemux/internal/verbs"
+)
+
+// printBanner says how to get in. Only a terminal is shown the token, since anything else may be a log.
+func (c *serveCommand) printBanner(out *os.File, service *verbs.Service, dir stateDir) {
+	text := fmt.Sprintf("panemux %s is serving. Stopping it leaves the sessions running.\n\n", service.Version)
+	if address := service.Addresses.WebURL; address != "" {
+		switch {
+		case c.NoAuth:
+			text += fmt.Sprintf("  Web:       %s\n", address)
+		case term.IsTerminal(int(out.Fd())):
+			text += fmt.Sprintf("  Web:       %s?token=%s\n", address, url.QueryEscape(service.Keys.OwnerToken()))
+		case os.Getenv("PANEMUX_TOKEN") != "":
+			text += fmt.Sprintf("  Web:       %s\n  Token:     as in PANEMUX_TOKEN\n", address)
+		default:
+			text += fmt.Sprintf("  Web:       %s\n  Token:     in %s\n", address, dir.path("token"))
+		}
+	}
+	if a := service.Addresses; a.SSHPort != 0 {
+		identity := ""
+		// Quote fails only for a NUL, which no path has.
+		if path, _ := syntax.Quote(service.Keys.ClientKeyPath(), syntax.LangBash); service.Keys.ClientKeyPath() != "" {
+			identity = " -i " + path
+		}
+		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, service.Keys.Fingerprint())
+	}
+	fmt.Fprintf(out, "%s  State:     %s\n\n", text, dir)
+}

@@ -1,0 +1,119 @@
+// Command panemux is a terminal server, and its own client.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/sessions"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+// commands are those that this process carries out itself. Verbs go to the server.
+type commands struct {
+	Serve      serveCommand      `cmd:"" help:"Run the server, in the foreground."`
+	Stop       stopCommand       `cmd:"" help:"Stop the server. Sessions keep running."`
+	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
+	Keeper     keeperCommand     `cmd:"" hidden:""`
+
+	clientFlags
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+// keeperCommand is run by serve. Its --state-dir only tells one keeper from another in a process list.
+type keeperCommand struct{}
+
+func (keeperCommand) Run() error { return sessions.RunKeeper() }
+
+// A signalError is a signal that ended the command.
+type signalError syscall.Signal
+
+func (e signalError) Error() string { return syscall.Signal(e).String() }
+
+func main() {
+	launch.SandboxInit()
+	status, err := run(os.Args[1:])
+	if sig, ok := errors.AsType[signalError](err); ok {
+		status = 128 + int(sig)
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "panemux:", err)
+		status = verbs.StatusFailure
+	}
+	os.Exit(status)
+}
+
+func run(args []string) (status int, err error) {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	if options, verb := splitAtVerb(args); verb != nil {
+		return runVerb(options, verb)
+	}
+	var c commands
+	parser, err := newParser(&c)
+	if err != nil {
+		return 0, err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return 0, fmt.Errorf("%w (see panemux --help)", err)
+	}
+	return 0, command.Run(c.stateFlag)
+}
+
+func newParser(grammar any) (*kong.Kong, error) {
+	return kong.New(grammar,
+		kong.Name("panemux"),
+		kong.Description("Persistent terminals, shared over SSH and the web."),
+		kong.DefaultEnvars("PANEMUX"),
+		kong.Vars{"version": "panemux " + currentVersion()},
+		flagDefaults,
+		kong.Help(printHelp),
+	)
+}
+
+// printHelp adds the verbs to the top-level help.
+func printHelp(options kong.HelpOptions, ctx *kong.Context) error {
+	options.Compact = true
+	if err := kong.DefaultHelpPrinter(options, ctx); err != nil || ctx.Selected() != nil {
+		return err
+	}
+	fmt.Fprintln(ctx.Stdout)
+	return verbs.Help(ctx.Stdout, "")
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}
+
+// untilSignal returns a context that ends, with a signalError, when the process is asked to stop.
+// A second signal kills it.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		sig := <-signals
+		signal.Stop(signals)
+		cancel(signalError(sig.(syscall.Signal)))
+	}()
+	return ctx
+}

@@ -1,0 +1,193 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/panemux/panemux/internal/audit"
+	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/mux"
+	"github.com/panemux/panemux/sessions"
+)
+
+type serveCommand struct {
+	sshFlags    `group:"SSH"`
+	httpFlags   `group:"HTTP"`
+	launchFlags `group:"Programs"`
+	limitFlags  `group:"Limits"`
+
+	AuthorizedKeys string     `type:"path" placeholder:"FILE" help:"The owners' keys (default: the state directory's authorized_keys, and your own in ~/.ssh)."`
+	ReadOnly       bool       `help:"Let SSH and HTTP users only watch."`
+	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before d, c, n, p and ? while attached, such as C-b; or none."`
+	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
+	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
+}
+
+type limitFlags struct {
+	MaxSessions    int   `default:"${max_sessions}" help:"Sessions, running or exited."`
+	HistoryLines   int   `default:"${history_lines}" help:"Lines of history for each session."`
+	JournalSize    int   `default:"${journal_size}" help:"KiB of recent output kept for each session, for logs and for resuming."`
+	RecordingLimit int64 `default:"${recording_limit}" help:"MiB in one recording."`
+	RecordingsSize int64 `default:"${recordings_size}" help:"MiB of recordings past which no new one starts."`
+}
+
+var flagDefaults = kong.Vars{
+	"prefix":          hotkey.Default,
+	"max_sessions":    strconv.Itoa(sessions.DefaultMaxSessions),
+	"history_lines":   strconv.Itoa(sessions.DefaultHistoryLines),
+	"journal_size":    strconv.Itoa(sessions.DefaultJournalSize >> 10),
+	"recording_limit": strconv.Itoa(sessions.DefaultRecordingLimit >> 20),
+	"recordings_size": strconv.Itoa(sessions.DefaultRecordingsSize >> 20),
+}
+
+func (f limitFlags) config() (sessions.Config, error) {
+	const most = 1 << 30 // so that no product overflows
+	for _, limit := range []int64{int64(f.MaxSessions), int64(f.HistoryLines), int64(f.JournalSize), f.RecordingLimit, f.RecordingsSize} {
+		if limit < 1 || limit > most {
+			return sessions.Config{}, fmt.Errorf("a limit must be between 1 and %d, and %d is not", most, limit)
+		}
+	}
+	return sessions.Config{
+		MaxSessions: f.MaxSessions, HistoryLines: f.HistoryLines, JournalSize: f.JournalSize << 10,
+		RecordingLimit: f.RecordingLimit << 20, RecordingsSize: f.RecordingsSize << 20,
+	}, nil
+}
+
+// A door is a listener that is bound, with what will serve it.
+type door struct {
+	listener net.Listener
+	serve    func(context.Context, net.Listener) error
+}
+
+func (c *serveCommand) Run(state stateFlag) error {
+	ctx := untilSignal()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A log that nobody reads is no reason to die.
+	if _, err := hotkey.Parse(c.Prefix); err != nil {
+		return err
+	}
+	dir, err := state.dir()
+	if err != nil {
+		return err
+	}
+	lock, err := dir.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	service := &verbs.Service{Log: c.logger(), Version: currentVersion(), Prefix: c.Prefix}
+	closeService, err := c.openService(service, dir)
+	defer closeService()
+	if err != nil {
+		return err
+	}
+	doors, err := c.openDoors(service, dir)
+	if err != nil {
+		return err
+	}
+	c.printBanner(os.Stdout, service, dir)
+	return serveDoors(ctx, service.Log, doors)
+}
+
+func (c *serveCommand) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// openService fills in service. The function that it returns, even with an error, closes what it opened.
+func (c *serveCommand) openService(service *verbs.Service, dir stateDir) (closeAll func(), err error) {
+	closeAll = func() {
+		if service.Sessions != nil {
+			service.Sessions.Shutdown()
+		}
+		if service.Audit != nil {
+			service.Audit.Close()
+		}
+		if service.Keys != nil {
+			service.Keys.Close()
+		}
+	}
+	limits, err := c.limitFlags.config()
+	if err != nil {
+		return closeAll, err
+	}
+	if service.Launcher, err = launch.New(c.launchFlags.config(dir, c.AuthorizedKeys, c.TLSKey)); err != nil {
+		return closeAll, err
+	}
+	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
+	service.Keys, err = keys.Open(keys.Config{
+		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home,
+		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: service.Log,
+	})
+	if err != nil {
+		return closeAll, err
+	}
+	if service.Audit, err = audit.Open(dir.path("audit.log"), service.Log, service.Keys.OwnerToken()); err != nil {
+		return closeAll, err
+	}
+	limits.Launcher, limits.Log = service.Launcher, service.Log
+	service.Sessions, err = dir.openSessions(limits)
+	return closeAll, err
+}
+
+// openDoors binds every listener before any is served. After an error the process exits, which closes them.
+func (c *serveCommand) openDoors(service *verbs.Service, dir stateDir) ([]door, error) {
+	var doors []door
+	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, openLocalDoor} {
+		d, err := open(service, dir)
+		if err != nil {
+			return nil, err
+		}
+		if d.listener != nil {
+			doors = append(doors, d)
+		}
+	}
+	return doors, nil
+}
+
+func openLocalDoor(service *verbs.Service, dir stateDir) (door, error) {
+	listener, err := unixsock.Listen(dir.socket())
+	if err != nil {
+		return door{}, fmt.Errorf("cannot listen on %s: %w", dir.socket(), err)
+	}
+	caller := verbs.Caller{Identity: keys.Local(), Door: verbs.DoorLocal}
+	return door{listener, func(ctx context.Context, l net.Listener) error { return mux.ServeListener(ctx, l, service, caller) }}, nil
+}
+
+// serveDoors returns when ctx ends or a door fails, and every door has told its clients.
+func serveDoors(ctx context.Context, log *slog.Logger, doors []door) error {
+	serving, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		log.Info("stopping; sessions keep running", "signal", context.Cause(ctx))
+		stop(sessions.ErrShutdown)
+	})()
+
+	failures := make([]error, len(doors))
+	var running sync.WaitGroup
+	for i, d := range doors {
+		running.Go(func() {
+			failures[i] = d.serve(serving, d.listener)
+			stop(sessions.ErrShutdown)
+		})
+	}
+	running.Wait()
+	return errors.Join(failures...)
+}
