@@ -14,13 +14,13 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// begin starts a command and returns its input, and its output as lines.
-func begin(t *testing.T, session *gossh.Session, line string) (stdin io.WriteCloser, nextLine func() string) {
+// begin starts a command whose input stays open, and returns its output as lines.
+func begin(t *testing.T, session *gossh.Session, line string) (nextLine func() string) {
 	t.Helper()
-	stdin = must(session.StdinPipe())(t)
+	must(session.StdinPipe())(t)
 	stdout := bufio.NewReader(must(session.StdoutPipe())(t))
 	check(t, session.Start(line))
-	return stdin, func() string { return strings.TrimSpace(must(stdout.ReadString('\n'))(t)) }
+	return func() string { return strings.TrimSpace(must(stdout.ReadString('\n'))(t)) }
 }
 
 func TestMalformedRequestsAreRefused(t *testing.T) {
@@ -83,7 +83,7 @@ func TestExitIsReportedOnce(t *testing.T) {
 func TestSignalReachesTheProcessGroup(t *testing.T) {
 	d := openDoor(t)
 	session := must(d.login(d.owner).NewSession())(t)
-	_, nextLine := begin(t, session, `trap : USR1; sh -c 'echo ready; exec cat'; echo "child $(kill -l $?)"`)
+	nextLine := begin(t, session, `trap : USR1; sh -c 'echo ready; exec cat'; echo "child $(kill -l $?)"`)
 	nextLine()
 	check(t, session.Signal(gossh.SIGUSR1))
 	expect(t, "the line", nextLine(), "child USR1")
@@ -111,7 +111,7 @@ func TestResizesNeverBlock(t *testing.T) {
 		check(t, errors.Join(session.WindowChange(0, 0), session.WindowChange(1<<20, 80))) // both ignored
 	}
 	resizeOften(30)
-	_, nextLine := begin(t, session, `stty size; until [ "$(stty size)" = "40 200" ]; do sleep 0.01; done; echo resized`)
+	nextLine := begin(t, session, `stty size; until [ "$(stty size)" = "40 200" ]; do sleep 0.01; done; echo resized`)
 	expect(t, "the first size", nextLine(), "30 200")
 	resizeOften(40)
 	expect(t, "the line", nextLine(), "resized")
@@ -133,7 +133,7 @@ func TestClosingAChannelHangsUpItsTerminal(t *testing.T) {
 	d := openDoor(t)
 	session := must(d.login(d.owner).NewSession())(t)
 	check(t, session.RequestPty("xterm", 24, 80, nil))
-	_, nextLine := begin(t, session, `trap ': >hung-up; exit' HUP; echo ready; for i in $(seq 6000); do sleep 0.01; done`)
+	nextLine := begin(t, session, `trap ': >hung-up; exit' HUP; echo ready; for i in $(seq 6000); do sleep 0.01; done`)
 	nextLine()
 	session.Close() // the connection stays
 	eventually(t, "the command gets SIGHUP", func() bool { _, err := os.Stat(d.home + "/hung-up"); return err == nil })
