@@ -8,7 +8,7 @@ import (
 type sshFlags struct {
 	SSH          string   `name:"ssh" default:"127.0.0.1:2222" help:"The address of the SSH door, or off."`
 	Ciphers      []string `name:"ssh-ciphers" placeholder:"NAME" help:"The ciphers to offer (default: AES-GCM)."`
-	GatewayPorts bool     `help:"Let ssh -R listen beyond loopback."`
+	GatewayPorts bool     `name:"ssh-gateway-ports" help:"Let ssh -R listen beyond loopback."`
 }
 
 func (f *sshFlags) open(service *verbs.Service, dir stateDir) (door, error) {
