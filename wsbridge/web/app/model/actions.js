@@ -18,7 +18,8 @@ import { upload } from "./uploads.js";
 export async function createSession(workspace, direction) {
   const args = ["new", "-d"];
   const beside = direction && workspace.session;
-  if (beside?.cwd && !beside.container) args.push(`--cwd=${beside.cwd}`);
+  // A confined program must not choose where the next shell starts.
+  if (beside?.cwd && !isConfined(beside)) args.push(`--cwd=${beside.cwd}`);
   // A shell draws its first prompt before we attach, so start it near its final size.
   const area = beside ? workspace.pane?.screen.element : workspace.stage;
   if (area) {

@@ -1,6 +1,6 @@
 // System notifications about sessions that the user is not looking at.
 
-import { nameOf } from "./sessions.js";
+import { describeExit, nameOf } from "./sessions.js";
 import { changeSettings, settings } from "./settings.js";
 
 /** @import { SessionEvent } from "./types.js" */
@@ -34,6 +34,6 @@ export function alertAbout(event, onClick) {
 /** @param {SessionEvent} event */
 function describe({ type, session, message }) {
   if (type === "bell") return "Rang the bell";
-  if (type === "exited") return `Exited with status ${session.exit_code}`;
+  if (type === "exited") return describeExit(session);
   return type === "notification" ? message : "";
 }

@@ -111,3 +111,6 @@ export const nameOf = (session) => session.name || session.id;
 
 /** @param {SessionInfo} session */
 export const isConfined = (session) => Boolean(session.sandbox || session.container);
+
+/** @param {SessionInfo} session its status is unknown if nobody saw it exit, as in a reboot */
+export const describeExit = ({ exit_code }) => `Process exited${exit_code === null ? "" : ` with status ${exit_code}`}`;

@@ -45,6 +45,8 @@ export class Attachment {
   #resume = null;
   /** Output is held until the offset after it comes, so that the terminal is always at a point it can resume from. */
   #batch = new ByteQueue();
+  /** How much the session had printed when we attached. */
+  #liveFrom = 0;
   /** The connection's count of messages when we last typed. */
   #typedAt = -1;
 
@@ -152,9 +154,7 @@ export class Attachment {
     switch (event.type) {
       case "attached":
         this.viewer = event.viewer;
-        this.#afterOutput(() => {
-          this.catchingUp = true;
-        });
+        this.#liveFrom = event.end;
         break;
       case "size":
         this.#afterOutput(() => {
@@ -164,12 +164,18 @@ export class Attachment {
         });
         break;
       case "offset":
+        this.#drawBatch();
         this.#resume = { offset: event.offset, position: event.position };
-        this.#display.write(this.#batch.take(), () => {
-          this.catchingUp = false;
-        });
         if (this.state !== "live") this.#onLive();
     }
+  }
+
+  #drawBatch() {
+    const old = this.state !== "live" || this.offset < this.#liveFrom;
+    this.#afterOutput(() => {
+      this.catchingUp = old;
+    });
+    this.#display.write(this.#batch.take());
   }
 
   #onLive() {

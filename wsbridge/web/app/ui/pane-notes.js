@@ -1,6 +1,7 @@
 // What floats over one pane: why it has stopped, whose size it has, and the way back from history.
 
 import { commandsFor, runCommand } from "../model/commands.js";
+import { describeExit } from "../model/sessions.js";
 import { html, keepFocus } from "./html.js";
 import { Icon } from "./icons.js";
 
@@ -17,7 +18,7 @@ export function PaneNotes({ workspace, session, pane }) {
   const connected = workspace.connection.state === "open";
   const ending =
     state === "exited"
-      ? html`<${Exited} workspace=${workspace} session=${session} status=${exit?.status} />`
+      ? html`<${Exited} workspace=${workspace} session=${session} />`
       : exit && connected && html`<${Interrupted} pane=${pane} />`;
   // A program's last words are at the cursor, so keep clear of it.
   return html`
@@ -28,15 +29,15 @@ export function PaneNotes({ workspace, session, pane }) {
     </div>`;
 }
 
-/** @param {{workspace: Workspace, session: SessionInfo, status: number}} props */
-function Exited({ workspace, session, status }) {
+/** @param {{workspace: Workspace, session: SessionInfo}} props */
+function Exited({ workspace, session }) {
   const buttons = commandsFor(workspace, session)
     .filter(({ id }) => id === "restart" || id === "close")
     .map((command) => {
       const [kind, label] = command.id === "restart" ? ["primary", "Restart"] : ["", "Close"];
       return html`<button type="button" class="button ${kind}" onClick=${() => runCommand(command)}>${label}</button>`;
     });
-  return html`<div class="note" role="alert"><strong>Process exited with status ${status}</strong>${buttons}</div>`;
+  return html`<div class="note" role="alert"><strong>${describeExit(session)}</strong>${buttons}</div>`;
 }
 
 /** @param {{pane: Pane}} props */

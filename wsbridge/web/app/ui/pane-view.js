@@ -59,7 +59,7 @@ function Header({ workspace, session, pane }) {
       <span class="hint clip grow">${activityOf(session)}</span>
       ${others.length > 0 && html`<${ViewerCount} workspace=${workspace} session=${session} />`}
       <span class="pane-actions">
-        ${!session.paired_with && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}
+        ${!workspace.sessions.parentOf(session) && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}
         <${CommandButton} commands=${commands} id="split-right" icon="splitRight" />
         <${CommandButton} commands=${commands} id="split-down" icon="splitDown" />
         <${CommandButton} commands=${commands} id="files" icon="folder" />

@@ -1,0 +1,43 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "./fixtures.js";
+
+test("files are browsed, downloaded, and uploaded with progress", async ({ app, page, server }) => {
+  const name = "<i>a&b #1 100%.txt";
+  server.write(`sub dir/${name}`, "downloaded");
+  await app.start("one");
+  await app.button("Files").click();
+  await app.button("sub dir").click();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name }).click()]);
+  expect(readFileSync(await download.path(), "utf8")).toBe("downloaded");
+
+  const held = new Promise((resolve) => page.route("**/v1/file/upload", resolve, { times: 1 }));
+  await page.locator("input[type=file]").setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from("new") });
+  await expect(page.getByRole("progressbar")).toBeVisible();
+  await (await held).continue();
+  await expect(page.getByRole("link")).toHaveCount(2);
+  expect([name, "<i>a&b #1 100%-1.txt"].map((file) => server.read(`sub dir/${file}`))).toEqual(["downloaded", "new"]);
+
+  await page.getByLabel("Filter").fill("-1");
+  await expect(page.getByRole("link")).toHaveCount(1);
+  await app.button("Parent directory").click();
+  await expect(app.button("sub dir")).toBeVisible();
+});
+
+test("a dropped file or a pasted image is uploaded, and its quoted path typed", async ({ app, page, server }) => {
+  server.write("here/image.png", "older");
+  await app.start("one", `--cwd=${server.home}/here`);
+  await page.keyboard.insertText("cat ");
+  await app.transfer("drop", { files: { "it's $HOME.txt": "dropped+" } });
+  await expect(app.screen).toContainText("here/it'\\''s $HOME.txt'");
+  await app.transfer("paste", { files: { "image.png": "pasted" } });
+  await expect(app.screen).toContainText("image-1.png'");
+  await page.keyboard.press("Enter");
+  await expect(app.screen).toContainText("dropped+pasted");
+});
+
+test("an upload that fails says why, and types nothing", async ({ app }) => {
+  await app.start("one");
+  await app.transfer("drop", { files: { ["x".repeat(300)]: "content" } });
+  await expect(app.toasts).toContainText(/was not uploaded.*too long/);
+  await app.prompt();
+});

@@ -1,0 +1,137 @@
+// Guests, watchers, sandboxes and recordings.
+
+import { expect, test } from "./fixtures.js";
+import { run } from "./server.js";
+
+const ACTIONS = /New session|Split|Share|Files|paired|Rename|Close session/;
+
+async function expectNoActions(app) {
+  await expect(app.page.getByRole("button", { name: ACTIONS })).toHaveCount(0);
+  await app.shortcut("K");
+  await expect(app.page.getByRole("option", { name: "Find" })).toBeVisible();
+  await expect(app.page.getByRole("option", { name: ACTIONS })).toHaveCount(0);
+  await app.page.keyboard.press("Escape");
+}
+
+async function createLink(app, access) {
+  await app.button("Share…").click();
+  await app.button(access).click();
+  await app.button("Create link").click();
+  return app.dialog.getByRole("textbox", { name: "Link" }).inputValue();
+}
+
+test("a guest watches, scrolls and copies until the share is revoked", async ({ app, other: guest, server }) => {
+  await app.start("shared");
+  const { cols } = await server.info("shared");
+  await app.run("clear; seq 100; echo visible; printf '\\e[?1000h'");
+  await guest.page.goto(await createLink(app, "Watch"));
+  await expect(guest.screen).toContainText("visible");
+  await expect(guest.pane).toContainText("read-only");
+  await expect(guest.page.getByRole("navigation")).toHaveCount(0);
+  await expectNoActions(guest);
+  await guest.run("echo intruder");
+
+  await server.send("shared", "echo later-$((6*7))");
+  await expect(guest.screen).toContainText("later-42");
+  const { x, y } = await guest.lines.filter({ hasText: "visible" }).boundingBox();
+  await guest.page.mouse.dblclick(x + 5, y + 4);
+  await expect.poll(() => guest.clipboard()).toBe("visible");
+  await guest.page.mouse.wheel(0, -300);
+  await expect(guest.button("Back to live")).toBeVisible();
+  expect(await server.cli("capture", "shared")).not.toContain("intruder");
+  expect(await server.info("shared")).toMatchObject({ cols });
+
+  await app.button("Revoke").click();
+  await expect(guest.banner).toContainText(/Your access has ended\s*4003 access_revoked/);
+  await guest.button("Retry now").click();
+  await expect(guest.page.getByLabel("Access token")).toBeVisible();
+});
+
+test("a guest who may type is listed, and can be disconnected", async ({ app, other: guest, page, server }) => {
+  await app.start("shared");
+  const link = await createLink(app, "Watch and type");
+  await expect(app.dialog.locator(".warning")).toBeVisible();
+  await page.keyboard.press("Escape");
+  await guest.page.goto(link);
+  await guest.live();
+  await guest.run("echo guest-$((6*7))");
+  await expect(app.screen).toContainText("guest-42");
+
+  await app.button("Who is watching").click();
+  await expect(app.dialog.getByRole("listitem")).toHaveCount(2);
+  await app.button("Disconnect").click();
+  await expect(guest.pane).toContainText(/You were removed from this session\s*4002/);
+  await expect(app.dialog.getByRole("listitem")).toHaveCount(1);
+  await guest.button("Retry").click();
+  await guest.live();
+  await server.cli("close", "shared");
+  await expect(guest.page.getByText("The shared session has ended")).toBeVisible();
+});
+
+test("a watcher sees every session and can change none", async ({ app, page, server }) => {
+  await Promise.all([server.session("one"), server.session("two")]);
+  const { token } = await server.json("token", "add", "viewer", "--role=watcher");
+  await page.goto(`${server.url}s/one#token=${token}`);
+  await app.row("two").click();
+  await app.live("two");
+  await expectNoActions(app);
+});
+
+test.describe(() => {
+  test.use({ flags: ["--read-only"] });
+
+  test("--read-only hides input, and the server refuses it anyway", async ({ app, page, server }) => {
+    await app.start("one");
+    await expectNoActions(app);
+    const refusal = await page.evaluate(async () => {
+      const [{ Connection }, { dial }] = await Promise.all([
+        import("/app/net/connection.js"),
+        import("/app/net/site.js"),
+      ]);
+      const connection = new Connection(dial, () => {});
+      connection.connect();
+      await new Promise((resolve) => connection.whenOpen(resolve));
+      return connection.text("send", "one", "intruder").catch((error) => error.message);
+    });
+    expect(refusal).toMatch(/read-only/);
+    expect(await server.cli("capture", "one")).not.toContain("intruder");
+  });
+});
+
+test("a sandbox's paired terminal has Host and Container tabs", async ({ app, server }) => {
+  const works = await run("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).catch(() => false);
+  test.skip(!works, "bubblewrap does not work here");
+  server.write("project/file", "");
+  await app.open(await server.session("boxed", "--sandbox", `--cwd=${server.home}/project`));
+  await app.shortcut("Backquote");
+  const probe = `test -e ${server.directory}/key; echo unseen=$?`;
+  await expect(app.button("Container")).toHaveAttribute("aria-pressed", "true");
+  await app.run(probe);
+  await expect(app.screen).toContainText("unseen=1");
+
+  await app.button("Host").click();
+  await expect(app.button("Host")).toHaveAttribute("aria-pressed", "true");
+  await app.run(probe);
+  await expect(app.screen).toContainText("unseen=0");
+  await app.button("Container").click();
+  await expect(app.screen).toContainText("unseen=1");
+  await expect(app.panes).toHaveCount(2);
+});
+
+test("a recording plays, seeks and downloads", async ({ app, page, server }) => {
+  await app.start("taped", "--record");
+  await app.run("echo take-$((6*7))");
+  await expect.poll(() => server.cli("recording", "taped")).toContain("take-42");
+  await app.command("replay");
+  await app.button("8×").click();
+  const replayed = app.dialog.locator(".xterm-rows");
+  await expect(replayed).toContainText("take-42");
+  await expect(app.button("Play")).toBeVisible();
+  await page.getByLabel("Position").press("Home");
+  await expect(replayed).not.toContainText("take-42");
+  await page.getByLabel("Position").press("End");
+  await expect(replayed).toContainText("take-42");
+
+  const [download] = await Promise.all([page.waitForEvent("download"), app.button("Download recording").click()]);
+  expect(download.suggestedFilename()).toBe("taped.cast");
+});
