@@ -37,6 +37,7 @@
  * @property {string} name
  * @property {"owner" | "watcher" | "guest"} role
  * @property {string} version
+ * @property {string} home
  * @property {string} ssh the start of a command that reaches this server
  * @property {Record<Permission, boolean>} can
  */

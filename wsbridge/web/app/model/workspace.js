@@ -95,6 +95,15 @@ export class Workspace {
     return session.viewers.filter(({ id }) => id !== viewer);
   }
 
+  /**
+   * A path with the server's home directory as ~.
+   * @param {string} path
+   */
+  shorten(path) {
+    const home = this.identity?.home;
+    return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+  }
+
   /** @param {string} id */
   show(id) {
     if (compact.matches) this.filesOpen = false;

@@ -48,8 +48,9 @@ export function Files({ workspace, session }) {
       onDrop=${(/** @type {DragEvent} */ event) => send(event.dataTransfer?.files)}
       onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close()}>
       <header class="bar">
-        <${IconButton} icon="up" label="Parent directory" disabled=${path === "/"} onClick=${() => enter(parent(path))} />
-        <h2 class="path clip grow" title=${path}><bdi>${path}</bdi></h2>
+        <${IconButton} icon="up" label="Parent directory" disabled=${path === "/"}
+          onClick=${() => enter(parent(path))} />
+        <h2 class="path clip grow" title=${path}><bdi>${workspace.shorten(path)}</bdi></h2>
         <${IconButton} icon="upload" label="Upload files" onClick=${() => picker.current?.click()} />
         <${IconButton} icon="refresh" label="Refresh" onClick=${reload} />
         <${IconButton} icon="close" label="Close files" onClick=${close} />
@@ -78,7 +79,8 @@ function Listing({ entries, filter, onEnter }) {
         </button>`
       : html`
         <a key=${path} class="item" href=${downloadAddress(path)} download=${name} title=${`Download ${name}`}>
-          <${Icon} name="file" /><span class="clip grow">${name}</span><span class="hint">${formatSize(size ?? 0)}</span>
+          <${Icon} name="file" /><span class="clip grow">${name}</span>
+          <span class="hint">${formatSize(size ?? 0)}</span>
         </a>`,
   );
   return html`

@@ -38,7 +38,8 @@ export function KeyBar({ pane }) {
         <button type="button" aria-label="Interrupt" onClick=${() => pane.press("\x03")}>^C</button>
         ${ARROWS.map((arrow) => html`<${ArrowKey} pane=${pane} arrow=${arrow} />`)}
         <${IconButton} icon="paste" label="Paste" onClick=${paste} />
-        <${IconButton} icon="compose" label="Compose" aria-pressed=${composing} onClick=${() => setComposing(!composing)} />
+        <${IconButton} icon="compose" label="Compose" aria-pressed=${composing}
+          onClick=${() => setComposing(!composing)} />
       </div>
     </div>`;
 }

@@ -47,6 +47,7 @@ function Header({ workspace, session, pane }) {
   if (compact.matches) return tabs && html`<header class="bar">${tabs}</header>`;
   const commands = commandsFor(workspace, session);
   const others = workspace.othersIn(session);
+  const isPaired = Boolean(workspace.sessions.parentOf(session));
   /** @param {MouseEvent} event */
   const focusPane = ({ target }) => target instanceof Element && !target.closest("button") && pane.focus();
   return html`
@@ -59,7 +60,7 @@ function Header({ workspace, session, pane }) {
       <span class="hint clip grow">${activityOf(session)}</span>
       ${others.length > 0 && html`<${ViewerCount} workspace=${workspace} session=${session} />`}
       <span class="pane-actions">
-        ${!workspace.sessions.parentOf(session) && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}
+        ${!isPaired && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}
         <${CommandButton} commands=${commands} id="split-right" icon="splitRight" />
         <${CommandButton} commands=${commands} id="split-down" icon="splitDown" />
         <${CommandButton} commands=${commands} id="files" icon="folder" />
@@ -73,7 +74,8 @@ function Header({ workspace, session, pane }) {
 function ViewerCount({ workspace, session }) {
   const open = () => workspace.setDialog({ kind: "viewers", id: session.id });
   return html`
-    <button type="button" class="icon-button count" aria-label="Who is watching" title="Who is watching" onClick=${open}>
+    <button type="button" class="icon-button count" aria-label="Who is watching" title="Who is watching"
+      onClick=${open}>
       <${Icon} name="eye" />${workspace.othersIn(session).length}
     </button>`;
 }
@@ -91,5 +93,6 @@ function placeTabs(workspace, session) {
     [false, "Container"],
   ];
   const choose = (/** @type {boolean} */ onHost) => attempt(() => switchPaired(workspace, session, onHost));
-  return html`<${Choice} label="Where the shell runs" options=${options} value=${!isConfined(session)} onChange=${choose} />`;
+  return html`
+    <${Choice} label="Where the shell runs" options=${options} value=${!isConfined(session)} onChange=${choose} />`;
 }

@@ -16,9 +16,10 @@ export function PhoneBar({ workspace }) {
   const main = session && (sessions.parentOf(session) ?? session);
   const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
   const openDrawer = () => workspace.setDialog({ kind: "drawer" });
+  const drawerButton = html`<${IconButton} icon="menu" label="Sessions" data-marked=${rung} onClick=${openDrawer} />`;
   return html`
     <header class="bar phone-bar">
-      ${identity?.role !== "guest" && html`<${IconButton} icon="menu" label="Sessions" data-marked=${rung} onClick=${openDrawer} />`}
+      ${identity?.role !== "guest" && drawerButton}
       <h2 class="clip grow">${main ? nameOf(main) : "panemux"}</h2>
       ${workspace.pane?.readOnly && html`<span class="tag">read-only</span>`}
       ${main && html`<${ViewPicker} workspace=${workspace} main=${main} />`}

@@ -69,12 +69,13 @@ function ViewerRow({ workspace, session, viewer }) {
   const { run, error } = useAction(() => workspace.connection.text("kick", session.id, viewer.id));
   const door = { http: "browser or API", ssh: "SSH", local: "local terminal" }[viewer.door] ?? viewer.door;
   const isSelf = !workspace.othersIn(session).includes(viewer);
+  const mayKick = !isSelf && workspace.can("manage");
   return html`
     <li>
       <span class="clip">${viewer.name}</span>
       <span class="hint clip grow">${isSelf ? "this page" : door}${viewer.read_only && ", read-only"}</span>
       <${Problem} text=${error} />
-      ${!isSelf && workspace.can("manage") && html`<button type="button" class="button" onClick=${run}>Disconnect</button>`}
+      ${mayKick && html`<button type="button" class="button" onClick=${run}>Disconnect</button>`}
     </li>`;
 }
 

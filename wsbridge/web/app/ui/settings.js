@@ -37,7 +37,8 @@ export function Settings({ workspace: { identity }, close }) {
       <${Problem} text=${alerts.error} />
       <label class="setting">
         Screen reader support
-        <input type="checkbox" checked=${screenReader} onChange=${() => changeSettings({ screenReader: !screenReader })} />
+        <input type="checkbox" checked=${screenReader}
+          onChange=${() => changeSettings({ screenReader: !screenReader })} />
       </label>
       <div class="setting">
         <span class="hint clip">${identity?.name} (${identity?.role}) · panemux ${identity?.version}</span>

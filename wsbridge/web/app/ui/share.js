@@ -48,8 +48,12 @@ export function Share({ workspace: { connection }, session, close }) {
   return html`
     <${Sheet} title="Share ${nameOf(session)}" close=${close}>
       <form onSubmit=${create.run}>
-        <div class="setting">Guests can<${Choice} label="Guests can" options=${ACCESS} value=${write} onChange=${setWrite} /></div>
-        <div class="setting">For<${Choice} label="Expires after" options=${LIFETIMES} value=${expires} onChange=${setExpires} /></div>
+        <div class="setting">
+          Guests can<${Choice} label="Guests can" options=${ACCESS} value=${write} onChange=${setWrite} />
+        </div>
+        <div class="setting">
+          Expires in<${Choice} label="Expires in" options=${LIFETIMES} value=${expires} onChange=${setExpires} />
+        </div>
         <${Problem} text=${create.error || shares.error} />
         <div class="buttons"><button class="button primary" autofocus>Create link</button></div>
       </form>

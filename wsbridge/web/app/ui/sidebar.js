@@ -1,6 +1,5 @@
 import { commandsFor } from "../model/commands.js";
 import { nameOf } from "../model/sessions.js";
-import { compact } from "../model/settings.js";
 import { CommandButton, MenuButton } from "./controls.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Icon } from "./icons.js";
@@ -35,44 +34,42 @@ export function Sidebar({ workspace }) {
 
 /** @param {{workspace: Workspace, session: SessionInfo}} props */
 function Row({ workspace, session }) {
-  const { id } = session;
+  const { id, cwd } = session;
   const current = id === workspace.views.focused;
-  const shown = workspace.visible.includes(id);
-  const mark = shown ? null : workspace.sessions.markOf(session);
-  const others = workspace.othersIn(session);
-  const watching = `Also here: ${others.map(({ name, door }) => `${name} (${door})`).join(", ")}`;
+  const commands = commandsFor(workspace, session);
   return html`
-    <li data-shown=${shown} data-paired=${Boolean(workspace.sessions.parentOf(session))}>
+    <li data-shown=${workspace.visible.includes(id)} data-paired=${Boolean(workspace.sessions.parentOf(session))}>
       <button type="button" class="session" aria-current=${current} onClick=${() => workspace.show(id)}>
         <span class="line">
           <${StateDot} session=${session} />
           <span class="name clip">${nameOf(session)}</span>
           <span class="hint clip grow">${activityOf(session)}</span>
-          ${session.state === "exited" && html`<span class="tag">exited ${session.exit_code}</span>`}
-          ${others.length > 0 && html`<span class="count" title=${watching}><${Icon} name="eye" />${others.length}</span>`}
-          ${mark === "bell" && html`<span class="bell" role="img" aria-label="Bell"><${Icon} name="bell" /></span>`}
-          ${mark === "output" && html`<span class="unseen" role="img" aria-label="Unseen output" />`}
+          <${Marks} workspace=${workspace} session=${session} />
         </span>
-        <${Path} path=${session.cwd} />
+        <span class="path hint clip" title=${cwd}><bdi>${workspace.shorten(cwd)}</bdi></span>
       </button>
       <span class="row-actions">
-        ${!compact.matches && html`<${CommandButton} commands=${commandsFor(workspace, session)} id="beside" icon="splitRight" tabindex="-1" />`}
+        <${CommandButton} commands=${commands} id="beside" icon="splitRight" tabindex="-1" />
         <${MenuButton} workspace=${workspace} id=${id} />
       </span>
     </li>`;
 }
 
+/** @param {{workspace: Workspace, session: SessionInfo}} props */
+function Marks({ workspace, session }) {
+  const mark = workspace.visible.includes(session.id) ? null : workspace.sessions.markOf(session);
+  const others = workspace.othersIn(session);
+  const watching = `Also here: ${others.map(({ name, door }) => `${name} (${door})`).join(", ")}`;
+  return html`
+    ${session.state === "exited" && html`<span class="tag">exited ${session.exit_code}</span>`}
+    ${others.length > 0 && html`<span class="count" title=${watching}><${Icon} name="eye" />${others.length}</span>`}
+    ${mark === "bell" && html`<span class="bell" role="img" aria-label="Bell"><${Icon} name="bell" /></span>`}
+    ${mark === "output" && html`<span class="unseen" role="img" aria-label="Unseen output" />`}`;
+}
+
 /** @param {{session: SessionInfo}} props */
 export function StateDot({ session: { state, exit_code } }) {
   return html`<span class="dot" role="img" aria-label=${state} data-state=${exit_code ? "failed" : state} />`;
-}
-
-/**
- * A path that loses its start, not its end, where there is no room.
- * @param {{path: string}} props
- */
-function Path({ path }) {
-  return html`<span class="path hint clip" title=${path}><bdi>${path}</bdi></span>`;
 }
 
 /** @param {SessionInfo} session */

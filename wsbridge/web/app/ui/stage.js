@@ -96,5 +96,6 @@ function Empty({ workspace }) {
           <span class="grow">${command.label}</span><kbd>${shortcutOf(command)}</kbd>
         </button>`,
     );
-  return html`<div class="empty"><p>${anySessions ? "No session is open." : "There are no sessions."}</p>${offers}</div>`;
+  const news = anySessions ? "No session is open." : "There are no sessions.";
+  return html`<div class="empty"><p>${news}</p>${offers}</div>`;
 }

@@ -88,7 +88,7 @@ function allOptions(workspace) {
     .map((session) => ({
       session,
       label: nameOf(session),
-      detail: `${activityOf(session)} · ${session.cwd}`,
+      detail: `${activityOf(session)} · ${workspace.shorten(session.cwd)}`,
       choose: (/** @type {boolean} */ aside) =>
         attempt(() =>
           aside ? workspace.rearrange((views) => views.showBeside(session.id, "row")) : workspace.show(session.id),
