@@ -145,7 +145,7 @@ func (a *attachment) join(s *sessions.Session) (*view, error) {
 func (a *attachment) exchange(ctx context.Context, v *view) error {
 	attached := attachedEvent{
 		Type: "attached", ID: v.session.ID(), Viewer: v.Info().ID, ReadOnly: v.Info().ReadOnly,
-		Resume: a.flags.resumeArgs(v.session.ID()),
+		Resume: a.flags.resumeArgs(v.session.ID()), End: v.session.Info().Offset,
 	}
 	events := []any{attached}
 	if a.flags.Since != nil {

@@ -24,7 +24,7 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 	if v.JSON {
 		return r.printJSON(map[string]any{
 			"name": r.Name, "role": r.Role, "session": r.Identity.Session, "can": can,
-			"version": r.service.Version, "ssh": r.service.Addresses.sshCommand(""),
+			"home": r.service.Launcher.Home(), "version": r.service.Version, "ssh": r.service.Addresses.sshCommand(""),
 		})
 	}
 	return r.printf("%s (%s) may: %s\n", printable(r.Name), r.Role, strings.Join(allowed, ", "))

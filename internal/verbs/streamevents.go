@@ -13,6 +13,7 @@ type (
 		Viewer   string   `json:"viewer"`
 		ReadOnly bool     `json:"read_only"`
 		Resume   []string `json:"resume"`
+		End      int64    `json:"end"` // output before this offset is from before the attach
 	}
 	sizeEvent struct {
 		Type string `json:"type"`

@@ -17,7 +17,9 @@ async function restartAsBareBuild(server) {
   writeFileSync(overlay, JSON.stringify({ Replace: Object.fromEntries(files.map((file) => [file, ""])) }));
   await server.kill("SIGTERM");
   server.binary = join(server.directory, "bare");
-  await run("go", ["build", "-overlay", overlay, "-o", server.binary, "./cmd/panemux"], { cwd: repository });
+  // The Makefile's flags, so that its compiled packages are used again.
+  const args = ["build", "-trimpath", "-ldflags=-s -w", `-overlay=${overlay}`, "-o", server.binary, "./cmd/panemux"];
+  await run("go", args, { cwd: repository, env: { ...process.env, CGO_ENABLED: "0" } });
   await server.start();
 }
 
