@@ -154,6 +154,13 @@ func (s *Session) promptIsDue() bool {
 	return time.Since(s.prompt.dueAt) < duePromptPatience
 }
 
+// AtShell reports whether an interactive shell has the terminal, at its prompt or in a builtin.
+func (s *Session) AtShell() bool {
+	pid, _, _ := s.Foreground() // On failure, no process answers to its pid.
+	_, interactive := shell.Interactive(shell.Inspect(pid).Argv)
+	return interactive
+}
+
 // findPrompt says why the session is not at a prompt now, if it is not.
 func (s *Session) findPrompt() (prompt, error) {
 	spec := s.Spec()

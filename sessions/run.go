@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -33,6 +34,11 @@ var (
 // It copies what the command writes to output, as plain text with LF line ends, and returns its status.
 // If the command ends the shell, that is the session's status. When ctx ends, the command is left running.
 func (s *Session) Run(ctx context.Context, commandLine string, output io.Writer) (status int, err error) {
+	return s.RunNotify(ctx, commandLine, output, func() {})
+}
+
+// RunNotify is Run, and calls started once the shell has begun the command. From then on, input is the command's.
+func (s *Session) RunNotify(ctx context.Context, commandLine string, output io.Writer, started func()) (status int, err error) {
 	if len(commandLine) > maxCommandLine {
 		return 0, fmt.Errorf("%w: a command line may have %d KiB; run a script from a file instead", ErrLimit, maxCommandLine>>10)
 	}
@@ -55,7 +61,7 @@ func (s *Session) Run(ctx context.Context, commandLine string, output io.Writer)
 	if err != nil {
 		return 0, err
 	}
-	return r.collect(ctx, output)
+	return r.collect(ctx, output, sync.OnceFunc(started))
 }
 
 // A run is one call of Session.Run.
@@ -103,7 +109,7 @@ func (r *run) start() error {
 }
 
 // collect copies the command's output until it ends.
-func (r *run) collect(ctx context.Context, output io.Writer) (int, error) {
+func (r *run) collect(ctx context.Context, output io.Writer, started func()) (int, error) {
 	var plain vt.Plain
 	var text []byte
 	results := r.job.Output()
@@ -116,6 +122,9 @@ func (r *run) collect(ctx context.Context, output io.Writer) (int, error) {
 			return 0, err
 		}
 		written, status, done := results.Next(data)
+		if results.Started() {
+			started()
+		}
 		if done {
 			r.session.expectPrompt()
 		}

@@ -150,8 +150,10 @@ type refusal struct {
 }
 
 var (
-	noCredential = &refusal{http.StatusUnauthorized, "no_credential",
-		"log in first, or send a token in Authorization: Bearer"}
+	noCredential = &refusal{
+		http.StatusUnauthorized, "no_credential",
+		"log in first, or send a token in Authorization: Bearer",
+	}
 	wrongCredential = &refusal{http.StatusUnauthorized, "wrong_credential", "the token is wrong, expired or revoked"}
 	throttled       = &refusal{http.StatusTooManyRequests, "throttled", "the token is wrong, and too many from this address have been"}
 	tooBusy         = &refusal{http.StatusServiceUnavailable, "busy", "the server has too many open connections"}

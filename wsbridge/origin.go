@@ -24,8 +24,10 @@ func (s *Server) checkHost(r *request) *refusal {
 	if machine, _ := os.Hostname(); !s.noAuth && (name == hostName(machine) || s.certificate.covers(name)) {
 		return nil
 	}
-	return &refusal{http.StatusForbidden, "host",
-		fmt.Sprintf("this server does not answer to the name %q; if it should, start it with --allow-host or --public-url", name)}
+	return &refusal{
+		http.StatusForbidden, "host",
+		fmt.Sprintf("this server does not answer to the name %q; if it should, start it with --allow-host or --public-url", name),
+	}
 }
 
 func (e *exposure) allowsOrigin(origin string) bool { return slices.Contains(e.origins, origin) }
@@ -41,8 +43,10 @@ func (s *Server) checkOrigin(r *request) *refusal {
 	case r.isOwn(origin):
 		return nil
 	}
-	return &refusal{http.StatusForbidden, "origin",
-		fmt.Sprintf("pages from %q may not use this server; to let them, start it with --allow-origin %s", origin, printable(origin))}
+	return &refusal{
+		http.StatusForbidden, "origin",
+		fmt.Sprintf("pages from %q may not use this server; to let them, start it with --allow-origin %s", origin, printable(origin)),
+	}
 }
 
 // printable is origin if it has an origin's form, so that a hint holds nothing else.

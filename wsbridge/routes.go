@@ -51,6 +51,14 @@ func Routes() []Route {
 
 		// Where one of these makes a session, it needs keys.Create as well.
 		{"GET /v1/shell/ws", keys.View, onSession, viaAIO((*aio.API).Terminal)},
+		{"POST /v1/shell/exec", keys.Type, onSession, viaAIO((*aio.API).Exec)},
+		{"POST /v1/shell/view", keys.View, onSession, viaAIO((*aio.API).View)},
+		{"POST /v1/shell/wait", keys.View, onSession, viaAIO((*aio.API).Wait)},
+		{"POST /v1/shell/write", keys.Type, onSession, viaAIO((*aio.API).Type)},
+		{"POST /v1/shell/kill", keys.Manage, onSession, viaAIO((*aio.API).Kill)},
+		{"POST /v1/shell/sessions/create", keys.Create, false, viaAIO((*aio.API).CreateSession)},
+		{"POST /v1/shell/sessions/update", keys.Manage, onSession, viaAIO((*aio.API).UpdateSession)},
+		{"GET /v1/shell/sessions", keys.View, false, viaAIO((*aio.API).ListSessions)},
 		{"GET /v1/shell/sessions/stats", keys.View, false, viaAIO((*aio.API).SessionStats)},
 		{"GET /v1/shell/terminal-url", keys.Create, false, withoutCookie(viaAIO((*aio.API).TerminalURL))},
 		{"DELETE /v1/shell/sessions", keys.Manage, false, viaAIO((*aio.API).CloseSessions)},

@@ -25,3 +25,6 @@ func (o *Output) Next(p []byte) (written []byte, status int, done bool) {
 	status, _ = strconv.Atoi(value) // the shell wrote it from $?
 	return written, status, done
 }
+
+// Started reports whether the shell has begun the command.
+func (o *Output) Started() bool { return o.started }

@@ -11,6 +11,7 @@ import (
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/internal/workspace"
 	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
 )
 
 // API holds the endpoints, and the commands that they have left running.
@@ -27,7 +28,8 @@ type API struct {
 	creating sync.Mutex // makes finding or creating a session one step
 	editing  sync.Mutex // keeps edits that are sent together from undoing each other
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	shells map[*sessions.Session]*shell
 }
 
 // New returns the API. Uploads wait in spoolDir until they are whole.
@@ -35,7 +37,7 @@ func New(service *verbs.Service, spoolDir string) *API {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &API{
 		service: service, files: service.Launcher.Files(), spoolDir: spoolDir,
-		ctx: ctx, cancel: cancel,
+		ctx: ctx, cancel: cancel, shells: map[*sessions.Session]*shell{},
 	}
 }
 

@@ -49,8 +49,10 @@ func (g *given) UnmarshalJSON(value []byte) error {
 func (c *Call) decode(limit int64, into any, required ...string) error {
 	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return &statusError{http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the body is over %d MiB; /v1/file/upload takes files of any size", limit>>20)}
+		return &statusError{
+			http.StatusRequestEntityTooLarge,
+			fmt.Sprintf("the body is over %d MiB; /v1/file/upload takes files of any size", limit>>20),
+		}
 	} else if err != nil {
 		return &statusError{http.StatusBadRequest, "cannot read the body: " + err.Error()}
 	}

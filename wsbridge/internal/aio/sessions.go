@@ -109,6 +109,45 @@ func (a *API) close(c *Call, doomed ...*sessions.Session) error {
 	return a.service.Sessions.Close(doomed...)
 }
 
+// CreateSession starts a shell, or answers with the one that has the id already.
+func (a *API) CreateSession(c *Call) error {
+	var req struct {
+		placement
+		QuietLimit *seconds `json:"no_change_timeout"`
+	}
+	if err := c.decode(maxShellBody, &req); err != nil {
+		return err
+	}
+	_ = a.resolveDir(&req.placement, false) // which cannot fail unless strict
+	s, created, err := a.findOrCreate(c, keys.View, req.placement)
+	if err != nil {
+		return err
+	}
+	a.setQuietLimit(s, req.QuietLimit)
+	dir := s.Info().Dir
+	if created {
+		dir = cmp.Or(req.Dir, a.files.Home())
+	}
+	return c.reply(map[string]string{"session_id": cmp.Or(req.ID, idOf(s)), "working_dir": dir})
+}
+
+// UpdateSession sets how long a session's commands may be silent before Exec returns.
+func (a *API) UpdateSession(c *Call) error {
+	var req struct {
+		ID         string   `json:"id"`
+		QuietLimit *seconds `json:"no_change_timeout"`
+	}
+	if err := c.decode(maxShellBody, &req, "id"); err != nil {
+		return err
+	}
+	s, err := a.find(c, c.Action, req.ID)
+	if err != nil {
+		return err
+	}
+	limit := a.setQuietLimit(s, req.QuietLimit)
+	return c.reply(map[string]any{"session_id": req.ID, "no_change_timeout": limit})
+}
+
 // TerminalURL starts a shell, and answers with the address of a page that shows it.
 func (a *API) TerminalURL(c *Call) error {
 	s, err := a.service.Create(c.Caller, sessions.Spec{})
@@ -116,6 +155,32 @@ func (a *API) TerminalURL(c *Call) error {
 		return err
 	}
 	return c.reply(c.SiteURL + "/terminal?session_id=" + url.QueryEscape(s.ID()))
+}
+
+type sessionInfo struct {
+	Dir            string    `json:"working_dir"`
+	CreatedAt      time.Time `json:"created_at"`
+	LastUsedAt     time.Time `json:"last_used_at"`
+	AgeSeconds     int       `json:"age_seconds"`
+	Status         status    `json:"status"`
+	CurrentCommand string    `json:"current_command,omitempty"`
+}
+
+// ListSessions answers with every session that the caller may see, whichever door made it.
+func (a *API) ListSessions(c *Call) error {
+	list := map[string]sessionInfo{}
+	for _, s := range a.service.Visible(c.Caller) {
+		info, state := s.Info(), a.stateOf(s)
+		entry := sessionInfo{
+			Dir: info.Dir, CreatedAt: info.CreatedAt, LastUsedAt: info.LastActivity,
+			AgeSeconds: int(time.Since(info.CreatedAt).Seconds()), Status: state.Status,
+		}
+		if state.Status == running {
+			entry.CurrentCommand = state.Command
+		}
+		list[idOf(s)] = entry
+	}
+	return c.reply(map[string]any{"sessions": list})
 }
 
 // SessionStats counts the sessions that the caller may see.
