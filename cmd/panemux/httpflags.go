@@ -1,11 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"net"
-	"net/url"
-	"path"
 	"strconv"
-	"strings"
 
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/wsbridge"
@@ -21,32 +19,37 @@ type httpFlags struct {
 	TrustedProxy []string `placeholder:"CIDR" help:"A reverse proxy whose X-Forwarded headers are believed."`
 	TLSCert      string   `type:"path" placeholder:"FILE" help:"A PEM certificate chain, reloaded when it changes."`
 	TLSKey       string   `type:"path" placeholder:"FILE" help:"Its private key."`
+	ProxyListen  string   `placeholder:"ADDRESS" help:"Where browsers get proxied apps, or off (default: a free port beside --http)."`
+	ProxyURL     string   `placeholder:"URL" help:"The origin of proxied apps, through a reverse proxy."`
 }
 
-func (f *httpFlags) open(service *verbs.Service, _ stateDir) (door, error) {
+func (f *httpFlags) open(service *verbs.Service, dir stateDir) (door, error) {
 	listener, err := listen("--http", f.HTTP)
 	if listener == nil {
+		return door{}, err
+	}
+	proxyListener, err := listen("--proxy-listen", cmp.Or(f.ProxyListen, f.defaultProxyAddress()))
+	if err != nil {
 		return door{}, err
 	}
 	server, err := wsbridge.New(wsbridge.Config{
 		Service: service, NoAuth: f.NoAuth, AllowOrigins: f.AllowOrigin, AllowHosts: f.AllowHost,
 		BasePath: f.BasePath, PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
+		ProxyListener: proxyListener, ProxyURL: f.ProxyURL, SpoolDir: string(dir),
 	})
 	if err != nil {
 		return door{}, err
 	}
-	service.Addresses.WebURL = strings.TrimSuffix(f.webURL(listener), "/") + "/"
+	host, port := reachableAt(listener)
+	service.Addresses.WebURL = server.URL(net.JoinHostPort(host, strconv.Itoa(port)))
 	return door{listener, server.Serve}, server.Check(listener)
 }
 
-func (f *httpFlags) webURL(listener net.Listener) string {
-	if f.PublicURL != "" {
-		return f.PublicURL
+// defaultProxyAddress takes any free port: the one after --http's is what a second server would ask for.
+func (f *httpFlags) defaultProxyAddress() string {
+	if f.PublicURL != "" || f.ProxyURL != "" {
+		return off // No reverse proxy could know the port.
 	}
-	host, port := reachableAt(listener)
-	address := url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(port)), Path: path.Join("/", f.BasePath)}
-	if f.TLSCert != "" {
-		address.Scheme = "https"
-	}
-	return address.String()
+	host, _, _ := net.SplitHostPort(f.HTTP) // It has been listened on.
+	return net.JoinHostPort(host, "0")
 }
