@@ -154,6 +154,22 @@ func TestSSHRelativePathsStartAtHome(t *testing.T) {
 		ssh box 'cat a b copy/c; pwd'`), "a b c "+s.Home)
 }
 
+func TestSSHStaysInsideTheSandbox(t *testing.T) {
+	t.Parallel()
+	harness.Need(t, "bwrap")
+	workspace := harness.TempDir(t)
+	c := sshDoorOf(harness.Start(t, "--sandbox", "--workspace", workspace)).client(t)
+	expectWords(t, c.run(`
+		echo inside >f; echo outside >$R/f
+		scp f box:; ssh box cat f; ssh -tt box cat f
+		ssh box ln -s $R/f link
+		for path in $R/f link; do
+			scp box:$path got 2>err || echo $?
+			ssh box cat $path 2>err || echo $?
+		done
+		ssh -o ExitOnForwardFailure=yes -R $R/socket:$SHOUT box true 2>err || echo $?`), "inside inside 1 1 1 1 255")
+}
+
 func TestSSHCommandIsToldOfShutdown(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t)

@@ -22,18 +22,23 @@ var sshCases = []struct {
 	{"long output", shellCase(`
 		ssh box 'head -c 4000000 /dev/zero; head -c 3000000 /dev/zero >&2' 2>err | wc -c
 		wc -c <err`), "4000000 3000000"},
+	{"new keys during a transfer", shellCase(`
+		head -c 8000000 /dev/urandom >file
+		ssh -o RekeyLimit=256K box cat <file | cmp file && echo whole`), "whole"},
 	{"unwanted output", shellCase(`ssh box yes | head -n 1`), "y"},
 	{"output after the command's exit", shellCase(`ssh box '(while kill -0 $$; do :; done; echo late) 2>&- & echo early'`), "early late"},
 	{"death by signal", shellCase(`ssh box 'kill -KILL $$' || echo $?`), "255"},
 	{"unknown command", shellCase(`ssh box no-such-command 2>err || echo $?`), "127"},
 	{"quoting", shellCase(`ssh box printf '[%s]' '"a  b"' "'\$x'" '$((1+2))' é | tr ' ' _`), "[a__b][$x][3][é]"},
 	{"shell without a terminal", shellCase(`echo 'tty; echo $0 | cut -c 1; exit 3' | { ssh -T box || echo $?; } | tail -n 3`), "not a tty - 3"},
-	{"environment", shellCase(`
+	{
+		"environment", shellCase(`
 		ssh -o 'SetEnv LANG=C.UTF-8 LC_TEST=sent LD_PRELOAD=evil.so' box '
 			echo ${PATH:+path} ${HOME:+home} ${USER:+user} ${LOGNAME:+logname} ${SHELL:+shell} $(locale charmap)
 			echo $LC_TEST ${LD_PRELOAD:-unset} ${SSH_TTY:-unset} ${SSH_AUTH_SOCK:-unset}
 			set -- $SSH_CONNECTION; echo $1 $3; [ "$SSH_CLIENT" = "$1 $2 $4" ]'`),
-		"path home user logname shell UTF-8 sent unset unset unset 127.0.0.1 127.0.0.1"},
+		"path home user logname shell UTF-8 sent unset unset unset 127.0.0.1 127.0.0.1",
+	},
 	{"terminal", shellCase(`TERM=vt220 ssh -tt box 'echo $TERM; [ $SSH_TTY = $(tty) ] && echo err >/dev/tty; exit 5' || echo $?`), "vt220 err 5"},
 	{"terminal output is not translated twice", shellCase(`
 		ssh -tt box "printf 'a\n'; stty -opost; printf 'b\nc'" | od -An -c`), `a \r \n b \n c`},
@@ -55,7 +60,8 @@ var sshCases = []struct {
 		head -c 1000001 file >$R/file; head -c 999999 file >back
 		printf 'reput file %s\nreget %s back\n' $R/file $R/file | sftp -b - box >log
 		cmp file $R/file; cmp file back; echo whole`), "whole"},
-	{"sftp names and attributes", shellCase(`
+	{
+		"sftp names and attributes", shellCase(`
 		echo one >'é 1'; echo two >two; chmod 640 'é 1'; touch -t 200102030405 'é 1'
 		sftp -b - box >log <<-END
 			cd $R
@@ -76,12 +82,15 @@ var sshCases = []struct {
 			df
 		END
 		cd $R; ls; readlink soft; cat victim; stat -c '%a %h' moved; stat -c %a 'a dir/é 1'; date -r soft +%Y%m%d%H%M`),
-		"a dir hard moved soft victim a dir/é 1 one 604 2 640 200102030405"},
-	{"sftp listing", shellCase(`
+		"a dir hard moved soft victim a dir/é 1 one 604 2 640 200102030405",
+	},
+	{
+		"sftp listing", shellCase(`
 		mkdir -m 1750 $R/dir; printf 12345 >$R/file; chmod 4644 $R/file; ln -s file $R/link; touch -h -t 200102030405 $R/*
 		printf '@cd %s\n@ls -l\n@ls -l f*\n' $R | sftp -b - box |
 			awk -v me=$(id -un) '{print $1, $3 == me, $6, $7, $8, $9}'`),
-		"drwxr-x--T 1 Feb 3 2001 dir -rwSr--r-- 1 Feb 3 2001 file lrwxrwxrwx 1 Feb 3 2001 link -rwSr--r-- 1 Feb 3 2001 file"},
+		"drwxr-x--T 1 Feb 3 2001 dir -rwSr--r-- 1 Feb 3 2001 file lrwxrwxrwx 1 Feb 3 2001 link -rwSr--r-- 1 Feb 3 2001 file",
+	},
 	{"sftp refusals", shellCase(`
 		mkdir $R/dir; : >$R/file; : >$R/other
 		for request in 'rm dir' 'rmdir file' 'mkdir dir' 'rename -l file other'; do

@@ -30,6 +30,7 @@ var (
 	errSilent       = errors.New("the client stopped answering")
 	errLoginTime    = errors.New("the client took too long to log in")
 	errLobbyFull    = errors.New("too many connections are waiting to log in")
+	errChannelFlood = errors.New("the client asks for channels faster than it takes refusals")
 	errInternal     = errors.New("internal error")
 )
 
@@ -40,6 +41,7 @@ type conn struct {
 	transport *transport
 	from, to  netip.AddrPort
 	tasks     tasks
+	surplus   quota // channels that wait to be refused
 
 	// ctx ends, with the reason, when the connection has to.
 	ctx context.Context
@@ -67,6 +69,7 @@ func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 		transport: newTransport(socket),
 		from:      addrPort(socket.RemoteAddr()),
 		to:        addrPort(socket.LocalAddr()),
+		surplus:   make(quota, server.limits.surplusChannels),
 		loggedIn:  make(chan struct{}),
 		forwards:  map[string]func(){},
 	}
@@ -126,7 +129,7 @@ func (c *conn) channelHandler(serve func(gossh.NewChannel) error) ssh.ChannelHan
 	return func(_ *ssh.Server, _ *gossh.ServerConn, offer gossh.NewChannel, _ ssh.Context) {
 		c.tasks.run(func() {
 			if !c.channels.take() {
-				_ = offer.Reject(gossh.ResourceShortage, fmt.Sprintf("a connection may have %d channels", cap(c.channels)))
+				c.refuseSurplus(offer)
 				return
 			}
 			defer c.channels.release()
@@ -135,6 +138,18 @@ func (c *conn) channelHandler(serve func(gossh.NewChannel) error) ssh.ChannelHan
 			}
 		})
 	}
+}
+
+// refuseSurplus refuses a channel past the limit. gliderlabs has started a goroutine for it,
+// and these would pile up behind a client that keeps asking and reads no answer.
+func (c *conn) refuseSurplus(offer gossh.NewChannel) {
+	if !c.surplus.take() {
+		c.end(errChannelFlood)
+		c.transport.Close()
+		return
+	}
+	defer c.surplus.release()
+	_ = offer.Reject(gossh.ResourceShortage, fmt.Sprintf("a connection may have %d channels", cap(c.channels)))
 }
 
 func rejectionReason(err error) gossh.RejectionReason {

@@ -2,6 +2,7 @@ package sshd
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -66,6 +67,14 @@ func TestChannelsAreLimited(t *testing.T) {
 		last.Close()
 		eventually(t, "there is room again", func() bool { _, err := client.NewSession(); return err == nil })
 	}
+}
+
+func TestUnreadRefusalsAreLimited(t *testing.T) {
+	d := openDoor(t, func(s *Server) { s.limits.ownerChannels, s.limits.surplusChannels = 0, 0 })
+	client := d.login(d.owner)
+	_, err := client.NewSession()
+	expectNotIn(t, fmt.Sprint(err), "resource shortage")
+	expectDropped(t, client.Wait())
 }
 
 func TestPanicIsContained(t *testing.T) {

@@ -17,6 +17,8 @@ type limits struct {
 	connections int
 	// A channel can hold 2 MiB of unread input, so those who can only watch and type get few.
 	ownerChannels, visitorChannels int
+	// surplusChannels counts those past the limit whose refusal the client has yet to take.
+	surplusChannels int
 	// listeners counts a connection's remote forwards.
 	listeners int
 	// A client is asked for a sign of life each heartbeat, and dropped after silence without one.
@@ -29,6 +31,7 @@ var defaultLimits = limits{
 	connections:     1024,
 	ownerChannels:   1024,
 	visitorChannels: 16,
+	surplusChannels: 1024,
 	listeners:       128,
 	heartbeat:       20 * time.Second,
 	silence:         90 * time.Second,
