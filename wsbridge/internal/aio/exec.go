@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -35,6 +36,12 @@ func (a *API) Exec(c *Call) error {
 	req := execRequest{Truncate: true}
 	if err := c.decode(maxShellBody, &req, "command"); err != nil {
 		return err
+	}
+	if req.Dir != "" {
+		// Resolving it tells which of the host's directories exist.
+		if err := a.service.Authorize(c.Caller, keys.Files, ""); err != nil {
+			return err
+		}
 	}
 	if err := a.resolveDir(&req.placement, req.Strict); err != nil {
 		return err
