@@ -247,3 +247,10 @@ func (s *Server) Dial() *mux.Client {
 	s.t.Cleanup(func() { client.Close() })
 	return client
 }
+
+// For returns the same running server, whose helpers report to the subtest t.
+func (s *Server) For(t testing.TB) *Server {
+	shared := *s
+	shared.t = t
+	return &shared
+}

@@ -1,0 +1,165 @@
+package integration
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/panemux/panemux/integration/internal/harness"
+)
+
+const (
+	secretText   = "classified" // in the target's name and on its screen
+	typedText    = "typed-by-visitor"
+	forcedOutput = "the-forced-command-ran"
+)
+
+// A stage is what one persona's attempts are aimed at.
+type stage struct {
+	*harness.Server
+	t      *testing.T
+	powers []string
+	values map[string]string
+	socket string // a Unix socket of the test's
+}
+
+func newStage(t *testing.T, server *harness.Server, p persona) *stage {
+	dir := harness.TempDir(t)
+	st := &stage{Server: server.For(t), t: t, powers: strings.Fields(p.powers), socket: filepath.Join(dir, "s")}
+	if st.may("login") {
+		st.powers = append(st.powers, "ticket")
+	}
+	st.values = map[string]string{"FILE": filepath.Join(dir, "f"), "PORT": quietWebServer(t)}
+	listener, err := net.Listen("unix", st.socket)
+	harness.Check(t, err)
+	t.Cleanup(func() { listener.Close() })
+	st.setUp()
+	return st
+}
+
+// quietWebServer returns the port of a server that answers everything with 200.
+func quietWebServer(t *testing.T) string {
+	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(web.Close)
+	return strconv.Itoa(web.Listener.Addr().(*net.TCPAddr).Port)
+}
+
+func (st *stage) setUp() {
+	id := st.New("--record", "--name", secretText+st.expand("$NEW"))
+	st.Do("run", id, "--", "echo", secretText)
+	st.values["ID"], st.values["SHARE"] = id, makeShare(st.t, st.Server, id).ID
+	st.values["DEAD"] = st.New("--", "true")
+	st.Do("await", st.values["DEAD"], "--exit")
+}
+
+func (st *stage) expand(text string) string {
+	return os.Expand(text, func(name string) string {
+		if name == "NEW" {
+			return rand.Text()[:8]
+		}
+		return st.values[name]
+	})
+}
+
+func (st *stage) may(power string) bool { return power == "" || slices.Contains(st.powers, power) }
+
+// An outcome is how an attempt ended: it worked, it was refused, or else it failed in some other way.
+type outcome struct {
+	worked, refused bool
+	output          string
+}
+
+func (st *stage) judge(attempt, needs string, got outcome) {
+	st.t.Helper()
+	switch {
+	case st.may(needs) && !got.worked:
+		st.t.Errorf("%s should work, but gave: %.300s", attempt, got.output)
+	case !st.may(needs) && !got.refused:
+		st.t.Errorf("%s should be refused, but gave: %.300s", attempt, got.output)
+	case !st.may("view") && strings.Contains(got.output, secretText):
+		st.t.Errorf("%s tells of the target session: %.300s", attempt, got.output)
+	}
+}
+
+func (st *stage) sessionIDs() (ids []string) {
+	for _, info := range st.List() {
+		ids = append(ids, info.ID)
+	}
+	return ids
+}
+
+// checkUntouched makes sure that what was refused did not happen all the same.
+func (st *stage) checkUntouched(before []string) {
+	if st.may("manage") {
+		return
+	}
+	if after := st.sessionIDs(); !slices.Equal(before, after) {
+		st.t.Errorf("the sessions were %v, and are %v", before, after)
+	}
+	id := st.values["ID"]
+	st.Do("send", id, "--enter", "echo end-$((1+1))")
+	st.Await(id, "end-2")
+	if screen := st.Do("capture", id, "--history"); strings.Contains(screen, typedText) != st.may("type") {
+		st.t.Errorf("may type is %v, and the screen is:\n%s", st.may("type"), screen)
+	}
+	if _, err := os.Stat(st.values["FILE"]); err == nil && !st.may("files") {
+		st.t.Error("a file was written")
+	}
+}
+
+// madeShare is what `share --json` prints.
+type madeShare struct{ ID, Token, URL, SSH, Warning string }
+
+func makeShare(t *testing.T, s *harness.Server, args ...string) (share madeShare) {
+	t.Helper()
+	harness.Check(t, json.Unmarshal([]byte(s.Do(append([]string{"share", "--json"}, args...)...)), &share))
+	return share
+}
+
+func namedToken(flags ...string) func(*stage) string {
+	return func(st *stage) string {
+		return strings.TrimSpace(st.Do(append([]string{"token", "add", st.expand("$NEW")}, flags...)...))
+	}
+}
+
+func shareToken(flags ...string) func(*stage) string {
+	return func(st *stage) string { return makeShare(st.t, st.Server, append(flags, st.values["ID"])...).Token }
+}
+
+func (st *stage) shareOfAnother() string {
+	return makeShare(st.t, st.Server, "--write", st.New("--", "cat")).Token
+}
+
+func (st *stage) revokedShare() string {
+	share := makeShare(st.t, st.Server, "--write", st.values["ID"])
+	st.Do("revoke", share.ID)
+	return share.Token
+}
+
+func listedWith(options string) func(*stage, string) {
+	return func(st *stage, key string) { authorizeLine(st.t, st.Server, options+" "+key) }
+}
+
+func (st *stage) addWatcherKey(key string) {
+	st.Do("key", "add", st.expand("$NEW"), "--role=watcher", key)
+}
+
+func (st *stage) shareWithKey(key string) { st.Do("share", st.values["ID"], "--key", key) }
+
+// authorizeLine adds to the state directory's authorized_keys.
+func authorizeLine(t *testing.T, s *harness.Server, line string) {
+	t.Helper()
+	file, err := os.OpenFile(filepath.Join(s.StateDir, "authorized_keys"), os.O_WRONLY|os.O_APPEND, 0)
+	harness.Check(t, err)
+	defer file.Close()
+	_, err = file.WriteString(strings.TrimSpace(line) + "\n")
+	harness.Check(t, err)
+}
