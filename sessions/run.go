@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,17 +85,7 @@ func (r *run) start() error {
 	s.prompt.typedAt, s.prompt.dueAt, s.prompt.halfTyped = time.Time{}, time.Time{}, false
 	s.mu.Unlock()
 
-	err := s.write(ctx, r.job.Opening())
-	if err == nil {
-		select {
-		case ready := <-curtain.Ready:
-			err = s.write(ctx, r.job.Script(ready))
-		case <-s.done:
-			err = ErrExited
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-	}
+	err := r.handOver(ctx, curtain)
 	if err == nil {
 		return nil
 	}
@@ -105,7 +96,29 @@ func (r *run) start() error {
 		return err
 	}
 	_ = s.interrupt() // It discards what was typed, which must not run later.
-	return errors.Join(context.Cause(ctx), err)
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// handOver types the job's opening, answers with its script, and waits for the curtain to lift.
+func (r *run) handOver(ctx context.Context, curtain *shell.Curtain) error {
+	s := r.session
+	err := s.write(ctx, r.job.Opening())
+	for err == nil {
+		select {
+		case ready := <-curtain.Ready():
+			err = s.write(ctx, r.job.Script(ready))
+		case <-curtain.Lifted():
+			return nil
+		case <-s.done:
+			err = ErrExited
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	if isClosed(curtain.Lifted()) { // The command ran, and has already ended the shell.
+		return nil
+	}
+	return err
 }
 
 // collect copies the command's output until it ends.

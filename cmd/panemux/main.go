@@ -80,6 +80,7 @@ func newParser(grammar any) (*kong.Kong, error) {
 		kong.DefaultEnvars("PANEMUX"),
 		kong.Vars{"version": "panemux " + currentVersion()},
 		flagDefaults,
+		launchDefaults,
 		kong.Help(printHelp),
 	)
 }

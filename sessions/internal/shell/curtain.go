@@ -24,9 +24,9 @@ type Ready struct {
 
 // A Curtain hides the terminal's output from when a job is typed until its command is shown.
 type Curtain struct {
-	Ready <-chan Ready // receives once
-
-	ready       chan<- Ready // nil once it has been sent
+	ready       chan Ready
+	lifted      chan struct{}
+	sentReady   bool
 	echo        []byte
 	seekReady   seeker
 	seekVisible seeker
@@ -34,13 +34,22 @@ type Curtain struct {
 
 // Curtain returns a curtain for the job.
 func (j Job) Curtain() *Curtain {
-	ready := make(chan Ready, 1)
-	return &Curtain{Ready: ready, ready: ready, seekReady: j.seek(readyMarker), seekVisible: j.seek(showMarker)}
+	return &Curtain{
+		ready: make(chan Ready, 1), lifted: make(chan struct{}),
+		seekReady: j.seek(readyMarker), seekVisible: j.seek(showMarker),
+	}
 }
 
-// Filter takes the next output. Once the curtain lifts, it returns the end of p that is to be seen.
+// Ready receives once, when the shell waits for the script.
+func (c *Curtain) Ready() <-chan Ready { return c.ready }
+
+// Lifted is closed when the shell has taken the script.
+func (c *Curtain) Lifted() <-chan struct{} { return c.lifted }
+
+// Filter takes the next output. Once the curtain lifts, it returns the end of p that is to be seen,
+// and must not be called again.
 func (c *Curtain) Filter(p []byte) (visible []byte, lifted bool) {
-	if c.ready != nil {
+	if !c.sentReady {
 		before, value, after, found := c.seekReady.next(p)
 		c.echo = append(c.echo, before...)
 		c.echo = c.echo[max(0, len(c.echo)-maxEcho):]
@@ -52,8 +61,11 @@ func (c *Curtain) Filter(p []byte) (visible []byte, lifted bool) {
 		ready.status, _ = strconv.Atoi(status) // 0 will do for a shell that has none yet
 		ready.flags, ready.dialect, _ = strings.Cut(rest, ",")
 		c.ready <- ready
-		c.ready, p = nil, after
+		c.sentReady, p = true, after
 	}
 	_, _, visible, lifted = c.seekVisible.next(p)
+	if lifted {
+		close(c.lifted)
+	}
 	return visible, lifted
 }

@@ -16,12 +16,11 @@ func (j Job) Output() *Output {
 // Next takes the terminal's next bytes and returns those that the command wrote.
 // Once it reports done, it must not be called again.
 func (o *Output) Next(p []byte) (written []byte, status int, done bool) {
-	if !o.started {
-		if _, _, p, o.started = o.start.next(p); !o.started {
-			return nil, 0, false
-		}
-	}
+	// The end is sought first, since an early Ctrl-C can keep the start marker from being printed.
 	written, value, _, done := o.end.next(p)
+	if !o.started {
+		_, _, written, o.started = o.start.next(written)
+	}
 	status, _ = strconv.Atoi(value) // the shell wrote it from $?
 	return written, status, done
 }

@@ -28,10 +28,10 @@ func (j Job) Opening() []byte {
 	if j.syntax == Fish {
 		// Fish's own read would start its line editor.
 		reader := j.printMarker(readyMarker, `"$0"`) + "; " + readScript
-		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\r")
+		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\n")
 	}
 	ready := j.printMarker(readyMarker, `"$?,$-,${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"`)
-	return []byte(clearLine + ` _panemux=$(` + ready + `; unset IFS; ` + readScript + `); set +x; eval "$_panemux"` + "\r")
+	return []byte(clearLine + ` _panemux=$(` + ready + `; unset IFS; ` + readScript + `); set +x; eval "$_panemux"` + "\n")
 }
 
 // Script returns the input that answers ready and runs the command.
