@@ -15,7 +15,7 @@ import (
 const (
 	checkpointVersion = 1
 	checkpointMagic   = "panemux-vt %d"
-	checkpointHeader  = checkpointMagic + " %d %d %t %d %d %d %d %d\n"
+	checkpointHeader  = checkpointMagic + " %d %d %t %d %d %d %d %d %d\n"
 	checkpointSum     = "%08x"
 	checkpointSumSize = 8
 )
@@ -27,7 +27,7 @@ var errDamagedCheckpoint = errors.New("the screen checkpoint is damaged")
 func (t *Terminal) Checkpoint(dst []byte, history bool) []byte {
 	start, n := len(dst), &t.progress
 	dst = fmt.Appendf(dst, checkpointHeader, checkpointVersion, t.cols, t.rows, history,
-		n.scrolled, n.reflowed, n.clears, n.wipedAt, n.gapAt)
+		n.scrolled, n.reflowed, n.resizes, n.clears, n.wipedAt, n.gapAt)
 
 	p := NewPainter(t.cols, t.rows)
 	if p.start(t); !history {
@@ -59,7 +59,7 @@ func (t *Terminal) Restore(data []byte) error {
 		n          progress
 	)
 	if _, err := fmt.Sscanf(string(header)+"\n", checkpointHeader, &version, &cols, &rows, &history,
-		&n.scrolled, &n.reflowed, &n.clears, &n.wipedAt, &n.gapAt); err != nil {
+		&n.scrolled, &n.reflowed, &n.resizes, &n.clears, &n.wipedAt, &n.gapAt); err != nil {
 		return fmt.Errorf("%w: %w", errDamagedCheckpoint, err)
 	}
 

@@ -14,12 +14,13 @@ func (t *Terminal) parse(p []byte) int {
 
 func (t *Terminal) dispatch(s *sequence) {
 	if s.kind == kindCSI && s.opcode() == 'm' {
-		t.pen.apply(s)
-		t.cluster = 0
+		t.setRendition(s)
 		return
 	}
 	if s.withheld() {
-		t.answer(s)
+		if t.answer(s); len(s.appendRemainder(nil)) > 0 {
+			t.cluster = 0 // only what viewers see may end a cluster
+		}
 		return
 	}
 	last := t.cluster
@@ -34,6 +35,11 @@ func (t *Terminal) dispatch(s *sequence) {
 	case s.kind == kindOSC && !s.truncated:
 		t.dispatchOSC(s)
 	}
+}
+
+func (t *Terminal) setRendition(s *sequence) {
+	t.pen.apply(s)
+	t.cluster = 0
 }
 
 // execute acts on a C0 control character.

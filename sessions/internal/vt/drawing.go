@@ -95,7 +95,7 @@ func (d *drawing) add(l line) {
 	if scrolls {
 		old = blankDigest
 	}
-	wraps := l.wrapped() && l.width() >= max(p.cols-1, 1)
+	wraps := l.wrapped() && l.fits(p.cols)
 	*shown = digestOf(l, wraps)
 	drawn := scrolls || d.stale || *shown != old
 	if drawn {

@@ -69,6 +69,7 @@ func (f *frame) resumeWriting() {
 		last := r.cellStart(t.x - 1)
 		f.moveToColumn(last)
 		f.cell(r, last)
+		f.buf = append(f.buf, clusterBreak)
 	}
 	f.setPen(t.pen)
 	f.setCharsets(charsets{}, t.charsets)

@@ -77,16 +77,21 @@ func describeScreen(s *screen, cols int) string {
 	return b.String()
 }
 
+// describeHistory tells each line of history in full, wherever it was wrapped.
 func describeHistory(t *Terminal) string {
-	lines := slices.Collect(t.history.backward())
-	slices.Reverse(lines)
 	var b strings.Builder
-	for l := range rewrap(lines, t.cols) {
-		r := l.unpack()
-		r.wrapped = r.wrapped && l.width() >= t.cols-1
-		b.WriteString(describeRow(r, t.cols))
+	var text string
+	for _, l := range slices.Backward(slices.Collect(t.history.backward())) {
+		r, end := l.unpack(), l.width()
+		if r.fill != 0 {
+			end = t.cols
+		}
+		if text += describeCells(r, 0, end); !l.wrapped() || t.cols == 1 {
+			b.WriteString(strings.TrimRight(text, " |") + "\n")
+			text = ""
+		}
 	}
-	return b.String()
+	return b.String() + strings.TrimRight(text, " |")
 }
 
 func describeCursor(c cursor) string {
@@ -114,6 +119,27 @@ func describe(t *Terminal) string { return "history:\n" + describeHistory(t) + d
 func mustEqual[T comparable](r reporter, what string, got, want T) {
 	r.Helper()
 	if got != want {
-		r.Fatalf("%s:\n%v\nwant:\n%v", what, got, want)
+		r.Fatalf("%s: %s", what, difference(fmt.Sprint(got), fmt.Sprint(want)))
 	}
+}
+
+// difference shows two texts from just before the first line on which they differ.
+func difference(got, want string) string {
+	const context = 4
+	a, b := strings.Split(got, "\n"), strings.Split(want, "\n")
+	i := 0
+	for i < min(len(a), len(b)) && a[i] == b[i] {
+		i++
+	}
+	from := max(i-1, 0)
+	return fmt.Sprintf("from line %d got\n%q\nwant\n%q", from+1, a[from:min(i+context, len(a))], b[from:min(i+context, len(b))])
+}
+
+// counting returns a line for each number from first to last.
+func counting(first, last int) string {
+	var b strings.Builder
+	for i := first; i <= last; i++ {
+		fmt.Fprintf(&b, "%d\r\n", i)
+	}
+	return b.String()
 }

@@ -29,13 +29,19 @@ type chunk struct {
 	count int
 }
 
-// progress counts what has entered history, so that a viewer can be sent just what it lacks.
-type progress struct {
+// counters say how much has entered history, so that a viewer can be sent just what it lacks.
+type counters struct {
 	scrolled int64 // lines that output scrolled into history
 	reflowed int64 // lines that resizes moved into it, less those they took out
-	clears   int64 // times the main screen was cleared
-	wipedAt  int64 // total when history was last erased
-	gapAt    int64 // total when lines were last found missing from history
+	resizes  int64
+	clears   int64 // of the main screen
+}
+
+// progress is the counters, and how far back they can be relied on.
+type progress struct {
+	counters
+	wipedAt int64 // total when history was last erased
+	gapAt   int64 // total when lines were last found missing from history
 }
 
 func (p *progress) total() int64 { return p.scrolled + p.reflowed }

@@ -23,7 +23,8 @@ const (
 	headWrapped   = 1 << 10
 	headFilled    = 1 << 11
 	headEmoji     = 1 << 12
-	headSizeShift = 13
+	headEarly     = 1 << 13 // it wraps a column early, before a wide cell
+	headSizeShift = 14
 )
 
 const (
@@ -33,6 +34,9 @@ const (
 	runAttrs
 	runLink
 )
+
+// oneByte is what a number must be under for its varint to be the number itself.
+const oneByte = 0x80
 
 // clusterBreak, in a run's text, keeps apart two cells that would join if written back to back.
 const clusterBreak = 0
@@ -46,6 +50,18 @@ func (l line) width() int     { return int(l.head() & headWidth) }
 func (l line) wrapped() bool  { return l.head()&headWrapped != 0 }
 func (l line) hasEmoji() bool { return l.head()&headEmoji != 0 }
 func (l line) unwrap()        { binary.LittleEndian.PutUint32(l, l.head()&^headWrapped) }
+
+// fits reports whether l is a whole row at the width cols.
+func (l line) fits(cols int) bool {
+	switch {
+	case !l.wrapped():
+		return l.width() <= cols
+	case l.head()&headEarly != 0:
+		return l.width() == cols-1
+	default:
+		return l.width() == cols
+	}
+}
 
 // body returns the fill colour and a reader of the runs.
 func (l line) body() (color, runReader) {
@@ -129,11 +145,18 @@ func (r *row) pack(dst []byte, from, to, edge int, head uint32) []byte {
 		head |= headFilled
 		dst = binary.AppendUvarint(dst, uint64(r.fill))
 	}
+	if head&headWrapped != 0 && to == edge-1 {
+		head |= headEarly
+	}
 	linkBytes := linkBytesPerColumn * (edge - from)
 	for i, x := r.spanAt(from), from; x < to; i++ {
 		s := &r.spans[i]
 		end := min(s.end, to)
-		dst = appendRunStyle(dst, &s.style, &linkBytes)
+		if s.fg < oneByte && s.attrs < oneByte && s.bg|s.underline == 0 && !s.linked() {
+			dst = appendSimpleStyle(dst, byte(s.fg), byte(s.attrs))
+		} else {
+			dst = appendRunStyle(dst, &s.style, &linkBytes)
+		}
 		if len(r.glyphs) <= x && r.text[x] != cellTail {
 			dst = append(binary.AppendUvarint(dst, uint64(end-x)), r.text[x:end]...)
 		} else {
@@ -144,6 +167,18 @@ func (r *row) pack(dst []byte, from, to, edge int, head uint32) []byte {
 	head |= uint32(to-from) | uint32(len(dst)-start-headSize)<<headSizeShift
 	binary.LittleEndian.PutUint32(dst[start:], head)
 	return dst
+}
+
+// appendSimpleStyle is a quick appendRunStyle for the styles that logs use.
+func appendSimpleStyle(dst []byte, fg, attrs byte) []byte {
+	switch {
+	case attrs != 0:
+		return append(dst, runFg|runAttrs, fg, attrs)
+	case fg != 0:
+		return append(dst, runFg, fg)
+	default:
+		return append(dst, 0)
+	}
 }
 
 func appendRunStyle(dst []byte, st *style, linkBytes *int) []byte {

@@ -72,7 +72,8 @@ func (t *Terminal) dispatchOSC(s *sequence) {
 		t.setLink(text)
 	case 9:
 		// A leading number makes it one of ConEmu's commands, such as a progress report.
-		if command, _, _ := strings.Cut(text, ";"); !(1 <= parseNumber(command) && parseNumber(command) <= 12) {
+		command, _, _ := strings.Cut(text, ";")
+		if n := parseNumber(command); n < 1 || n > 12 {
 			t.notify(Notice{Message: text})
 		}
 	case 777:

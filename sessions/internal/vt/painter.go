@@ -20,7 +20,6 @@ type Painter struct {
 	owed     int64 // lines of history not yet sent; negative if the viewer has some early
 	newcomer bool  // the viewer has had no history yet, so gaps in it are of no concern
 	resized  bool  // since the last paint
-	shifted  int   // lines that the viewer's resizes have probably moved into its scrollback
 }
 
 // NewPainter returns the Painter for a terminal of the given size that has yet to be painted.
@@ -33,43 +32,25 @@ func NewPainter(cols, rows int) *Painter {
 
 // Resize notes that the viewer's terminal has changed its size, and reflowed by itself.
 func (p *Painter) Resize(cols, rows int) {
-	cols, rows = clampSize(cols, rows)
-	if cols == p.cols && rows == p.rows {
-		return
+	if cols, rows = clampSize(cols, rows); cols != p.cols || rows != p.rows {
+		p.cols, p.rows, p.shown, p.resized = cols, rows, nil, true
 	}
-	if p.started {
-		// Terminals keep the cursor on screen, and refill a full screen from their scrollback.
-		row := min(p.at.cursorRow, rows-1)
-		if p.at.cursorRow == p.rows-1 {
-			row = rows - 1
-		}
-		if p.top == 0 {
-			p.shifted += p.at.cursorRow - row
-		}
-		p.at.cursorRow, p.at.freeRow, p.resized = row, rows, true
-	}
-	p.cols, p.rows, p.shown = cols, rows, nil
 }
 
 // Followed notes that the viewer was fed the program's own bytes up to at, or that it resumes
 // from there.
 func (p *Painter) Followed(at Position) {
-	cols, rows := p.cols, p.rows
-	*p = Painter{cols: cols, rows: rows}
-	if at.cols > 0 && at.rows > 0 {
-		*p = Painter{cols: at.cols, rows: at.rows, at: at, started: true, raw: true}
-		p.Resize(cols, rows)
+	*p = Painter{cols: p.cols, rows: p.rows}
+	if at.cols > 0 {
+		p.at, p.started, p.raw = at, true, true
+		p.resized = at.cols != p.cols || at.rows != p.rows
 	}
 }
 
 // Position returns where the viewer is, so that another Painter can resume from there.
 func (p *Painter) Position() Position {
-	if !p.started {
-		return Position{}
-	}
 	at := p.at
-	at.cols, at.rows = p.cols, p.rows
-	at.scrolled += int64(p.shifted) - p.owed
+	at.scrolled -= p.owed
 	return at
 }
 
@@ -115,6 +96,9 @@ func (p *Painter) Leave(dst []byte) []byte {
 	if p.at.has(tabsChanged) {
 		f.setTabs(p.cols, isDefaultTab)
 	}
+	if p.resized {
+		p.at.freeRow = p.rows // its text has moved
+	}
 	if f.moveTo(0, min(p.at.freeRow, p.rows-1)); p.at.freeRow >= p.rows {
 		f.write("\n")
 	}
@@ -131,6 +115,7 @@ func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
 	} else {
 		p.account(t)
 	}
+	p.at.counters, p.at.cols, p.at.rows, p.resized = t.progress.counters, p.cols, p.rows, false
 	if p.raw {
 		f.begin()
 		f.neutralize()
@@ -139,8 +124,8 @@ func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
 }
 
 func (p *Painter) start(t *Terminal) {
-	p.started, p.newcomer, p.owed = true, true, int64(t.history.len())
-	p.at.scrolled, p.at.reflowed, p.at.clears = t.progress.scrolled, t.progress.reflowed, t.progress.clears
+	p.started, p.owed = true, int64(t.history.len())
+	p.newcomer = p.owed > 0
 }
 
 // account adds to what the viewer is owed the lines that have entered t's history.
@@ -150,13 +135,29 @@ func (p *Painter) account(t *Terminal) {
 		p.owed = max(p.owed, 0) // what the viewer had early will never scroll off now
 	}
 	p.owed += now.scrolled - p.at.scrolled
+	shifted := p.guessReflow()
 	// A viewer that was resized along with t has moved the same lines as t did, by itself.
-	if !p.resized || !p.fits(t) || now.reflowed == p.at.reflowed {
-		p.owed += now.reflowed - p.at.reflowed - int64(p.shifted)
+	if !p.resized || !p.fits(t) || now.resizes == p.at.resizes {
+		p.owed += now.reflowed - p.at.reflowed - int64(shifted)
 	}
 	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -maxRows)
-	p.at.scrolled, p.at.reflowed, p.at.clears = now.scrolled, now.reflowed, now.clears
-	p.resized, p.shifted = false, 0
+}
+
+// guessReflow returns how many of the main screen's first rows a resize has moved into the
+// viewer's scrollback, less those it took out. Terminals keep the cursor on screen, and refill
+// a full screen from their scrollback.
+func (p *Painter) guessReflow() int {
+	if !p.resized {
+		return 0
+	}
+	before, after := p.at.cursorRow, min(p.at.cursorRow, p.rows-1)
+	if before == p.at.rows-1 {
+		after = p.rows - 1
+	}
+	if p.at.cursorRow, p.at.freeRow = after, p.rows; p.top > 0 {
+		return min(before-after, 0) // what it pushed out were not the first rows
+	}
+	return before - after
 }
 
 func (p *Painter) fits(t *Terminal) bool { return p.cols == t.cols && p.rows == t.rows }
@@ -164,8 +165,11 @@ func (p *Painter) fits(t *Terminal) bool { return p.cols == t.cols && p.rows == 
 // takeHistory settles what the viewer is owed. It returns the lines to send, oldest first, and
 // whether the first row to be drawn continues a line that the viewer has.
 func (p *Painter) takeHistory(t *Terminal, budget int) (lines []line, continued bool) {
-	if p.owed <= 0 || budget <= 0 {
+	if p.owed <= 0 {
 		return nil, p.owed == 0 && t.history.wrapsOn()
+	}
+	if budget <= 0 {
+		return nil, !p.newcomer // it may, once the lines owed are drawn there
 	}
 	wanted := p.owed
 	if !p.newcomer {

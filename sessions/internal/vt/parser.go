@@ -128,6 +128,9 @@ type parser struct {
 // sequence of its own.
 func (p *parser) advance(src []byte) (n int, e event) {
 	if p.state == ground {
+		if n = p.readPlainCSI(src); n > 0 {
+			return n, complete
+		}
 		p.state, p.length, p.malformed, p.interrupted = inEscape, 1, false, false
 		p.kind, p.prefix, p.intermediate, p.final = kindEscape, 0, 0, 0
 		n = 1
@@ -152,6 +155,32 @@ func (p *parser) advance(src []byte) (n int, e event) {
 		p.state = ground
 	}
 	return n, e
+}
+
+// readPlainCSI is a short cut through advance for what most sequences are: a CSI, whole in src,
+// with nothing but numbers before its final byte. It returns its length, or 0 for anything else.
+func (p *parser) readPlainCSI(src []byte) int {
+	if len(src) < 3 || src[1] != kindCSI {
+		return 0
+	}
+	count, value := 0, 0
+	for i, b := range src[2:min(len(src), maxParams)] {
+		switch {
+		case b-'0' <= 9:
+			value = min(value*10+int(b-'0'), math.MaxUint16)
+		case b == ';':
+			p.params[count] = uint16(value)
+			count, value = count+1, 0
+		case '@' <= b && b < del:
+			p.params[count] = uint16(value)
+			p.kind, p.prefix, p.intermediate, p.final = kindCSI, 0, 0, b
+			p.count, p.colons = count+min(i, 1), 0
+			return i + 3
+		default:
+			return 0
+		}
+	}
+	return 0
 }
 
 func (p *parser) readEscape(b byte) (int, event) {
@@ -227,11 +256,13 @@ func (p *parser) readString(src []byte) (int, event) {
 		case b == can || b == sub:
 			return i, abandoned
 		case p.truncated:
-		case p.length+i >= maxStringLength:
-			p.truncated = true
-			return i + 1, overlong
+			continue
 		case b >= ' ' && b != del:
 			p.data = append(p.data, b)
+		}
+		if p.length+i >= maxStringLength {
+			p.truncated = true
+			return i + 1, overlong
 		}
 	}
 	return len(src), needMore

@@ -10,8 +10,7 @@ import (
 // Position is what a Painter has to know of a terminal that was fed a program's output up to
 // some point. Positions are comparable. The zero Position is that of a viewer never painted.
 type Position struct {
-	scrolled, reflowed, clears int64 // as in progress
-
+	counters
 	cols, rows int
 	cursorRow  int // of the main screen
 	freeRow    int // the first row below the main screen's text and cursor
@@ -35,8 +34,8 @@ const (
 func (t *Terminal) Position() Position {
 	c := t.mainCursor()
 	p := Position{
-		scrolled: t.progress.scrolled, reflowed: t.progress.reflowed, clears: t.progress.clears,
-		cols: t.cols, rows: t.rows, cursorRow: c.y, freeRow: t.freeRow(), modes: t.modes,
+		counters: t.progress.counters,
+		cols:     t.cols, rows: t.rows, cursorRow: c.y, freeRow: t.freeRow(), modes: t.modes,
 		titleDepth: len(t.titles.stack), titleDigest: t.titles.digest, paletteDigest: t.palette.digest,
 	}
 	p.set(onAltScreen, t.onAlt())
@@ -94,6 +93,7 @@ func (p *Position) fields(c *codec) {
 	const maxDigest = 1<<32 - 1
 	field(c, &p.scrolled, -maxCounter, maxCounter)
 	field(c, &p.reflowed, -maxCounter, maxCounter)
+	field(c, &p.resizes, 0, maxCounter)
 	field(c, &p.clears, 0, maxCounter)
 	field(c, &p.cols, 0, maxCols)
 	field(c, &p.rows, 0, maxRows)

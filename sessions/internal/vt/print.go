@@ -46,12 +46,17 @@ func (c *charsets) translate(b byte) rune {
 }
 
 func (t *Terminal) printASCII(text []byte) {
-	if t.charsets.sets[t.charsets.active] == 0 {
+	switch r := t.screen.rows[t.y]; {
+	case t.charsets.sets[t.charsets.active] != 0:
+		for _, b := range text {
+			t.print(t.charsets.translate(b))
+		}
+	case r != nil && t.x == len(r.text) && t.x+len(text) <= t.cols: // nearly all of a log
+		r.text = append(r.text, text...)
+		r.styleTail(&t.pen)
+		t.x, t.cluster = len(r.text), grapheme.ASCII
+	default:
 		t.writeASCII(text)
-		return
-	}
-	for _, b := range text {
-		t.print(t.charsets.translate(b))
 	}
 }
 

@@ -182,7 +182,6 @@ var capabilities = map[string]string{
 	"Setulc":  "\x1b[58:2::%p1%{65536}%/%d:%p1%{256}%/%{255}%&%d:%p1%{255}%&%dm",
 	"Ss":      "\x1b[%p1%d q",
 	"Se":      "\x1b[0 q",
-	"Ms":      "\x1b]52;%p1%s;%p2%s\a",
 }
 
 // replyCapabilities answers XTGETTCAP, whose names and values are in hexadecimal.

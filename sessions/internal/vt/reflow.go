@@ -26,6 +26,7 @@ func (t *Terminal) Resize(cols, rows int) {
 	t.cols, t.rows = cols, rows
 	t.top, t.bottom = 0, rows-1
 	t.cluster = 0
+	t.progress.resizes++
 }
 
 func (t *Terminal) cropAlt(cols, rows int) {
@@ -102,7 +103,7 @@ func (t *Terminal) recall(rows, cols int) []line {
 				break
 			}
 			rows, cells = rows-1, 0
-		} else if cols == t.cols && rows <= cells/cols-1 || cells > max(maxReflowCells, rows*cols) {
+		} else if cells > max(maxReflowCells, rows*cols) {
 			break
 		}
 		cells += l.width()
@@ -137,7 +138,7 @@ func rewrap(lines []line, cols int) iter.Seq[line] {
 	return func(yield func(line) bool) {
 		var r row
 		for _, l := range lines {
-			if len(r.text) == 0 && (l.width() == cols || l.width() < cols && !l.wrapped()) {
+			if len(r.text) == 0 && l.fits(cols) {
 				if !yield(l) {
 					return
 				}

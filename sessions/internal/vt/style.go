@@ -62,13 +62,20 @@ func erased(bg color) style { return style{rendition: rendition{bg: bg}} }
 
 // apply carries out an SGR sequence.
 func (r *rendition) apply(s *sequence) {
-	args := s.args()
-	if len(args) == 0 {
+	switch {
+	case s.count == 0, s.count == 1 && s.params[0] == 0:
 		*r = rendition{}
+	case s.count == 1:
+		r.applyCode(s.params[0])
+	default:
+		r.applyAll(s.args(), s.colons)
 	}
+}
+
+func (r *rendition) applyAll(args []uint16, colons uint64) {
 	for i := 0; i < len(args); i++ {
 		code := args[i]
-		subs := args[i+1 : min(i+1+bits.TrailingZeros64(^(s.colons>>(i+1))), len(args))]
+		subs := args[i+1 : min(i+1+bits.TrailingZeros64(^(colons>>(i+1))), len(args))]
 		i += len(subs)
 		switch {
 		case code == 38:

@@ -87,13 +87,22 @@ func (t *Terminal) Write(p []byte) {
 		switch b := p[0]; {
 		case len(t.partial) > 0:
 			n = t.finishCharacter(b)
-		case b == esc || t.parser.state != ground:
+		case t.parser.state != ground:
 			n = t.parse(p)
-		case b < ' ':
-			t.execute(b)
-		case b < del:
+		case ' ' <= b && b < del:
 			n = printablePrefix(p)
 			t.printASCII(p[:n])
+		case b == esc:
+			// SGR is so common that it pays to go straight to the pen.
+			if n = t.parser.readPlainCSI(p); n == 0 {
+				n = t.parse(p)
+			} else if t.parser.final == 'm' {
+				t.setRendition(&t.parser.sequence)
+			} else {
+				t.dispatch(&t.parser.sequence)
+			}
+		case b < ' ':
+			t.execute(b)
 		case b > del:
 			n = t.printUTF8(p)
 		}

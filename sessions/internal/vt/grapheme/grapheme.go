@@ -123,8 +123,6 @@ func classify(r rune) class {
 		return skinTone
 	case unicode.Is(unicode.Regional_Indicator, r):
 		return flagLetter
-	case unicode.Is(unicode.Mc, r):
-		return narrow
 	case width == 0 || isHangulTail(r):
 		return mark
 	}
