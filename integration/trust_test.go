@@ -53,6 +53,8 @@ func TestShareWorksAsPrinted(t *testing.T) {
 		t.Errorf("the link is %s", link)
 	}
 	expectResult(t, s.Try("--url", printed("Link"), "capture", id), 0, "shown-before")
+	// The owner's token is in the environment, and must not be sent along with a link.
+	expectResult(t, s.Try("--url", printed("Link"), "identity"), 0, `\(guest\)`)
 
 	s.Signal(syscall.SIGTERM)
 	s.Start("--ssh", fmt.Sprint("127.0.0.1:", s.SSHPort))

@@ -37,14 +37,14 @@ type Client struct {
 }
 
 // Dial connects to the server whose web address is address, such as "https://host/prefix".
-// If token is empty, a token in the address is used.
+// If the address holds a token, as a share's link does, token is not sent: it may be another server's.
 func Dial(ctx context.Context, address, token string) (*Client, error) {
 	target, err := muxURL(address)
 	if err != nil {
 		return nil, err
 	}
 	header := http.Header{}
-	if token != "" {
+	if token != "" && !target.Query().Has("token") {
 		header.Set("Authorization", "Bearer "+token)
 	}
 	conn, response, err := websocket.DefaultDialer.DialContext(ctx, target.String(), header)
