@@ -9,7 +9,8 @@ import (
 	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
-// MaxViewers is the most viewers that one session has.
+// MaxViewers is the most viewers that one session has. Read-only ones do not count against
+// one who may type, or a guest could shut the owner out.
 const MaxViewers = 500
 
 var errLeft = errors.New("the viewer has left")
@@ -85,7 +86,13 @@ func (s *Session) Attach(options ViewerOptions) (*Viewer, error) {
 	if s.failure != nil {
 		return nil, s.failure
 	}
-	if len(s.viewers) >= MaxViewers {
+	rivals := 0
+	for _, other := range s.viewers {
+		if options.ReadOnly || !other.options.ReadOnly {
+			rivals++
+		}
+	}
+	if rivals >= MaxViewers {
 		return nil, fmt.Errorf("%w: the session has %d viewers", ErrLimit, MaxViewers)
 	}
 	v := &Viewer{
