@@ -131,4 +131,5 @@ func TestAccountsOwnKeysWithOpenSSH(t *testing.T) {
 	if log := s.Log(); strings.Count(log, ".ssh/authorized_keys:4") != 1 {
 		t.Errorf("the log should name the bad line once:\n%s", log)
 	}
+	expectResult(t, s.Try("key", "list"), 0, `(?s)id_ecdsa.pub.*ignored: .*authorized_keys:4`)
 }

@@ -92,6 +92,9 @@ func TestForcedCommand(t *testing.T) {
 	if command, forced := f.loginWith(`command="echo \"a, b\" \n"`).ForcedCommand(); !forced || command != `echo "a, b" \n` {
 		t.Errorf("got %q, %v", command, forced)
 	}
+	if got := f.allowed(f.loginWith(`restrict,command="list"`).InForcedCommand(), "s1"); got != "view exec files metrics" {
+		t.Errorf("the command itself may %q", got)
+	}
 	if _, forced := f.loginWith(`command=""`).ForcedCommand(); !forced {
 		t.Error("an empty command is not forced")
 	}

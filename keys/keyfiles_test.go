@@ -74,7 +74,7 @@ func TestLinesThatAreRefused(t *testing.T) {
 		if f.admits(key) {
 			t.Errorf("%q: the key is admitted", prefix)
 		}
-		if problems := strings.Join(f.files.current(0).problems, "\n"); !strings.Contains(problems, "authorized_keys:2: ") || !strings.Contains(problems, want) {
+		if problems := strings.Join(f.KeyProblems(), "\n"); !strings.Contains(problems, "authorized_keys:2: ") || !strings.Contains(problems, want) {
 			t.Errorf("%q: got %q, want line 2 and %q", prefix, problems, want)
 		}
 	}

@@ -56,6 +56,9 @@ func (s *Store) Keys() []KeyInfo {
 	return list
 }
 
+// KeyProblems says which lines and files of keys are being ignored, and why.
+func (s *Store) KeyProblems() []string { return slices.Clone(s.files.current(0).problems) }
+
 func (s *Store) entries() []*entry {
 	files, named := s.files.current(0), s.records.load().keyring
 	pairs := slices.DeleteFunc(slices.Clone(files.pairs.entries), func(e *entry) bool { return named.byKey[keyID(e.key)] != nil })

@@ -82,6 +82,9 @@ func (v *keyVerb) remove(r *request) error {
 }
 
 func (v *keyVerb) list(r *request) error {
+	for _, problem := range r.service.Keys.KeyProblems() {
+		r.warnf("ignored: %s", problem)
+	}
 	list := r.service.Keys.Keys()
 	if v.JSON {
 		return r.printJSON(list)
