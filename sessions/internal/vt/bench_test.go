@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -48,6 +49,25 @@ func BenchmarkWrite(b *testing.B) {
 		{"redraw", redraw},
 	} {
 		b.Run(c.name, func(b *testing.B) { benchmarkStream(b, c.data, New(120, 40, testHistory).Write) })
+	}
+}
+
+// BenchmarkCostlySequences times the most work that a few bytes can ask of the largest screen.
+func BenchmarkCostlySequences(b *testing.B) {
+	const striped = "\x1b[31mé\x1b[32mé"
+	for name, output := range map[string]string{
+		"repeat":    "漢\x1b[65535b",
+		"insert":    "\x1b[4h\x1b[H\x1b[33mé\x1b[999b",
+		"scroll":    "\x1b[65535S",
+		"align":     "\x1b#8",
+		"columns":   "\x1b[H\x1b[ A\x1b[ @",
+		"alternate": "\x1b[41m\x1b[?47h\x1b[?47l",
+		"reset":     "\x1bc",
+	} {
+		b.Run(name, func(b *testing.B) {
+			term := fed(maxCols, maxRows, strings.Repeat(striped, maxCols*maxRows/2))
+			benchmarkStream(b, []byte(output), term.Write)
+		})
 	}
 }
 

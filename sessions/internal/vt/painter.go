@@ -140,7 +140,7 @@ func (p *Painter) account(t *Terminal) {
 	if !p.resized || !p.fits(t) || now.resizes == p.at.resizes {
 		p.owed += now.reflowed - p.at.reflowed - int64(shifted)
 	}
-	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -maxRows)
+	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -int64(t.rows))
 }
 
 // guessReflow returns how many of the main screen's first rows a resize has moved into the

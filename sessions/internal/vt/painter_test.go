@@ -140,3 +140,15 @@ func TestPositionToken(t *testing.T) {
 		}
 	}
 }
+
+func TestViewersOfOtherWidthsGetWholeLinesOfHistory(t *testing.T) {
+	term := fed(10, 2, "\x1b[31mone long line, 漢字 too\x1b[m\r\n"+counting(1, 2))
+	for cols, want := range map[int]string{
+		30: "one long line, 漢字 too\n1\n2",
+		8:  "one long\n line,\n漢字 too\n1\n2",
+	} {
+		v := newViewer(t, cols, 2)
+		v.handOver(term)
+		mustEqual(t, "text", allText(v.Terminal), want)
+	}
+}

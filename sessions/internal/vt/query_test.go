@@ -120,3 +120,19 @@ func TestPlain(t *testing.T) {
 		mustEqual(t, fmt.Sprint("cut at ", cut), string(got), "a\n\tb\n10%\r20%£漢\n")
 	}
 }
+
+func TestColorsAreSetAndReset(t *testing.T) {
+	term := fed(10, 3, "\x1b]4;1;#f80;2;#102030;244;rgb:bad\a\x1b]11;#fff\a")
+	for _, c := range []struct{ output, want string }{
+		{"\x1b]4;1;?\a", "4;1;rgb:ffff/8888/0000"},
+		{"\x1b]4;244;?\a", "4;244;rgb:8080/8080/8080"},
+		{"\x1b]104;1\a\x1b]4;1;?\a", "4;1;rgb:cdcd/0000/0000"},
+		{"\x1b]4;2;?\a", "4;2;rgb:1010/2020/3030"},
+		{"\x1b]104\a\x1b]11;?\a", "11;rgb:ffff/ffff/ffff"},
+		{"\x1b]111\a\x1b]11;?\a", "11;rgb:0000/0000/0000"},
+	} {
+		term.Write([]byte(c.output))
+		mustEqual(t, "reply", string(term.TakeReplies()), "\x1b]"+c.want+"\a")
+	}
+	mustEqual(t, "what is left to paint", term.Position().paletteDigest, 0)
+}

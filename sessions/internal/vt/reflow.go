@@ -165,6 +165,14 @@ func (r *row) pour(l line, cols int, yield func(line) bool) bool {
 		return yield(full)
 	}
 	for st, text := range l.runs() {
+		for isASCII := printablePrefix(text) == len(text); isASCII && len(text) > 0; {
+			if len(r.text) == cols && !flush(true) {
+				return false
+			}
+			n := min(len(text), cols-len(r.text))
+			r.write(len(r.text), text[:n], &st)
+			text = text[n:]
+		}
 		for cell, width := range cells(text) {
 			if width > cols {
 				cell, width = []byte{' '}, 1
