@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -176,28 +175,17 @@ func (c *sshClient) run(script string) string {
 	return string(output)
 }
 
-// connect holds a connection with the given ssh options until hangUp is called or the test ends.
-func (c *sshClient) connect(options, remote string) (hangUp func()) {
-	cmd := c.command("exec ssh -o ExitOnForwardFailure=yes " + options + " box " + remote)
+// connect holds a connection with the given ssh options until the test ends.
+func (c *sshClient) connect(options string) {
+	cmd := c.command("exec ssh -o ExitOnForwardFailure=yes " + options + " box 'echo connected; cat'")
 	cmd.Stderr = c.t.Output()
-	stdin, err := cmd.StdinPipe()
+	_, err := cmd.StdinPipe()
 	harness.Check(c.t, err)
 	stdout, err := cmd.StdoutPipe()
-	harness.Check(c.t, errors.Join(err, cmd.Start()))
-	hangUp = sync.OnceFunc(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	})
-	c.t.Cleanup(hangUp)
-	_, err = io.WriteString(stdin, "connected\n")
 	harness.Check(c.t, err)
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if strings.Contains(lines.Text(), "connected") {
-			return hangUp
-		}
-	}
-	c.t.Fatal("ssh did not connect")
-	return nil
+	harness.Background(c.t, cmd)
+	_, err = stdout.Read(make([]byte, 1))
+	harness.Check(c.t, err)
 }
 
 // talk sends text, closes that direction, and returns the answer.
@@ -235,7 +223,7 @@ func terminalCase(script string) func(*sshClient) string {
 // withMaster provides a ControlMaster on the socket "master".
 func withMaster(run func(*sshClient) string) func(*sshClient) string {
 	return func(c *sshClient) string {
-		c.connect("-M -S master", "cat")
+		c.connect("-M -S master")
 		return run(c)
 	}
 }
@@ -243,7 +231,7 @@ func withMaster(run func(*sshClient) string) func(*sshClient) string {
 // throughSocket talks to the socket "in", which forward makes.
 func throughSocket(forward string) func(*sshClient) string {
 	return func(c *sshClient) string {
-		c.connect(forward, "cat")
+		c.connect(forward)
 		return c.talk("unix", c.dir+"/in", "hello")
 	}
 }
@@ -254,7 +242,7 @@ func throughRemotePort(c *sshClient) string {
 }
 
 func throughSOCKS(c *sshClient) string {
-	c.connect("-D $PWD/in", "cat")
+	c.connect("-D $PWD/in")
 	port, err := strconv.Atoi(strings.TrimSpace(c.run("echo ${SHOUT#*:}")))
 	harness.Check(c.t, err)
 	const replySize = 8
