@@ -28,6 +28,8 @@ const sshPatience = 5 * harness.Patience
 type sshServer struct {
 	port    string
 	keyFile string
+	// noTerminal says why this server can give no terminal on this machine, if so.
+	noTerminal error
 }
 
 func sshDoorOf(s *harness.Server) sshServer {
@@ -68,7 +70,23 @@ func startOpenSSH(t *testing.T) sshServer {
 		_ = cmd.Run() // it fails whenever the client hangs up
 	})
 	_, port, _ := net.SplitHostPort(address)
-	return sshServer{port: port, keyFile: dir + "/key"}
+	return sshServer{port: port, keyFile: dir + "/key", noTerminal: giveTerminalToGroup(t)}
+}
+
+// giveTerminalToGroup tries what sshd does with each pty. Where /dev/pts
+// was mounted without gid=, as in some containers, only root can.
+func giveTerminalToGroup(t *testing.T) error {
+	group, err := user.LookupGroup("tty")
+	if err != nil {
+		return nil // then sshd leaves the group alone
+	}
+	gid, err := strconv.Atoi(group.Gid)
+	harness.Check(t, err)
+	master, slave, err := pty.Open(80, 24)
+	harness.Check(t, err)
+	defer master.Close()
+	defer slave.Close()
+	return slave.Chown(-1, gid)
 }
 
 // serveConnections handles each connection to a new listener until the test ends, and returns its address.
@@ -103,6 +121,7 @@ func shout(conn net.Conn) {
 
 // An sshClient runs shell scripts in which ssh, scp and sftp know one server, as "box".
 type sshClient struct {
+	sshServer
 	t   *testing.T
 	dir string
 	env []string
@@ -132,7 +151,7 @@ func (s sshServer) client(t *testing.T) *sshClient {
 		wrapper := fmt.Sprintf("#!/bin/sh\nexec %s -F %s/config \"$@\"", harness.Need(t, name), root)
 		harness.Check(t, exec.Command("sh", "-c", `echo "$1" >"$2"; chmod 700 "$2"`, "sh", wrapper, root+"/bin/"+name).Run())
 	}
-	return &sshClient{t: t, dir: root + "/local", env: []string{
+	return &sshClient{sshServer: s, t: t, dir: root + "/local", env: []string{
 		"PATH=" + root + "/bin:" + os.Getenv("PATH"), "HOME=" + root, "LANG=C.UTF-8", "TERM=xterm",
 		"R=" + root + "/remote",
 		"SHOUT=" + serveConnections(t, "tcp", "127.0.0.1:0", shout),
@@ -217,6 +236,16 @@ func terminalCase(script string) func(*sshClient) string {
 		output, err := cmd.Output()
 		harness.Check(c.t, err)
 		return string(output)
+	}
+}
+
+// withRemoteTerminal marks a case in which the server has to give a terminal.
+func withRemoteTerminal(run func(*sshClient) string) func(*sshClient) string {
+	return func(c *sshClient) string {
+		if c.noTerminal != nil {
+			c.t.Skipf("this server cannot give a terminal here: %v", c.noTerminal)
+		}
+		return run(c)
 	}
 }
 

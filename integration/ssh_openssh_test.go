@@ -39,12 +39,12 @@ var sshCases = []struct {
 			set -- $SSH_CONNECTION; echo $1 $3; [ "$SSH_CLIENT" = "$1 $2 $4" ]'`),
 		"path home user logname shell UTF-8 sent unset unset unset 127.0.0.1 127.0.0.1",
 	},
-	{"terminal", shellCase(`TERM=vt220 ssh -tt box 'echo $TERM; [ $SSH_TTY = $(tty) ] && echo err >/dev/tty; exit 5' || echo $?`), "vt220 err 5"},
-	{"terminal output is not translated twice", shellCase(`
-		ssh -tt box "printf 'a\n'; stty -opost; printf 'b\nc'" | od -An -c`), `a \r \n b \n c`},
-	{"terminal modes and size", terminalCase(`
+	{"terminal", withRemoteTerminal(shellCase(`TERM=vt220 ssh -tt box 'echo $TERM; [ $SSH_TTY = $(tty) ] && echo err >/dev/tty; exit 5' || echo $?`)), "vt220 err 5"},
+	{"terminal output is not translated twice", withRemoteTerminal(shellCase(`
+		ssh -tt box "printf 'a\n'; stty -opost; printf 'b\nc'" | od -An -c`)), `a \r \n b \n c`},
+	{"terminal modes and size", withRemoteTerminal(terminalCase(`
 		stty intr ^G -echoe rows 31 cols 97
-		ssh -t box 'stty size; stty -a' | grep -o -e '^31 97' -e 'intr = ^G' -e -echoe`), "31 97 intr = ^G -echoe"},
+		ssh -t box 'stty size; stty -a' | grep -o -e '^31 97' -e 'intr = ^G' -e -echoe`)), "31 97 intr = ^G -echoe"},
 
 	{"scp", shellCase(scpScript("")), scpResult},
 	{"legacy scp", shellCase(scpScript("-O")), scpResult},
@@ -108,11 +108,11 @@ var sshCases = []struct {
 		git -C work add file; git -C work -c user.name=n -c user.email=n@example.com commit -q -m first
 		git -C work push -q "box:$R/a repo" main
 		git clone -q "box:$R/a repo" clone; cat clone/file`), "é"},
-	{"ansible", withMaster(shellCase(`
+	{"ansible", withRemoteTerminal(withMaster(shellCase(`
 		echo é >file
 		export ANSIBLE_HOME=$PWD ANSIBLE_REMOTE_TMP=$R/tmp ANSIBLE_SSH_ARGS="-o ControlPath=$PWD/master" ANSIBLE_SSH_TRANSFER_METHOD=sftp
 		ansible box -i box, -e ansible_python_interpreter=python3 -m copy -a "src=file dest='$R/a file' mode=0640" >log || cat log
-		cat "$R/a file"; stat -c %a "$R/a file"`)), "é 640"},
+		cat "$R/a file"; stat -c %a "$R/a file"`))), "é 640"},
 
 	{"ControlMaster", withMaster(shellCase(`
 		for i in 1 2 3 4 5; do ssh -S master box 'echo $SSH_CONNECTION' >out$i & done; wait
