@@ -81,7 +81,7 @@ func TestShareBoundToAKey(t *testing.T) {
 	if share.Token != "" || share.URL != "" || !strings.Contains(share.Warning, "Unix user") {
 		t.Errorf("got %+v, want no token or link, and a warning", share)
 	}
-	words := append(strings.Fields(share.SSH)[2:], "run", id, "--", "echo", "hello")
+	words := strings.Fields(share.SSH + " run " + id + " -- echo hello")[2:]
 	expectResult(t, harness.Run(t, sshWith(t, s, key, words...)), 0, "hello")
 	other, _ := spareKey(t)
 	expectResult(t, harness.Run(t, sshWith(t, s, other, words...)), 255, "Permission denied")
