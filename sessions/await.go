@@ -42,7 +42,8 @@ func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, onScreen func(
 		if err != nil {
 			return err
 		}
-		if text = plain.Append(text, data); pattern.Match(text) {
+		// What follows a lone CR starts a line on the screen, as a command's first line does in bash.
+		if text = bytes.ReplaceAll(plain.Append(text, data), []byte("\r"), []byte("\n")); pattern.Match(text) {
 			break
 		}
 		text = append(text[:0], lastLines(text, matchWindow)...)

@@ -127,7 +127,7 @@ func (s *Server) StartCommand(cmd *exec.Cmd) {
 // PID is the server's process id.
 func (s *Server) PID() int { return s.process.Process.Pid }
 
-// Signal sends sig to the server, and waits for it to exit.
+// Signal sends sig to the server, and waits for it to exit. Signal 0 only waits.
 func (s *Server) Signal(sig syscall.Signal) {
 	s.t.Helper()
 	Check(s.t, s.process.Process.Signal(sig))

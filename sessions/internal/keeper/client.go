@@ -219,6 +219,7 @@ func (c *Client) handOver() {
 			return // listen sees the same failure, and tries again.
 		}
 	}
+	c.config.Log.Info("keeper took over", "sessions", len(orphans))
 }
 
 func (c *Client) isClosing() bool {

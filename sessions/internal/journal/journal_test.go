@@ -1,0 +1,90 @@
+package journal
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"testing"
+)
+
+const testSize = 100_000
+
+func create(t *testing.T) *os.File {
+	t.Helper()
+	file, err := Create(testSize)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { file.Close() })
+	return file
+}
+
+func open(t *testing.T, file *os.File) *Journal {
+	t.Helper()
+	j, err := Map(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(j.Unmap)
+	return j
+}
+
+func TestHoldsTheLatestOutputThroughLapsAndCrashes(t *testing.T) {
+	file := create(t)
+	j := open(t, file)
+	random := rand.New(rand.NewPCG(1, 1))
+	var all []byte
+	for range 300 {
+		room := j.Room()
+		read := room[:1+random.IntN(min(len(room), 1<<random.IntN(17)))]
+		for i := range read {
+			read[i] = byte(1 + random.IntN(255))
+		}
+		all = append(all, read...)
+		if random.IntN(3) > 0 {
+			j.Commit(len(read))
+		}
+		// Another process takes over, whether or not the read was committed.
+		j = open(t, file)
+		j.Recover()
+
+		if j.End() != int64(len(all)) || j.Start() != int64(max(0, len(all)-testSize)) {
+			t.Fatalf("after %d bytes the range is [%d, %d)", len(all), j.Start(), j.End())
+		}
+		if !bytes.Equal(j.AppendRange(nil, j.Start(), j.End()), all[j.Start():]) {
+			t.Fatalf("after %d bytes the content is wrong", len(all))
+		}
+	}
+}
+
+func TestTornNoteLeavesTheOneBefore(t *testing.T) {
+	file := create(t)
+	for _, note := range []string{"first", "second", "third"} {
+		j := open(t, file)
+		if err := j.WriteNote([]byte(note)); err != nil || string(j.Note()) != note {
+			t.Fatalf("wrote %q (%v), read %q", note, err, j.Note())
+		}
+	}
+	j := open(t, file)
+	if _, err := file.WriteAt([]byte("x"), j.slotOffset(3)+slotHeaderSize); err != nil {
+		t.Fatal(err)
+	}
+	if note := j.Note(); string(note) != "second" {
+		t.Errorf("the note is %q", note)
+	}
+}
+
+func TestFrozenKeepsItsOffsets(t *testing.T) {
+	j := Frozen([]byte("abcde"), 1003)
+	if got := j.AppendRange(nil, 999, 1002); j.Start() != 998 || string(got) != "bcd" {
+		t.Errorf("it starts at %d, and gave %q", j.Start(), got)
+	}
+}
+
+func TestLaterFormatIsRefused(t *testing.T) {
+	file := create(t)
+	open(t, file).header.version = version + 1
+	if _, err := Map(file); err == nil {
+		t.Error("it was mapped")
+	}
+}
