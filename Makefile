@@ -10,6 +10,7 @@ BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERS
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 FUZZTIME ?= 2m
+ROUNDS ?= 5
 
 .PHONY: build run test test-slow lint fuzz soak bench screenshot install dist clean web system-packages
 .NOTPARALLEL:
@@ -57,6 +58,11 @@ fuzz:
 
 soak: web
 	go test -tags slow -timeout 20m -v -count 1 -run '^TestSoak$$' ./integration
+
+# Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name.
+bench: web
+	@[ -d .tools/peers ] || ! command -v micromamba >/dev/null || micromamba create -qy -p "$(CURDIR)/.tools/peers" -c conda-forge tmux ttyd openssh
+	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 1h -run '$(BENCH)' -rounds $(ROUNDS)
 
 screenshot: system-packages build
 	npm run screenshot

@@ -108,7 +108,7 @@ func (p *pacer) awaitRoom(ctx context.Context) (budget int, err error) {
 
 		var givenUp <-chan time.Time
 		switch {
-		case !heard && time.Now().After(p.mute):
+		case !heard && !time.Now().Before(p.mute):
 			return maxBudget, nil
 		case !full:
 			return budget, nil

@@ -1,0 +1,193 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/mux"
+)
+
+// A kind of stack is a door, and what keeps the sessions behind it.
+type kind struct {
+	door   string // ssh, web, or "" for a bare PTY
+	keeper string // panemux, tmux, or "" for the program itself
+}
+
+var (
+	doors   = []string{"ssh", "web"}
+	barePTY = kind{}
+)
+
+// programs are the peers that the stack is made of.
+func (k kind) programs() []string {
+	if k.keeper == "panemux" {
+		return nil
+	}
+	return strings.Fields(map[string]string{"ssh": "sshd", "web": "ttyd"}[k.door] + " " + k.keeper)
+}
+
+func (k kind) String() string {
+	switch {
+	case k.keeper == "panemux":
+		return k.keeper
+	case k == barePTY:
+		return "bare PTY"
+	case k.keeper == "":
+		return k.programs()[0] + " alone"
+	}
+	return strings.Join(k.programs(), " + ")
+}
+
+func (k kind) missing() string {
+	for _, program := range k.programs() {
+		if _, err := exec.LookPath(program); err != nil {
+			return program
+		}
+	}
+	return ""
+}
+
+// A stack is a running server of some kind. A session in it is a shell script.
+type stack struct {
+	kind
+	*harness.Server // started only for panemux; the others use its home and its key
+
+	t     *testing.T
+	port  int
+	roots []int // the server's processes are these and their descendants
+	admin *mux.Client
+	tmux  []string
+}
+
+func (k kind) start(t *testing.T) *stack {
+	s := &stack{kind: k, Server: harness.Prepare(t), t: t}
+	if k.keeper == "panemux" {
+		s.startPanemux()
+		return s
+	}
+	if k.keeper == "tmux" {
+		s.startTmux()
+	}
+	switch k.door {
+	case "ssh":
+		s.startSSHD()
+	case "web":
+		s.port = freePort(t)
+		s.serve("ttyd", "--interface", "127.0.0.1", "--port", strconv.Itoa(s.port), "--writable", "--url-arg", "sh")
+	}
+	return s
+}
+
+func (s *stack) startPanemux() {
+	s.Start()
+	s.admin, s.port, s.roots = s.Dial(), s.SSHPort, []int{s.PID(), s.KeeperPID()}
+	if s.door == "web" {
+		address, err := url.Parse(s.URL)
+		harness.Check(s.t, err)
+		s.port, _ = strconv.Atoi(address.Port())
+	}
+}
+
+func (s *stack) startTmux() {
+	config := s.write("tmux.conf", "set -g status off\nset -g history-limit 10000\nset -g exit-empty off\n")
+	s.tmux = []string{harness.Need(s.t, "tmux"), "-u", "-S", filepath.Join(s.Home, "tmux")}
+	pid, err := strconv.Atoi(strings.TrimSpace(s.runTmux("-f", config, "start-server", ";", "display", "-p", "#{pid}")))
+	harness.Check(s.t, err)
+	s.roots = append(s.roots, pid)
+	s.t.Cleanup(func() { s.runTmux("kill-server") })
+}
+
+func (s *stack) runTmux(args ...string) string {
+	return harness.Output(s.t, s.command(slices.Concat(s.tmux, args)...))
+}
+
+func (s *stack) startSSHD() {
+	s.port = freePort(s.t)
+	_ = os.MkdirAll("/run/sshd", 0o755) // Debian's wants it when run by root.
+	// HOME is that of panemux's programs, so that neither pays for the user's shell start-up files.
+	config := s.write("sshd_config", fmt.Sprintf(
+		"ListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\nStrictModes no\nPidFile none\nMaxStartups 100\n"+
+			"SetEnv HOME=%s LANG=C.UTF-8\nSubsystem sftp internal-sftp\n", s.port, s.Key, s.Home))
+	s.serve("sshd", "-D", "-f", config)
+}
+
+func (s *stack) serve(program string, args ...string) {
+	cmd := s.command(append([]string{harness.Need(s.t, program)}, args...)...)
+	harness.Background(s.t, cmd)
+	s.roots = append(s.roots, cmd.Process.Pid)
+	harness.Eventually(s.t, func() error {
+		conn, err := net.Dial("tcp", loopback(s.port))
+		if err == nil {
+			conn.Close()
+		}
+		return err
+	})
+}
+
+func (s *stack) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env, cmd.Dir = s.Env, s.Home
+	return cmd
+}
+
+// client is the system's ssh or scp, the same whichever server it is aimed at.
+func (s *stack) client(program string, port int, args ...string) *exec.Cmd {
+	return s.command(slices.Concat([]string{"/usr/bin/" + program, "-o", fmt.Sprint("Port=", port)}, s.SSHOptions(s.Key), args)...)
+}
+
+func (s *stack) write(name, content string) (path string) {
+	path = filepath.Join(s.Home, name)
+	harness.Check(s.t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// create starts a session. With nothing to keep it, it starts when a viewer attaches.
+func (s *stack) create(name, script string) {
+	path := s.write(name+".sh", script)
+	switch s.keeper {
+	case "panemux":
+		harness.Verb(s.t, s.admin, "new", "-d", "--name", name, "--", "sh", path)
+	case "tmux":
+		s.runTmux("new-session", "-d", "-s", name, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows), "sh", path)
+	}
+}
+
+// attach opens a viewer through port, which is the stack's own or a relay's.
+func (s *stack) attach(name string, port int, flags ...string) *viewer {
+	verb := append([]string{"attach", name}, flags...)
+	script := filepath.Join(s.Home, name+".sh")
+	if s.keeper == "tmux" {
+		script = s.write("attach-"+name, "exec "+strings.Join(s.tmux, " ")+" attach -t ="+name)
+	}
+	switch {
+	case s.door == "ssh" && s.keeper == "panemux":
+		return viewInPTY(s.t, s.client("ssh", port, append([]string{"-t", "127.0.0.1"}, verb...)...))
+	case s.door == "ssh":
+		return viewInPTY(s.t, s.client("ssh", port, "-t", "127.0.0.1", "exec sh "+script))
+	case s.keeper == "panemux":
+		return viewByMux(s.t, port, verb)
+	case s.door == "web":
+		return viewByTtyd(s.t, port, script)
+	}
+	return viewInPTY(s.t, s.command("sh", script))
+}
+
+func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
+
+func freePort(t *testing.T) int {
+	listener, err := net.Listen("tcp", loopback(0))
+	harness.Check(t, err)
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}

@@ -1,0 +1,106 @@
+//go:build bench
+
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/gorilla/websocket"
+
+	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/mux"
+)
+
+// A viewer takes output as fast as it comes, and draws nothing.
+type viewer struct {
+	t        *testing.T
+	read     func() ([]byte, error)
+	write    func([]byte) error
+	close    func()
+	received int
+}
+
+func (v *viewer) send(keys string) { harness.Check(v.t, v.write([]byte(keys))) }
+
+// await reads until text has come. It may be called from any goroutine.
+func (v *viewer) await(text string) {
+	defer time.AfterFunc(harness.Patience, v.close).Stop()
+	var recent []byte
+	for !bytes.Contains(recent, []byte(text)) {
+		data, err := v.read()
+		if err != nil {
+			v.t.Errorf("no %q after %q: %v", text, recent[max(0, len(recent)-200):], err)
+			return
+		}
+		v.received += len(data)
+		recent = append(recent[:copy(recent, recent[max(0, len(recent)-len(text)):])], data...)
+	}
+}
+
+func viewInPTY(t *testing.T, cmd *exec.Cmd) *viewer {
+	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: cols, Rows: rows})
+	harness.Check(t, err)
+	buffer := make([]byte, 64<<10)
+	v := &viewer{
+		t:     t,
+		read:  func() ([]byte, error) { n, err := master.Read(buffer); return buffer[:max(n, 0)], err },
+		write: func(p []byte) error { _, err := master.Write(p); return err },
+		close: func() { _ = cmd.Process.Kill() },
+	}
+	t.Cleanup(func() {
+		v.close()
+		master.Close()
+		_ = cmd.Wait()
+	})
+	return v
+}
+
+func viewByMux(t *testing.T, port int, args []string) *viewer {
+	client, err := mux.Dial(t.Context(), "http://"+loopback(port), harness.Token)
+	harness.Check(t, err)
+	stream, err := client.Open(mux.Request{Args: args, Cols: cols, Rows: rows})
+	harness.Check(t, err)
+	v := &viewer{t: t, write: func(p []byte) error { _, err := stream.Write(p); return err }, close: func() { client.Close() }}
+	v.read = func() ([]byte, error) {
+		frame, err := stream.Receive()
+		switch frame.Type {
+		case mux.FrameData:
+			return frame.Payload, err
+		case mux.FrameMark:
+			err = stream.Send(frame)
+		}
+		return nil, err
+	}
+	t.Cleanup(v.close)
+	return v
+}
+
+// viewByTtyd speaks ttyd's protocol, in which a message that starts with "0" is input or output.
+func viewByTtyd(t *testing.T, port int, script string) *viewer {
+	dialer := websocket.Dialer{Subprotocols: []string{"tty"}}
+	conn, response, err := dialer.Dial("ws://"+loopback(port)+"/ws?arg="+url.PathEscape(script), nil)
+	harness.Check(t, err)
+	response.Body.Close()
+	harness.Check(t, conn.WriteMessage(websocket.BinaryMessage, fmt.Appendf(nil, `{"AuthToken":"","columns":%d,"rows":%d}`, cols, rows)))
+	var message bytes.Buffer
+	v := &viewer{t: t, close: func() { conn.Close() }}
+	v.write = func(p []byte) error { return conn.WriteMessage(websocket.BinaryMessage, append([]byte("0"), p...)) }
+	v.read = func() ([]byte, error) {
+		_, reader, err := conn.NextReader()
+		if message.Reset(); err == nil {
+			_, err = message.ReadFrom(reader)
+		}
+		if output, ok := bytes.CutPrefix(message.Bytes(), []byte("0")); ok {
+			return output, err
+		}
+		return nil, err
+	}
+	t.Cleanup(v.close)
+	return v
+}

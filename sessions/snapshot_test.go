@@ -1,0 +1,60 @@
+package sessions
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// The files in testdata/format1 were written by the first release, and must open in every later one.
+func TestFormatOneOpens(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(filepath.Join(dir, snapshotDir), os.DirFS("testdata/format1")))
+	s := must(openStore(t, dir).Find("format one"))(t)
+
+	info := s.Info()
+	if info.State != Exited || *info.ExitCode != 5 || info.Dir != "/usr" || info.Title != "a title" || info.Cols != 20 || info.Rows != 3 {
+		t.Errorf("the session is %+v", info)
+	}
+	if text := string(s.Capture(true, false)); text != "1\n2\n3\n4\n5\nred 日本\n" {
+		t.Errorf("its history is %q", text)
+	}
+	tail := s.Tail(0, false)
+	defer tail.Close()
+	if log, _, err := tail.Next(patient(t)); err != nil || !bytes.HasSuffix(log, []byte("5\r\n\x1b[31mred 日本")) {
+		t.Errorf("its journal is %q, %v", log, err)
+	}
+}
+
+func TestUnreadableSnapshotsAreNamedAndLeftAlone(t *testing.T) {
+	good := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("screen")}.encode()
+	for want, data := range map[string][]byte{
+		"not a session snapshot": nil,
+		"checksum":               good[:len(good)-1],
+		"has format 2":           bytes.Replace(good, []byte("session 1"), []byte("session 2"), 1),
+		"out of range":           snapshot{}.encode(),
+	} {
+		if _, err := decodeSnapshot(data); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		dir := t.TempDir()
+		path := filepath.Join(dir, snapshotDir, "a"+historySuffix)
+		check(t, os.Mkdir(filepath.Dir(path), 0o700))
+		check(t, os.WriteFile(path, data, 0o600))
+		if st := openStore(t, dir); len(st.List()) != 0 || !bytes.Equal(must(os.ReadFile(path))(t), data) {
+			t.Errorf("a snapshot with %q was listed or changed", want)
+		}
+	}
+}
+
+func TestUnreadableScreenLeavesItsSessionListed(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(dir, snapshotDir), 0o700))
+	data := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("not a checkpoint")}.encode()
+	check(t, os.WriteFile(filepath.Join(dir, snapshotDir, "a"+screenSuffix), data, 0o600))
+	if screen := must(openStore(t, dir).Find("a"))(t).Capture(true, false); len(screen) != 0 {
+		t.Errorf("the screen is %q", screen)
+	}
+}
