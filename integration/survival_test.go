@@ -286,9 +286,8 @@ func TestClosingLeavesNoProcess(t *testing.T) {
 	if slices.ContainsFunc(closed, harness.Alive) || !harness.Alive(stopped[0]) {
 		t.Errorf("close left some of %v, or ended %d", closed, stopped[0])
 	}
-	everything := append(stopped, server.KeeperPID())
 	server.Do("stop", "--close-sessions")
-	for _, pid := range append(everything, server.PID()) {
+	for _, pid := range append(stopped, server.KeeperPID(), server.PID()) {
 		awaitDeath(t, pid)
 	}
 	server.Signal(0)

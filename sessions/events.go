@@ -157,7 +157,11 @@ func (s *Session) changedLocked() {
 	s.updating = true
 	time.AfterFunc(updateInterval, func() {
 		s.mu.Lock()
-		s.updating = false
+		if s.crowdChanged {
+			s.scene++
+			s.wakeAllLocked()
+		}
+		s.updating, s.crowdChanged = false, false
 		s.mu.Unlock()
 		s.publish(EventUpdated, "")
 	})

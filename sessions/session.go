@@ -35,26 +35,27 @@ type Session struct {
 	saveMu    sync.Mutex
 	discarded bool // its files are gone, and must stay so
 
-	mu       sync.Mutex
-	facts    facts
-	journal  *journal.Journal
-	screen   *vt.Terminal
-	settled  mark   // the last point between whole sequences
-	marks    []mark // earlier such points, a chunk apart
-	noted    int64  // the offset of the journal's note
-	unsaved  bool   // changed since it was last written to disk
-	failure  error  // why readers get no more: ErrShutdown or ErrReadPTY
-	closing  bool
-	readers  []*reader
-	viewers  []*Viewer
-	attaches int     // viewers so far, for their ids
-	typist   *Viewer // whose size the session has
-	kept     bool    // a viewer wants it listed after its exit
-	scene    int     // counts changes to what Scene reports
-	inputs   int     // counts writes of input
-	replies  []byte  // answers to queries, on their way to the program
-	updating bool    // an EventUpdated is due
-	prompt   promptState
+	mu           sync.Mutex
+	facts        facts
+	journal      *journal.Journal
+	screen       *vt.Terminal
+	settled      mark   // the last point between whole sequences
+	marks        []mark // earlier such points, a chunk apart
+	noted        int64  // the offset of the journal's note
+	unsaved      bool   // changed since it was last written to disk
+	failure      error  // why readers get no more: ErrShutdown or ErrReadPTY
+	closing      bool
+	readers      []*reader
+	viewers      []*Viewer
+	attaches     int     // viewers so far, for their ids
+	typist       *Viewer // whose size the session has
+	kept         bool    // a viewer wants it listed after its exit
+	scene        int     // counts changes to what Scene reports
+	inputs       int     // counts writes of input
+	replies      []byte  // answers to queries, on their way to the program
+	crowdChanged bool    // viewers have come or gone since the last update
+	updating     bool    // an EventUpdated is due
+	prompt       promptState
 }
 
 func (st *Store) newSession(f facts) *Session {

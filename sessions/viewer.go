@@ -145,7 +145,9 @@ func (s *Session) viewersChangedLocked(v *Viewer) {
 		s.facts.Spec.AgentSocket = ""
 		s.routeAgentLocked()
 	}
-	s.sceneChangedLocked()
+	// The others are told with the next update: a crowd arriving would otherwise cost its size cubed.
+	s.crowdChanged = true
+	s.changedLocked()
 }
 
 func (s *Session) sceneChangedLocked() {

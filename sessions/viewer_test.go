@@ -140,11 +140,14 @@ func TestStalledExactViewerHoldsTheProgramOnlyForAWhile(t *testing.T) {
 
 func TestViewersAreLimited(t *testing.T) {
 	s := startScript(t, openStore(t, t.TempDir()), "")
-	for range MaxViewers {
-		must(s.Attach(ViewerOptions{}))(t)
-	}
-	if _, err := s.Attach(ViewerOptions{}); !errors.Is(err, ErrLimit) {
-		t.Errorf("one more gave %v", err)
+	// A full audience leaves room for those who type.
+	for _, options := range []ViewerOptions{{ReadOnly: true}, {}} {
+		for range MaxViewers {
+			must(s.Attach(options))(t)
+		}
+		if _, err := s.Attach(options); !errors.Is(err, ErrLimit) {
+			t.Errorf("one more gave %v", err)
+		}
 	}
 }
 

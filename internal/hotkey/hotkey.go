@@ -25,7 +25,7 @@ func Parse(name string) (Key, error) {
 		return None, nil
 	}
 	// Ctrl with h, i, j, m or [ is Backspace, Tab, Enter or Escape.
-	if c, ok := strings.CutPrefix(lower, "c-"); ok && len(c) == 1 && strings.Contains(`abcdefgklnopqrstuvwxyz\]^_`, c) {
+	if c, ok := strings.CutPrefix(lower, "c-"); ok && len(c) == 1 && strings.ContainsAny(c, `abcdefgklnopqrstuvwxyz\]^_`) {
 		return Key(c[0]), nil
 	}
 	return None, fmt.Errorf(`the prefix %.20q is not none, or a control key such as C-b or C-\`, name)

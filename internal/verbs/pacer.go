@@ -38,7 +38,8 @@ type pacer struct {
 	window  int
 	budget  int
 	fastest time.Duration // the shortest round trip; zero before the first
-	crowded bool          // the window has been full since the last answer
+	latest  time.Duration
+	crowded bool // the window has been full since the last answer
 }
 
 func newPacer(acknowledge func(context.Context) error) *pacer {
@@ -79,13 +80,15 @@ func (p *pacer) answer(taken int64, roundTrip time.Duration) {
 		p.fastest = roundTrip
 	}
 	carried := int(min(max((taken-p.taken)*int64(budgetTime)/int64(roundTrip), minBudget), maxBudget))
-	switch queue := roundTrip - p.fastest; {
-	case queue > longQueue:
+	// Questions alternate between the head and the tail of a window's worth, so one short
+	// round trip says little.
+	switch {
+	case roundTrip-p.fastest > longQueue:
 		p.window, p.budget = max(p.window/2, minWindow), carried
-	case queue < shortQueue && p.crowded:
-		p.window = min(p.window*2, maxWindow)
+	case max(roundTrip, p.latest)-p.fastest < shortQueue && p.crowded:
+		p.window = min(p.window*3/2, maxWindow)
 	}
-	p.taken, p.budget, p.crowded = taken, max(p.budget, carried), false
+	p.taken, p.latest, p.budget, p.crowded = taken, roundTrip, max(p.budget, carried), false
 	nudge(p.answered)
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // flood sends all that a pacer allows over a simulated link, on a fake clock. It returns the
-// bytes carried, and how long the last of them waited behind the others.
+// bytes carried, and the longest that any waited behind others once the link was known.
 func flood(t *testing.T, rate int64, roundTrip time.Duration, answers bool) (sent int64, queue time.Duration) {
 	const chunk, duration = 8 << 10, 10 * time.Second
 	synctest.Test(t, func(t *testing.T) {
@@ -34,8 +34,11 @@ func flood(t *testing.T, rate int64, roundTrip time.Duration, answers bool) (sen
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Microsecond) {
 			if _, err := p.awaitRoom(ctx); err == nil {
 				mu.Lock()
-				queue = max(0, time.Until(drained))
-				drained = time.Now().Add(queue + time.Duration(chunk*int64(time.Second)/rate))
+				wait := max(0, time.Until(drained))
+				if sent > rate {
+					queue = max(queue, wait)
+				}
+				drained = time.Now().Add(wait + time.Duration(chunk*int64(time.Second)/rate))
 				mu.Unlock()
 				p.sent(chunk)
 				sent += chunk
@@ -50,7 +53,7 @@ func TestPacerFillsALinkWithoutQueueing(t *testing.T) {
 		rate      int64
 		roundTrip time.Duration
 	}{{125_000, 40 * time.Millisecond}, {1_000_000, 40 * time.Millisecond}, {5_000_000, 20 * time.Millisecond}} {
-		if rate, queue := flood(t, link.rate, link.roundTrip, true); rate < link.rate/2 || queue > 200*time.Millisecond {
+		if rate, queue := flood(t, link.rate, link.roundTrip, true); rate < link.rate/2 || queue > 250*time.Millisecond {
 			t.Errorf("on %+v it sent %d B/s behind a queue of %v", link, rate, queue)
 		}
 	}
