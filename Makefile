@@ -3,7 +3,7 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 
-VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo "0.1.0-$$(git rev-parse --short HEAD 2>/dev/null || echo source)")
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo "0.1.0+$$(git rev-parse --short HEAD 2>/dev/null || echo source)")
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 
 # Root installs for everyone, and anyone else for themselves.
@@ -66,6 +66,13 @@ bench: web
 
 screenshot: system-packages build
 	npm run screenshot
+
+install: build
+	scripts/install bin/panemux "$(PREFIX)" "$(DESTDIR)"
+
+# Needs GNU tar and dpkg-deb.
+dist: build
+	scripts/dist $(VERSION)
 
 clean:
 	rm -rf bin dist .tools node_modules test-results wsbridge/web/app/third_party
