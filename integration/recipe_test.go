@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ func runExample(t *testing.T, server *harness.Server, dir, script string) harnes
 	}
 	harness.Check(t, os.Symlink(server.Binary, filepath.Join(bin, "panemux")))
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(server.Command().Env, "HOST=127.0.0.1", "PATH="+bin+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = dir, slices.Concat(server.Env, []string{"HOST=127.0.0.1", "PATH=" + bin + ":" + os.Getenv("PATH")})
 	return harness.Run(t, cmd)
 }
 

@@ -170,6 +170,24 @@ func TestRunLooksTypedAtThePrompt(t *testing.T) {
 	})
 }
 
+func TestRunLeavesOnlyTheCommandInBashHistory(t *testing.T) {
+	sh := startShell(t, harness.Start(t), "bash")
+	sh.await(`\$`)
+	sh.send("echo typed\r", "--await", "^typed")
+	sh.want("true", "", 0)
+	sh.want("HISTCONTROL=ignorespace", "", 0)
+	sh.want("history | cut -c8-", "echo typed\ntrue\nHISTCONTROL=ignorespace\nhistory | cut -c8-\n", 0)
+}
+
+func TestRunFromViCommandMode(t *testing.T) {
+	inEveryShell(t, func(_ *testing.T, sh *liveShell) {
+		sh.want(sh.pick("set -o vi", "set -g fish_key_bindings fish_vi_key_bindings; $fish_key_bindings"), "", 0)
+		sh.await(`\n.*\$ ?\z`)
+		sh.send("echo half", "--key", "Escape")
+		sh.want("echo whole", "whole\n", 0)
+	})
+}
+
 func TestRunSharesTheShellWithPeople(t *testing.T) {
 	inEveryShell(t, func(t *testing.T, sh *liveShell) {
 		answered := sh.start(`sh -c 'echo "name"?; read x; echo hello $x'`)
@@ -212,7 +230,7 @@ func TestRunTypesIntoNoOtherProgram(t *testing.T) {
 			t.Parallel()
 			sh := startShell(t, server, c.shell)
 			sh.await(`\$`)
-			sh.send("echo begun; "+c.typed+"\r")
+			sh.send("echo begun; " + c.typed + "\r")
 			sh.await("^begun")
 			sh.wantRefusal("busy")
 			if log := sh.do("logs").Stdout; strings.Contains(log, "_panemux") || strings.Contains(log, "^C") {
@@ -265,6 +283,7 @@ func TestRunRespectsShellOptions(t *testing.T) {
 func TestRunInANestedShell(t *testing.T) {
 	sh := startShell(t, harness.Start(t), "bash")
 	sh.want("LEVEL=outer", "", 0)
+	sh.await(`outer\n\$`)
 	sh.send("PS1='inner$ ' zsh -f\r")
 	sh.await(`^inner\$`)
 	sh.want(`echo ${LEVEL-inner} $ZSH_NAME`, "inner zsh\n", 0)

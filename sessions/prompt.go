@@ -20,13 +20,20 @@ const (
 	promptPatience    = time.Second
 	promptInterval    = 2 * time.Millisecond
 
+	// paintPatience is how long a waiting shell may show no prompt before Run takes it to have none.
+	paintPatience = 500 * time.Millisecond
+
 	// keyTransit is how long keys may take to reach the shell, during which it still looks idle.
 	keyTransit = 50 * time.Millisecond
+	// escapeWait is how long line editors wait for more after Escape, and put off even Ctrl-C.
+	escapeWait = 600 * time.Millisecond
 
 	ctrlC = "\x03"
 	// lineEnders are the keys after which the prompt is empty: Enter, Ctrl-C, Ctrl-D, Ctrl-U and Ctrl-Z.
 	lineEnders = "\r\n\x03\x04\x15\x1a"
 )
+
+var errTyping = fmt.Errorf("%w: someone is typing", ErrBusy)
 
 // promptState is what a session remembers for Run. Session.mu guards it.
 type promptState struct {
@@ -48,6 +55,9 @@ func (s *Session) noteKeys(p []byte) {
 	defer s.mu.Unlock()
 	s.prompt.typedAt, s.prompt.dueAt, s.prompt.unfinished = time.Now(), time.Time{}, nil
 	s.prompt.halfTyped = !bytes.ContainsAny(p[len(p)-1:], lineEnders)
+	if p[len(p)-1] == '\x1b' {
+		s.prompt.typedAt = s.prompt.typedAt.Add(escapeWait)
+	}
 }
 
 func (s *Session) expectPrompt() {
@@ -117,35 +127,45 @@ func (s *Session) lastLine() []byte {
 	return screen[bytes.LastIndexByte(screen, '\n')+1:]
 }
 
-// awaitPrompt wants to find the shell at its prompt twice in a row, by when the prompt is on the screen.
+// awaitPrompt wants to find the shell at its prompt twice in a row, and the prompt on the screen.
 // On success the caller holds the keyboard, so that nobody starts a program in between.
 func (s *Session) awaitPrompt(ctx context.Context) (prompt, error) {
 	began := time.Now()
 	var previous prompt
+	var foundAt time.Time
 	for {
 		if err := s.beginInput(); err != nil {
 			return prompt{}, err
 		}
-		at, err := prompt{}, fmt.Errorf("%w: someone is typing", ErrBusy)
+		waited := time.Since(began)
+		at, err := prompt{}, errTyping
 		select {
 		case s.keyboard <- struct{}{}:
-			if at, err = s.findPrompt(); err == nil && at == previous {
+			if at, err = s.findPrompt(); err == nil && at == previous && (time.Since(foundAt) > paintPatience || s.promptIsPainted()) {
 				return at, nil
 			}
 			<-s.keyboard
 		default:
 		}
-		waited := time.Since(began)
 		if err != nil && waited > promptPatience && (errors.Is(err, ErrNotAtShell) || !s.promptIsDue()) {
 			return prompt{}, err
 		}
-		previous = at
+		if at != previous {
+			previous, foundAt = at, time.Now()
+		}
 		select {
 		case <-time.After(promptInterval + waited/20):
 		case <-ctx.Done():
 			return prompt{}, context.Cause(ctx)
 		}
 	}
+}
+
+// promptIsPainted reports whether the cursor has left the start of its line. A prompt that came later would be hidden.
+func (s *Session) promptIsPainted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.screen.Column() > 0
 }
 
 func (s *Session) promptIsDue() bool {
@@ -177,7 +197,7 @@ func (s *Session) findPrompt() (prompt, error) {
 		return prompt{}, s.otherProgram(spec, name)
 	}
 	if !s.keysHaveArrived() {
-		return prompt{}, fmt.Errorf("%w: someone is typing", ErrBusy)
+		return prompt{}, errTyping
 	}
 	var modes *unix.Termios
 	err = pty.Control(s.program.Master, func(fd int) (err error) {

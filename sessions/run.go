@@ -18,8 +18,9 @@ import (
 const (
 	maxCommandLine = 256 << 10
 
-	// handshakeTimeout bounds each wait for a shell that seemed to be at its prompt.
-	handshakeTimeout = 15 * time.Second
+	// A shell that seemed to be at its prompt has this long to take a command. It reads a byte at a time.
+	handOverTimeout = 15 * time.Second
+	handOverPerByte = 250 * time.Microsecond
 
 	// shellCheckInterval is how often a silent command's shell is checked for being alive.
 	shellCheckInterval = time.Second
@@ -57,7 +58,7 @@ func (s *Session) RunNotify(ctx context.Context, commandLine string, output io.W
 	}
 	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, commandLine), tail: s.Tail(-1, true)}
 	defer r.tail.Close()
-	err = r.start()
+	err = r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
 	<-s.keyboard
 	if err != nil {
 		return 0, err
@@ -74,9 +75,9 @@ type run struct {
 }
 
 // start hands the job to the shell. It ignores the caller's context, so as not to leave the shell halfway.
-func (r *run) start() error {
+func (r *run) start(limit time.Duration) error {
 	s := r.session
-	ctx, cancel := context.WithTimeoutCause(s.store.ctx, handshakeTimeout, fmt.Errorf("%w: its shell does not answer", ErrBusy))
+	ctx, cancel := context.WithTimeoutCause(s.store.ctx, limit, fmt.Errorf("%w: its shell does not answer", ErrBusy))
 	defer cancel()
 	curtain := r.job.Curtain()
 	s.mu.Lock()

@@ -61,6 +61,7 @@ func prepare(t *testing.T, l *Launcher, req Request) *exec.Cmd {
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, command.Path)
 	cmd.Args, cmd.Env, cmd.Dir = command.Args, command.Env, command.Dir
+	cmd.Env = append(cmd.Env, "GORACE=atexit_sleep_ms=0") // or a sandbox's first process lingers for a second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }

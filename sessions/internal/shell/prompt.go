@@ -25,8 +25,8 @@ func (p Process) AtPrompt(modes *unix.Termios) bool {
 	if !p.waitsForInput {
 		return false
 	}
-	if modes.Lflag&unix.ICANON != 0 {
-		return p.readsPlainly
+	if lineMode := modes.Lflag&unix.ICANON != 0; lineMode || p.readsPlainly {
+		return lineMode && p.readsPlainly
 	}
 	// `read -n` leaves line mode too, but only a line editor changes how Enter (bash, fish, zsh) or Ctrl-C (ash) arrives.
 	return modes.Iflag&(unix.ICRNL|unix.INLCR) != unix.ICRNL || modes.Lflag&unix.ISIG == 0

@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// clearLine is Ctrl-U, for text at the prompt that was typed before this server started.
-	clearLine = "\x15"
+	// clearLine leaves vi's command mode, or else types an i and erases it. Its Ctrl-U is for text
+	// that nobody was seen to type, such as a terminal's answer that no program read.
+	clearLine = "i\x7f\x15"
 
 	// readScript copies the script from the terminal, up to an empty line.
-	readScript = `while read -r l && [ "$l" ]; do printf %b "$l"; done`
+	readScript = `while IFS= read -r l && [ "$l" ]; do printf %b "$l"; done`
 
 	// scriptLineLength keeps within what every kernel takes as one line of terminal input.
 	scriptLineLength = 900
@@ -31,7 +32,7 @@ func (j Job) Opening() []byte {
 		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\n")
 	}
 	ready := j.printMarker(readyMarker, `"$?,$-,${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"`)
-	return []byte(clearLine + ` _panemux=$(` + ready + `; unset IFS; ` + readScript + `); set +x; eval "$_panemux"` + "\n")
+	return []byte(clearLine + ` _panemux=$(` + ready + "; " + readScript + `); set +x; eval "$_panemux"` + "\n")
 }
 
 // Script returns the input that answers ready and runs the command.
@@ -87,6 +88,7 @@ func (j Job) bashScript(ready Ready) []string {
 	)
 	return []string{
 		"unset _panemux _panemux_status",
+		`case $(history 1) in *' _panemux=$('*) history -d -1 2>/dev/null || : ;; esac`, // the opening
 		"history -s -- " + quote(j.command),
 		"_panemux_end=" + quote(end),
 		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
@@ -176,7 +178,7 @@ func encode(opening string, script []string, closing string) []byte {
 			encoded = append(encoded, '\n')
 			lineStart = len(encoded)
 		}
-		if b > ' ' && b <= '~' && b != '\\' {
+		if b >= ' ' && b <= '~' && b != '\\' {
 			encoded = append(encoded, b)
 		} else {
 			encoded = fmt.Appendf(encoded, `\0%03o`, b)

@@ -76,7 +76,7 @@ func TestTheCurtainHidesTheEchoAndKeepsItsModes(t *testing.T) {
 func TestAScriptHoldsNothingThatATerminalActsOn(t *testing.T) {
 	script := string(NewJob(POSIX, strings.Repeat("\x03\x04\x13\x7f\té\r", 1000)).Script(Ready{}))
 	for line := range strings.SplitSeq(strings.TrimSuffix(script, "\n\n"), "\n") {
-		if line == "" || len(line) > 1000 || strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if line == "" || len(line) > 1000 || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
 			t.Fatalf("line %q", line)
 		}
 	}

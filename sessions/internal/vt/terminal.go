@@ -80,6 +80,9 @@ func (t *Terminal) reset() {
 // Size returns the terminal's width and height in cells.
 func (t *Terminal) Size() (cols, rows int) { return t.cols, t.rows }
 
+// Column returns the cursor's column, counted from 0.
+func (t *Terminal) Column() int { return t.x }
+
 // Write applies a program's output. The result does not depend on how the output is split.
 func (t *Terminal) Write(p []byte) {
 	for len(p) > 0 {
