@@ -2,6 +2,8 @@ package journal
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -86,5 +88,30 @@ func TestLaterFormatIsRefused(t *testing.T) {
 	open(t, file).header.version = version + 1
 	if _, err := Map(file); err == nil {
 		t.Error("it was mapped")
+	}
+}
+
+// A keeper from the first release hands over journals laid out like this.
+func TestFormatOneLayout(t *testing.T) {
+	const ringSize = 65536 + 16
+	layout := make([]byte, 64+ringSize)
+	binary.NativeEndian.PutUint32(layout, 0x4a584d50)
+	binary.NativeEndian.PutUint32(layout[4:], 1)
+	binary.NativeEndian.PutUint64(layout[8:], ringSize)
+	binary.NativeEndian.PutUint64(layout[16:], ringSize+2) // the end
+	binary.NativeEndian.PutUint64(layout[24:], 7)          // the bookmark
+	copy(layout[64+ringSize-3:], "wra")
+	copy(layout[64:], "ps, torn")
+	slot := []byte("\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00\x02note")
+	layout = append(binary.BigEndian.AppendUint32(layout, crc32.ChecksumIEEE(slot)), slot...)
+
+	file := create(t)
+	if _, err := file.WriteAt(layout, 0); err != nil {
+		t.Fatal(err)
+	}
+	j := open(t, file)
+	j.Recover()
+	if got := j.AppendRange(nil, ringSize-3, j.End()); string(got) != "wraps, torn" || j.Bookmark() != 7 || string(j.Note()) != "note" {
+		t.Errorf("it holds %q, the bookmark %d and the note %q", got, j.Bookmark(), j.Note())
 	}
 }
