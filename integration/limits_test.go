@@ -122,6 +122,8 @@ func TestFullDiskEndsNoSessionAndDamagesNoFile(t *testing.T) {
 	server.Do("modify", id, "--name", "renamed")
 	second := server.New("--", "cat")
 	server.Do("send", second, "on a full disk", "--await", "full disk")
+	exited := server.New("--", "sh", "-c", "exit 6")
+	server.Try("await", exited, "--exit")
 	server.Signal(syscall.SIGTERM)
 	wantMatch(t, server.Log(), "cannot save the session.*no space left")
 	if after, err := os.ReadFile(filepath.Join(saved, id+".screen")); string(after) != string(before) {
@@ -130,4 +132,7 @@ func TestFullDiskEndsNoSessionAndDamagesNoFile(t *testing.T) {
 	server.Start()
 	server.Do("send", "renamed", "alive", "--await", "alive")
 	wantMatch(t, server.Do("capture", second), "on a full disk")
+	if result := server.Try("await", exited, "--exit"); result.Status != 6 {
+		t.Errorf("the exit on a full disk is now %+v", result)
+	}
 }

@@ -64,11 +64,9 @@ func (s *Session) beginClosing() bool {
 }
 
 // abandon gives up on a program that outlived SIGKILL, or whose pump has stopped.
-// Closing its terminal is all that is left to do to it.
 func (s *Session) abandon() {
 	if s.program != nil && !s.exited() {
 		s.program.Abandon()
-		s.store.keeper.Forget(s.program)
 	}
 }
 
@@ -90,11 +88,9 @@ func (s *Session) finish() {
 	closing := s.closing
 	s.mu.Unlock()
 
-	// The keeper has the exit status until the disk does.
 	if !closing {
 		s.saveAll()
 	}
-	s.store.keeper.Forget(s.program)
 	s.publish(EventExited, "")
 
 	s.mu.Lock()
@@ -143,8 +139,16 @@ func (s *Session) release() {
 	shared.Unmap()
 }
 
-// discard removes the session's files.
+// forgetProgram closes the terminal, here and in the keeper.
+func (s *Session) forgetProgram() {
+	if s.program != nil {
+		s.store.keeper.Forget(s.program)
+	}
+}
+
+// discard lets go of the session's program and removes its files.
 func (s *Session) discard() {
+	s.forgetProgram()
 	s.saveMu.Lock()
 	defer s.saveMu.Unlock()
 	s.discarded = true

@@ -160,6 +160,8 @@ func (s *Session) save(suffix string, history bool) {
 		s.mu.Lock()
 		s.unsaved = true
 		s.mu.Unlock()
+	} else if history && !snap.ExitedAt.IsZero() {
+		s.forgetProgram() // The keeper had the exit status until the disk did.
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -104,6 +105,15 @@ func TestExitedSessionIsKeptForADay(t *testing.T) {
 	if files := st.storedIDs(); len(files) != 1 {
 		t.Errorf("the disk has %v", files)
 	}
+}
+
+func TestSessionBeingRecoveredIsNotReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := &Store{sessions: map[string]*Session{"a": {ready: make(chan struct{})}}}
+		if _, err := st.Find("a"); !errors.Is(err, ErrNotReady) {
+			t.Errorf("Find gave %v", err)
+		}
+	})
 }
 
 func TestBackgroundChildDoesNotDelayTheExit(t *testing.T) {

@@ -105,9 +105,12 @@ func (c *Client) Forget(p *Program) {
 	c.sendMu.Lock()
 	defer c.sendMu.Unlock()
 	c.mu.Lock()
+	conn, held := c.conn, c.programs[p.ID] != nil
 	delete(c.programs, p.ID)
-	conn := c.conn
 	c.mu.Unlock()
+	if !held {
+		return
+	}
 	_ = send(conn, message{Kind: kindForget, ID: p.ID}) // A dead keeper has forgotten already.
 	p.close()
 }

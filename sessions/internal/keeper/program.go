@@ -94,7 +94,7 @@ func (p *Program) exit(status int) {
 	p.exitOnce.Do(func() {
 		p.status = status
 		close(p.exited)
-		_ = p.Master.SetReadDeadline(time.Now()) // Wakes Read. Master may be closed already.
+		_ = p.Master.SetDeadline(time.Now()) // Wakes Read, and whoever is typing. Master may be closed already.
 	})
 }
 
