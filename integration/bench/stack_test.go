@@ -114,7 +114,9 @@ func (s *stack) runTmux(args ...string) string {
 
 func (s *stack) startSSHD() {
 	s.port = freePort(s.t)
-	_ = os.MkdirAll("/run/sshd", 0o755) // Debian's wants it when run by root.
+	for _, dir := range []string{"/run/sshd", "/var/empty"} {
+		_ = os.MkdirAll(dir, 0o755) // Run by root, sshd wants one of these; by anyone else, neither.
+	}
 	// HOME is that of panemux's programs, so that neither pays for the user's shell start-up files.
 	config := s.write("sshd_config", fmt.Sprintf(
 		"ListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\nStrictModes no\nPidFile none\nMaxStartups 100\n"+
