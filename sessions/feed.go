@@ -20,6 +20,9 @@ const (
 	floodPeriod = 100 * time.Millisecond
 	floodShare  = 8
 
+	// syncPatience is how long a paint waits for the end of synchronised output.
+	syncPatience = 50 * time.Millisecond
+
 	// idleBuffer is the most buffer that a viewer keeps while it waits.
 	idleBuffer = 2 * exactChunkSize
 )
@@ -223,11 +226,25 @@ func (v *Viewer) stepPaintedLocked(historyBudget int) step {
 	if v.painted == s.journal.End() && v.drawn == s.facts.Epoch && !v.stale {
 		return step{}
 	}
+	if wait := v.syncDelayLocked(); wait > 0 {
+		return step{wait: wait}
+	}
 	if wait := s.frameDelayLocked(r, frameInterval); wait > 0 {
 		r.wakeAt = never
 		return step{wait: wait}
 	}
 	return v.paintLocked(historyBudget)
+}
+
+// syncDelayLocked returns how much longer to wait for a program to finish drawing a frame.
+func (v *Viewer) syncDelayLocked() time.Duration {
+	if !v.session.screen.Modes().Synchronized || v.session.exited() {
+		return 0
+	}
+	if v.syncEnd.IsZero() {
+		v.syncEnd = time.Now().Add(syncPatience)
+	}
+	return time.Until(v.syncEnd)
 }
 
 // paintLocked brings the viewer to the present screen, and hands it over to raw output if it can.
@@ -244,7 +261,7 @@ func (v *Viewer) paintLocked(historyBudget int) step {
 	if v.epoch != 0 {
 		v.reader.offset = s.settled.offset
 	}
-	v.greeted, v.stale = true, false
+	v.greeted, v.stale, v.syncEnd = true, false, time.Time{}
 	v.caughtUp, v.painted, v.drawn = v.reader.offset, s.journal.End(), s.facts.Epoch
 	return step{Output: Output{Data: v.output}}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/panemux/panemux/sessions/internal/vt"
 )
@@ -64,6 +65,7 @@ type Viewer struct {
 	scene    int   // Session.scene when it was last told
 	budget   int   // bytes that its link carries without a noticeable wait
 	caughtUp int64
+	syncEnd  time.Time // when it stops waiting for a frame to be finished
 	flood    flood
 	colors   *Colors
 	active   bool // it has typed, or was not passive

@@ -138,6 +138,21 @@ func TestStalledExactViewerHoldsTheProgramOnlyForAWhile(t *testing.T) {
 	}
 }
 
+func TestUnfinishedFrameDelaysAPaintOnlyBriefly(t *testing.T) {
+	s := startScript(t, openStore(t, t.TempDir()), `printf '\033[?2026hhalf'; read x`)
+	options := ViewerOptions{Size: Size{Cols: 20, Rows: 5}, ReadOnly: true}
+	u := &fakeUser{viewer: must(s.Attach(options))(t), terminal: vt.New(20, 5, 0)}
+	check(t, u.read(patient(t), t))
+	check(t, s.Send(patient(t), []byte("\n")))
+	awaitText(t, s, "half")
+	if next := must(u.viewer.step())(t); len(next.Data) > 0 {
+		t.Fatalf("half a frame was painted at once: %q", next.Data)
+	}
+	for !bytes.Contains(u.terminal.AppendText(nil, false), []byte("half")) {
+		check(t, u.read(patient(t), t))
+	}
+}
+
 func TestViewersAreLimited(t *testing.T) {
 	s := startScript(t, openStore(t, t.TempDir()), "")
 	// A full audience leaves room for those who type.
