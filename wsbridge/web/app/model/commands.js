@@ -173,11 +173,17 @@ function pageCommands(workspace) {
       id: "leave",
       label: "Move the keyboard out of the terminal",
       code: "KeyL",
-      run: () => /** @type {HTMLElement | null} */ (document.querySelector("[aria-current=true], button"))?.focus(),
+      run: leaveTerminal,
     },
     { id: "larger", label: "Larger text", code: "Period", run: () => setFontSize(settings.fontSize + 1) },
     { id: "smaller", label: "Smaller text", code: "Comma", run: () => setFontSize(settings.fontSize - 1) },
     { id: "settings", label: "Settings…", run: () => workspace.setDialog({ kind: "settings" }) },
     { id: "logout", label: "Log out", run: logOut },
   ];
+}
+
+/** Focuses the current session's row, or where there is no list, the first button. */
+function leaveTerminal() {
+  const target = document.querySelector("[aria-current=true]") ?? document.querySelector("button");
+  /** @type {HTMLElement | null} */ (target)?.focus();
 }

@@ -62,6 +62,7 @@ export class Pane {
     terminal.onRender(() => this.#onRender());
     terminal.attachCustomKeyEventHandler((event) => this.#filterKey(event));
     terminal.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => this.#filterModes(modes.flat()));
+    element.addEventListener("focusout", releaseKeys);
     copyOnRelease(element, terminal);
     acceptClipboardWrites(terminal, () => !readOnly && !this.attachment.catchingUp && this.#hasFocus);
     acceptTransfers(element, (text) => this.paste(text), onFiles);
@@ -233,4 +234,13 @@ export class Pane {
 function colors() {
   const { foreground, background } = themes[currentTheme()];
   return `${foreground},${background}`;
+}
+
+/**
+ * xterm.js ignores dictated and picked text while it thinks that a key is down,
+ * as it goes on thinking when a shortcut has moved the focus away.
+ * @param {Event} event
+ */
+function releaseKeys({ target }) {
+  target?.dispatchEvent(new KeyboardEvent("keyup", { key: "Shift", keyCode: 16 }));
 }

@@ -8,7 +8,7 @@ test.describe(() => {
     await app.open(await server.session("one"));
     await app.run("echo $((6*7))");
     await expect(app.screen).toHaveCount(0);
-    await app.pane.locator("canvas:not([class])").evaluate((canvas) => {
+    await app.pane.locator(".xterm-screen > canvas:not([class])").evaluate((canvas) => {
       canvas.getContext("webgl2").getExtension("WEBGL_lose_context").loseContext();
     });
     await expect(app.screen).toContainText("42");
@@ -18,7 +18,7 @@ test.describe(() => {
 
 test("characters take the cells that the server gives them", async ({ app, server }) => {
   await app.start("one");
-  await app.run("clear; printf '\\U1F9D1\\u200d\\U1F4BB\\u26a0\\ufe0f\\U1FAE0abcdefg\\e[8GX\\n'");
+  await app.run("clear; printf '\\U1F9D1\\u200d\\U1F4BB\\u26a0\\ufe0f\\U0001FAE0abcdefg\\e[8GX\\n'");
   await expect(app.lines.first()).toContainText("aXcdefg");
   expect(await server.cli("capture", "one")).toContain("aXcdefg");
 });
