@@ -152,6 +152,29 @@ func TestAIOWritesKeepLinksAndModes(t *testing.T) {
 	}
 }
 
+func TestAIOStaysInsideTheSandbox(t *testing.T) {
+	t.Parallel()
+	s := harness.Prepare(t)
+	inside := filepath.Join(s.Home, "work")
+	harness.Check(t, os.Mkdir(inside, 0o700))
+	harness.Check(t, os.WriteFile(filepath.Join(s.Home, "outside"), []byte("old"), 0o600))
+	harness.Check(t, os.Symlink("../outside", filepath.Join(inside, "link")))
+	s.Start("--sandbox", "--workspace="+inside)
+	c := aioClient{ownerHTTPClient(t, s.URL), s}
+
+	for _, name := range []string{"link", "../outside", "../new/file"} {
+		c.file("read", "file", name).want("data.error_type", "permission_denied")
+		c.file("write", "file", name, "content", "new").want("data.error_type", "permission_denied")
+		c.upload("x", "new", name).want("data.error_type", "permission_denied")
+		c.get("v1/file/download?path="+name).want(403, "")
+	}
+	c.wantFile("outside", "old")
+	c.file("write", "file", "sub/file", "content", "shared")
+	c.file("list", "path", ".", "recursive", true).want("data.total_count", 3)
+	c.call(aioExec, "id", "job", "command", "sleep 600", "hard_timeout", 0.01).want("data.status", "hard_timeout")
+	c.call(aioExec, "id", "job", "command", "cat file", "exec_dir", "sub").want("data.output", "shared")
+}
+
 func TestAIOFailedWritesLeaveTheOldFile(t *testing.T) {
 	t.Parallel()
 	s := harness.Prepare(t)

@@ -85,6 +85,14 @@ func TestAIOLongCommands(t *testing.T) {
 	}
 }
 
+func TestAIOHardTimeoutClosesAShellThatWillNotStop(t *testing.T) {
+	t.Parallel()
+	c := startAIO(t)
+	c.call(aioExec, "id", "job", "command", `trap "" INT`)
+	c.call(aioExec, "id", "job", "command", `while :; do sleep 600; done`, "hard_timeout", 0.01).want("data.status", "hard_timeout")
+	c.call(aioExec, "id", "job", "command", "echo anew").want("data.output", "anew\n")
+}
+
 func TestAIOExecStreamsEvents(t *testing.T) {
 	t.Parallel()
 	c := startAIO(t)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +70,7 @@ func (r httpReply) want(status int, text string) httpReply {
 
 func (c *httpClient) header(extra []string) http.Header {
 	h := http.Header{}
-	for _, line := range append(c.headers[:len(c.headers):len(c.headers)], extra...) {
+	for _, line := range slices.Concat(c.headers, extra) {
 		name, value, _ := strings.Cut(line, ": ")
 		h.Set(name, value)
 	}

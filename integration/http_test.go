@@ -221,3 +221,37 @@ func TestHTTPSilentConnectionsShutNobodyOut(t *testing.T) {
 	newHTTPClient(t, s.URL).get("", "X-Filler: "+strings.Repeat("x", 100<<10)).want(http.StatusRequestHeaderFieldsTooLarge, "")
 	s.Signal(syscall.SIGTERM) // which must not wait for them
 }
+
+func TestHTTPLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	app := "proxy/" + startProxiedApp(t) + "/socket"
+	s := harness.Start(t)
+	c := ownerHTTPClient(t, s.URL)
+	usage := func() (goroutines, descriptors int) {
+		metrics := c.get("metrics").Body
+		for name, value := range map[string]*int{"go_goroutines": &goroutines, "process_open_fds": &descriptors} {
+			_, rest, _ := strings.Cut(metrics, "\n"+name+" ")
+			_, err := fmt.Sscan(rest, value)
+			harness.Check(t, err)
+		}
+		return goroutines, descriptors
+	}
+	goroutines, descriptors := usage()
+	const rounds = 20
+	for range rounds {
+		terminal := dialAIOTerminal(c, "")
+		id := terminal.expect("session_id")
+		c.post("v1/shell/exec", `{"id":"`+id+`","command":"sleep 600","async_mode":true,"hard_timeout":600}`).want(200, "running")
+		for _, route := range []string{"v1/mux", app} {
+			socket, _ := c.dial(route)
+			socket.Close()
+		}
+		c.do("DELETE", listRoute+"/"+id, nil).want(200, "")
+	}
+	harness.Eventually(t, func() error {
+		if g, d := usage(); g >= goroutines+rounds/2 || d >= descriptors+rounds/2 {
+			return fmt.Errorf("%d goroutines and %d descriptors, up from %d and %d", g, d, goroutines, descriptors)
+		}
+		return nil
+	})
+}

@@ -35,6 +35,11 @@ func startProxiedApp(t *testing.T) string {
 			fmt.Fprintln(w, "first")
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
+		case "/echo":
+			_ = http.NewResponseController(w).EnableFullDuplex()
+			for lines := bufio.NewScanner(r.Body); lines.Scan(); w.(http.Flusher).Flush() {
+				fmt.Fprintln(w, lines.Text())
+			}
 		case "/meddle":
 			w.Header()["Set-Cookie"] = []string{"app=1; Path=/", r.URL.Query().Get("cookie") + "=x; Path=/"}
 			w.Header().Set("Service-Worker-Allowed", "/")
@@ -104,11 +109,21 @@ func TestProxyForPrograms(t *testing.T) {
 	owner.get("proxy/name/").want(404, "port")
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	owner.get("proxy/"+urlPort(gone.URL)+"/").want(502, "no HTTP server answered")
+	for range 3 { // on one connection, which an unread body must not upset
+		owner.post("proxy/"+urlPort(gone.URL)+"/", "unread").want(502, "no HTTP server answered")
+	}
 
 	socket, _ := owner.dial(app+"/socket", "Origin: "+strings.TrimSuffix(s.URL, "/"))
 	if _, greeting, err := socket.ReadMessage(); string(greeting) != "hello" {
 		t.Errorf("through the WebSocket: %q, %v", greeting, err)
+	}
+	question, asker := io.Pipe()
+	go fmt.Fprintln(asker, "ping")
+	echo := owner.open("POST", app+"/echo", question)
+	defer echo.Body.Close()
+	asker.Close()
+	if text, err := io.ReadAll(echo.Body); string(text) != "ping\n" || err != nil {
+		t.Errorf("answered while the request was arriving: %q, %v", text, err)
 	}
 	stream := owner.open("GET", app+"/stream", nil)
 	defer stream.Body.Close()
@@ -133,6 +148,7 @@ func TestProxyLeadsBrowsersToAnotherOrigin(t *testing.T) {
 
 	// What its scripts can reach.
 	browser.get(origin+"/"+app+"/?token=its-own", "Origin: "+origin).want(200, "token=its-own")
+	browser.post(origin+"/"+app+"/", "a form", "Origin: null", "Sec-Fetch-Site: same-origin").want(200, "a form")
 	browser.get(origin+"/v1/shell/sessions").want(404, "")
 	browser.get(origin+"/proxy/"+at.Port()+"/").want(403, "panemux's own")
 	browser.post("v1/shell/exec", `{"command":"true"}`, "Origin: "+origin).want(403, "proxied page")

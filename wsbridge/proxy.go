@@ -94,6 +94,9 @@ func (s *Server) checkProxyRequest(r *request) *refusal {
 			return refused
 		}
 	}
+	if r.Header.Get("Sec-Fetch-Site") == "same-origin" {
+		return nil // even with the Origin "null", which a form sends under Referrer-Policy: no-referrer
+	}
 	allowed := func(origin string) bool { return origin == s.proxyOrigin(r) || s.allowsOrigin(origin) }
 	if origin := r.Header.Get("Origin"); origin != "" && !r.isOwn(origin) && !allowed(origin) {
 		return &refusal{http.StatusForbidden, "origin", fmt.Sprintf("pages from %q may not use proxied apps", origin)}

@@ -6,6 +6,7 @@ package aio
 import (
 	"context"
 	"net/http"
+	"runtime/debug"
 	"sync"
 
 	"github.com/panemux/panemux/internal/verbs"
@@ -45,6 +46,13 @@ func New(service *verbs.Service, spoolDir string) *API {
 func (a *API) Close() {
 	a.cancel()
 	a.watchers.Wait()
+}
+
+// survive, deferred in a goroutine, keeps a panic there from ending the server.
+func (a *API) survive() {
+	if cause := recover(); cause != nil {
+		a.service.Log.Error("panic in the AIO API", "cause", cause, "stack", string(debug.Stack()))
+	}
 }
 
 // A Call is one request from someone who has logged in.

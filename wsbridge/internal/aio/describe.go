@@ -63,8 +63,8 @@ func listeningPorts() []string {
 	const listening = 10 // TCP_LISTEN
 	var ports []uint64
 	if proc, err := procfs.NewDefaultFS(); err == nil {
-		v4, _ := proc.NetTCP()
-		v6, _ := proc.NetTCP6()
+		v4, _ := proc.NetTCP()  //nolint:staticcheck // netlink is faster, but this is asked for rarely
+		v6, _ := proc.NetTCP6() //nolint:staticcheck // likewise
 		for _, socket := range append(v4, v6...) {
 			if socket.St == listening {
 				ports = append(ports, socket.LocalPort)

@@ -224,9 +224,14 @@ func (a *API) Kill(c *Call) error {
 	before := a.stateOf(s)
 	if before.Status == running {
 		a.service.Record(c.Caller, "kill", s.ID(), "")
-		if err := a.stop(c.context(), s, terminated); err != nil {
-			return err
+		if j := a.recall(s).job; j != nil && !isClosed(j.done) {
+			err = stopJob(c.context(), s, j, terminated)
+		} else {
+			err = stop(c.context(), s, func() bool { return exited(s) || s.AtShell() })
 		}
+	}
+	if err != nil {
+		return err
 	}
 	return c.reply(map[string]any{"status": terminated, "exit_code": before.ExitCode, "returncode": before.ExitCode})
 }

@@ -2,27 +2,19 @@ package aio
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/panemux/panemux/sessions"
 )
 
 const (
-	defaultQuietLimit seconds = 120
-	maxConsoleRecords         = 20
-
-	// A command that is being stopped gets interruptGrace after Ctrl-C, and then
-	// up to maxKills SIGKILLs, one for each program that its line goes on to start.
-	interruptGrace = time.Second
-	killInterval   = 100 * time.Millisecond
-	maxKills       = 20
+	defaultQuietLimit = seconds(120)
+	maxConsoleRecords = 20
 )
 
 type status string
@@ -150,27 +142,34 @@ func (a *API) start(s *sessions.Session, j *job, dir string, hardLimit *seconds)
 	}
 	sh.job = j
 	a.watchers.Go(func() {
+		defer a.finish(sh, j, previous)
+		defer a.survive()
+		j.err = errors.New("the server failed while it followed the command") // unless run returns
 		j.exitCode, j.err = a.run(s, j, dir)
-		record := j.record()
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		if isClosed(j.started) {
-			sh.console = append(sh.console[max(len(sh.console)+1-maxConsoleRecords, 0):], record)
-		} else {
-			sh.job = previous // it was refused, and changed nothing
-		}
-		close(j.done)
 	})
 	if hardLimit != nil && *hardLimit > 0 {
 		a.watchers.Go(func() {
+			defer a.survive()
 			select {
 			case <-hardLimit.expiry():
-				_ = a.stop(a.ctx, s, hardTimeout) // it fails only if the session or the server has ended
+				_ = stopJob(a.ctx, s, j, hardTimeout) // it fails only if the session or the server has ended
 			case <-j.done:
 			}
 		})
 	}
 	return nil
+}
+
+func (a *API) finish(sh *shell, j, previous *job) {
+	record := j.record()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if isClosed(j.started) {
+		sh.console = append(sh.console[max(len(sh.console)+1-maxConsoleRecords, 0):], record)
+	} else {
+		sh.job = previous // it was refused, and changed nothing
+	}
+	close(j.done)
 }
 
 func (a *API) run(s *sessions.Session, j *job, dir string) (exitCode int, err error) {
@@ -190,55 +189,4 @@ func (a *API) run(s *sessions.Session, j *job, dir string) (exitCode int, err er
 // quote makes text one word in sh and in fish, which disagree on a backslash within quotes.
 func quote(text string) string {
 	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(text) + "'"
-}
-
-// stop ends whatever the session's shell is running: with Ctrl-C, then with
-// SIGKILL, and if the shell itself is what will not stop, by closing the session.
-func (a *API) stop(ctx context.Context, s *sessions.Session, as status) error {
-	if j := a.recall(s).job; j != nil && !isClosed(j.done) {
-		j.mu.Lock()
-		j.stoppedAs = cmp.Or(j.stoppedAs, as)
-		j.mu.Unlock()
-		select { // an interrupt before the command has begun would miss it
-		case <-j.started:
-		case <-j.done:
-		case <-ctx.Done():
-		}
-	}
-	grace, cancel := context.WithTimeout(ctx, interruptGrace)
-	defer cancel()
-	_ = s.Send(grace, []byte{'\x03'}) // a program that takes no input is killed below
-	a.awaitIdle(grace, s)
-	for range maxKills {
-		if err := context.Cause(ctx); err != nil || a.stateOf(s).Status != running {
-			return err
-		}
-		if group, _, err := s.Foreground(); err == nil && group > 1 && !s.AtShell() {
-			_ = syscall.Kill(-group, syscall.SIGKILL) // it may have just ended
-		}
-		pause, cancel := context.WithTimeout(ctx, killInterval)
-		a.awaitIdle(pause, s)
-		cancel()
-	}
-	if a.stateOf(s).Status != running {
-		return nil
-	}
-	return s.Close()
-}
-
-// awaitIdle returns when the session runs no command, or ctx ends.
-func (a *API) awaitIdle(ctx context.Context, s *sessions.Session) {
-	if j := a.recall(s).job; j != nil {
-		select {
-		case <-j.done:
-		case <-ctx.Done():
-		}
-	}
-	// Nothing announces the end of a command that someone typed.
-	for ctx.Err() == nil && a.stateOf(s).Status == running {
-		select {
-		case <-time.After(killInterval):
-		case <-ctx.Done():
-		}
-	}
 }

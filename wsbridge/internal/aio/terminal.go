@@ -65,7 +65,7 @@ func (a *API) Terminal(c *Call) error {
 		return nil
 	}
 	defer t.viewer.Leave()
-	t.serve(c.context())
+	a.serveTerminal(c.context(), t)
 	return nil
 }
 
@@ -115,14 +115,16 @@ func (t *terminal) refuse(cause error) {
 	<-reading
 }
 
-func (t *terminal) serve(parent context.Context) {
+func (a *API) serveTerminal(parent context.Context, t *terminal) {
 	ctx, cancel := context.WithCancel(parent)
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	defer t.conn.Close()
 	reading := make(chan struct{})
 	workers.Go(func() {
 		defer close(reading)
 		defer cancel()
+		defer a.survive()
 		t.receive(ctx)
 	})
 	workers.Go(func() {

@@ -63,7 +63,8 @@ func TestTextSplitAnywhereBecomesTheSameJSON(t *testing.T) {
 
 func TestTranscriptKeepsBothEnds(t *testing.T) {
 	out := transcript{keep: shortTranscript}
-	offset, followed := 0, ""
+	var offset int
+	var followed string
 	for _, piece := range []string{"first", strings.Repeat("😀", 40_000), strings.Repeat("─", 30_000), strings.Repeat("é", 50_001), "last"} {
 		_, _ = out.Write([]byte(piece))
 		if followed, offset = out.since(offset); followed != piece {

@@ -90,8 +90,7 @@ func dialLoopback(ctx context.Context, network, address string) (net.Conn, error
 // set on w already take the place of the app's. The app's redirects to itself
 // are led to its prefix under root, the path at which the client sees the proxy.
 func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, client netip.Addr, root string) {
-	// An app may answer while the request is still arriving.
-	_ = http.NewResponseController(w).EnableFullDuplex()
+	duplex := false
 	ours := maps.Clone(w.Header())
 	clear(w.Header())
 	proxy := httputil.ReverseProxy{
@@ -103,6 +102,8 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 			pr.Out.Header.Set("X-Forwarded-For", client.String())
 		},
 		ModifyResponse: func(reply *http.Response) error {
+			// An app may answer while the request is still arriving.
+			duplex = http.NewResponseController(w).EnableFullDuplex() == nil
 			p.rewriteReply(reply.Header, target, root)
 			maps.Copy(reply.Header, ours)
 			return nil
@@ -112,6 +113,9 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 		},
 	}
 	proxy.ServeHTTP(w, r)
+	if duplex {
+		_ = r.Body.Close() // left unread, it would make net/http panic at the connection's next request
+	}
 }
 
 func (p *Proxy) rewriteRequest(pr *httputil.ProxyRequest, target Target) {

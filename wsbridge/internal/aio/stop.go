@@ -1,0 +1,80 @@
+package aio
+
+import (
+	"cmp"
+	"context"
+	"syscall"
+	"time"
+
+	"github.com/panemux/panemux/sessions"
+)
+
+const (
+	// A command that is being stopped gets interruptGrace after Ctrl-C, and then
+	// up to maxKills SIGKILLs, one for each program that its line goes on to start.
+	interruptGrace = time.Second
+	killInterval   = 250 * time.Millisecond
+	maxKills       = 20
+
+	pollInterval = 50 * time.Millisecond
+)
+
+// stopJob ends j, which will then have the given status. It touches no later command.
+func stopJob(ctx context.Context, s *sessions.Session, j *job, as status) error {
+	j.mu.Lock()
+	if !isClosed(j.done) {
+		j.stoppedAs = cmp.Or(j.stoppedAs, as)
+	}
+	j.mu.Unlock()
+	select { // an interrupt before the command has begun would miss it
+	case <-j.started:
+	case <-j.done:
+	case <-ctx.Done():
+	}
+	return stop(ctx, s, func() bool { return isClosed(j.done) })
+}
+
+// stop ends what the session is running, until over: with Ctrl-C, then with
+// SIGKILL, and if the shell itself is what will not stop, by closing the session.
+func stop(ctx context.Context, s *sessions.Session, over func() bool) error {
+	if over() || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	grace, cancel := context.WithTimeout(ctx, interruptGrace)
+	defer cancel()
+	_ = s.Send(grace, []byte{'\x03'}) // a program that takes no input is killed below
+	poll(grace, over)
+	for kills := 0; !over() && ctx.Err() == nil; kills++ {
+		if kills == maxKills {
+			return s.Close()
+		}
+		if group, _, _ := s.Foreground(); group > 1 && !s.AtShell() {
+			_ = syscall.Kill(-group, syscall.SIGKILL) // it may have just ended
+		}
+		pause, cancel := context.WithTimeout(ctx, killInterval)
+		poll(pause, over)
+		cancel()
+	}
+	return context.Cause(ctx)
+}
+
+// poll returns when over does, or ctx ends. Nothing announces the end of a command that someone typed.
+func poll(ctx context.Context, over func() bool) {
+	for ctx.Err() == nil && !over() {
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// awaitIdle returns when the session runs no command, or ctx ends.
+func (a *API) awaitIdle(ctx context.Context, s *sessions.Session) {
+	if j := a.recall(s).job; j != nil {
+		select {
+		case <-j.done:
+		case <-ctx.Done():
+		}
+	}
+	poll(ctx, func() bool { return a.stateOf(s).Status != running })
+}
