@@ -12,6 +12,11 @@ export async function enableAlerts() {
   if ((await Notification.requestPermission()) !== "granted") {
     throw new Error("The browser blocks notifications from this site. Allow them in its site settings.");
   }
+  try {
+    new Notification("panemux", { body: "Notifications are on." });
+  } catch {
+    throw new Error("This browser shows notifications only for installed apps.");
+  }
   changeSettings({ notifications: true });
 }
 

@@ -106,8 +106,8 @@ export class Sessions {
   }
 }
 
-/** @param {SessionInfo} session */
-export const nameOf = (session) => session.name || session.id;
+/** @param {SessionInfo} session one with no name goes by the start of its id, which verbs accept too */
+export const nameOf = ({ name, id, paired_with }) => name || (paired_with ? "paired" : id.slice(0, 6));
 
 /** @param {SessionInfo} session */
 export const isConfined = (session) => Boolean(session.sandbox || session.container);

@@ -16,6 +16,8 @@ import { isFinal, RetryLadder } from "../net/ladder.js";
  */
 
 const PTY_DEAD = 4001;
+/** Keys typed this many milliseconds before a connection ends may have crossed with its last messages. */
+const IN_FLIGHT = 1000;
 const FULL_RESET = "\x1bc";
 /** Abandons any half-received sequence, then turns off mouse reports and the cursor. */
 const FREEZE = "\x18\x1b[?1000l\x1b[?25l";
@@ -47,8 +49,8 @@ export class Attachment {
   #batch = new ByteQueue();
   /** How much the session had printed when we attached. */
   #liveFrom = 0;
-  /** The connection's count of messages when we last typed. */
-  #typedAt = -1;
+  /** When we last typed: by the clock, and by the connection's count of messages. */
+  #typed = { time: -Infinity, heard: -1 };
 
   /**
    * @param {Connection} connection
@@ -91,7 +93,7 @@ export class Attachment {
     if (this.state === "exited") throw new Error("Not sent: the program has exited.");
     if (!this.#call) throw new Error("Not sent: the terminal is disconnected.");
     this.#call.type(bytes);
-    this.#typedAt = this.#connection.heard;
+    this.#typed = { time: performance.now(), heard: this.#connection.heard };
     this.#connection.expectAnswer();
   }
 
@@ -125,10 +127,10 @@ export class Attachment {
   /** @param {Exit | null} exit null if the stream broke */
   #onEnd(exit) {
     this.exit = exit;
-    if (!exit && this.#typedAt === this.#connection.heard) {
-      this.#display.warn("The connection dropped as you typed. Your last keys may not have arrived.");
-    }
     if (!exit || (exit.code && !isFinal(exit.code))) {
+      if (this.#typed.heard === this.#connection.heard || performance.now() - this.#typed.time < IN_FLIGHT) {
+        this.#display.warn("The connection dropped as you typed. Your last keys may not have arrived.");
+      }
       this.state = "waiting";
       this.#ladder.schedule(() => this.#attach());
       return;

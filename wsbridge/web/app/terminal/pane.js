@@ -38,7 +38,7 @@ export class Pane {
   /** @type {Size | null} the size that we last asked for */
   #wish = null;
   #resizeTimer = 0;
-  #stopFollowingSettings = onSettings(() => this.attachment.reportColors(colors()));
+  #stopFollowingSettings = onSettings(() => this.#onSettings());
   #muted = false;
 
   /**
@@ -53,7 +53,7 @@ export class Pane {
       write: (output, parsed) => terminal.write(output, parsed),
       resize: (size) => this.#resize(size),
       wishes: () => ({ size: this.#wish ?? this.screen.capacity, colors: colors(), passive: !this.#inSight }),
-      changed: redraw,
+      changed: () => this.#onAttachmentChange(),
       warn: (problem) => notify(problem, "error"),
     });
     terminal.options.disableStdin = readOnly;
@@ -151,6 +151,17 @@ export class Pane {
     const borrowed = this.scaled ? "scale" : "pan";
     this.screen.resize(size, this.attachment.hasSize ? "clip" : borrowed);
     redraw();
+  }
+
+  #onAttachmentChange() {
+    // A last screen is there to be read, so it is neither shrunk nor clipped.
+    if (this.attachment.state === "exited") this.screen.resize(this.screen.terminal, "pan");
+    redraw();
+  }
+
+  #onSettings() {
+    this.attachment.reportColors(colors());
+    if (this.search.requests > 0) this.search.change({}); // its highlights have the old theme's colours
   }
 
   /** Only a pane that is on screen is laid out, so a hidden one never asks for a size. */

@@ -51,15 +51,15 @@ export class Search {
 
   /** @param {"up" | "down"} direction */
   step(direction) {
-    const { match, active } = matchColors[currentTheme()];
+    const { match, active, border } = matchColors[currentTheme()];
     const options = {
       caseSensitive: this.matchCase,
       decorations: {
         matchBackground: match,
         matchOverviewRuler: active,
         activeMatchBackground: active,
-        activeMatchBorder: active,
-        activeMatchColorOverviewRuler: active,
+        activeMatchBorder: border,
+        activeMatchColorOverviewRuler: border,
       },
     };
     if (direction === "up") this.#addon.findPrevious(this.query, options);

@@ -1,4 +1,5 @@
-// Terminal colours. The backgrounds match --surface in base.css.
+// Terminal colours. The backgrounds match --surface in base.css. The light theme's green and cyan
+// suit backgrounds, as in htop's bars; as text, they are darkened to the minimum contrast.
 
 export const themes = {
   dark: {
@@ -36,11 +37,11 @@ export const themes = {
     overviewRulerBorder: "#ffffff",
     black: "#24292f",
     red: "#c62f3a",
-    green: "#2a9147",
+    green: "#5fc078",
     yellow: "#a67508",
     blue: "#2563d0",
     magenta: "#9140c4",
-    cyan: "#1594a6",
+    cyan: "#5cc6d4",
     white: "#b9bfc8",
     brightBlack: "#656d79",
     brightRed: "#dd4650",
@@ -54,6 +55,6 @@ export const themes = {
 };
 
 export const matchColors = {
-  dark: { match: "#57491f", active: "#9a5b13" },
-  light: { match: "#fbeeb0", active: "#ffc266" },
+  dark: { match: "#57491f", active: "#9a5b13", border: "#ffc266" },
+  light: { match: "#fbeeb0", active: "#ffc266", border: "#b35c00" },
 };

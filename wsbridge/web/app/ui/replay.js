@@ -40,12 +40,13 @@ function Playback({ cast, file }) {
     refresh();
   }
   const [icon, label] = player.playing ? ["pause", "Pause"] : ["play", "Play"];
+  // The slider holds a fraction: it would round a number of seconds, and could stop short of the last event.
   return html`
     <div class="playback" ref=${host} />
     <div class="transport">
       <${IconButton} icon=${icon} label=${label} onClick=${() => player.toggle()} />
-      <input type="range" aria-label="Position" max=${cast.duration} step="any" value=${player.time}
-        onInput=${withValue((time) => player.seek(Number(time)))} />
+      <input type="range" aria-label="Position" max="1" step="any" value=${player.time / cast.duration || 0}
+        onInput=${withValue((fraction) => player.seek(Number(fraction) * cast.duration))} />
       <span class="hint">${clock(player.time)} / ${clock(cast.duration)}</span>
       <${Choice} label="Speed" options=${SPEEDS} value=${player.speed} onChange=${setSpeed} />
       <${IconButton} icon="download" label="Download recording" onClick=${() => download(file)} />

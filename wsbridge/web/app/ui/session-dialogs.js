@@ -60,7 +60,8 @@ export function Viewers(props) {
   const rows = session.viewers.map((viewer) => html`<${ViewerRow} key=${viewer.id} viewer=${viewer} ...${props} />`);
   return html`
     <${Sheet} title="Who is watching ${nameOf(session)}" close=${close}>
-      ${rows.length > 0 ? html`<ul class="rows">${rows}</ul>` : html`<p class="hint">Nobody is attached.</p>`}
+      <ul class="rows" tabindex="-1" autofocus>${rows}</ul>
+      ${rows.length === 0 && html`<p class="hint">Nobody is attached.</p>`}
     <//>`;
 }
 

@@ -41,7 +41,7 @@ export function Settings({ workspace: { identity }, close }) {
           onChange=${() => changeSettings({ screenReader: !screenReader })} />
       </label>
       <div class="setting">
-        <span class="hint clip">${identity?.name} (${identity?.role}) · panemux ${identity?.version}</span>
+        <span class="hint clip">${identity?.name} · panemux ${identity?.version}</span>
         <button type="button" class="button" onClick=${() => attempt(logOut)}>Log out</button>
       </div>
     <//>`;

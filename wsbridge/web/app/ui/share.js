@@ -52,7 +52,7 @@ export function Share({ workspace: { connection }, session, close }) {
           Guests can<${Choice} label="Guests can" options=${ACCESS} value=${write} onChange=${setWrite} />
         </div>
         <div class="setting">
-          Expires in<${Choice} label="Expires in" options=${LIFETIMES} value=${expires} onChange=${setExpires} />
+          Lasts<${Choice} label="Lasts" options=${LIFETIMES} value=${expires} onChange=${setExpires} />
         </div>
         <${Problem} text=${create.error || shares.error} />
         <div class="buttons"><button class="button primary" autofocus>Create link</button></div>

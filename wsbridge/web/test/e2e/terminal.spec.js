@@ -14,6 +14,19 @@ test.describe(() => {
     await expect(app.screen).toContainText("42");
     await app.fits();
   });
+
+  test("hidden panes give up their WebGL contexts to the one on screen", async ({ app, page, server }) => {
+    const names = Array.from({ length: 13 }, (_, i) => `t${i + 10}`);
+    await Promise.all(names.map((name) => server.session(name, "--", "cat")));
+    await page.setViewportSize({ width: 720, height: 200 });
+    await app.open("t10");
+    for (const name of [...names, "t10"]) {
+      await app.row(name).dispatchEvent("click");
+      await app.live(name);
+    }
+    await expect(app.screen).toHaveCount(0);
+    await expect(page.locator(".xterm-rows")).toHaveCount(1);
+  });
 });
 
 test("characters take the cells that the server gives them", async ({ app, server }) => {

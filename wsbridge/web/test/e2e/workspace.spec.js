@@ -181,7 +181,7 @@ test("notifications are opt-in, and only about background panes", async ({ app, 
   await page.keyboard.press("Escape");
   await app.run("printf '\\e]9;in sight\\a'; echo sent-$?");
   await expect(app.screen).toContainText("sent-0");
-  const expected = [];
+  const expected = ["panemux: Notifications are on."];
   for (const [line, body] of [
     ["printf '\\a'", "Rang the bell"],
     ["printf '\\e]9;built\\a'", "built"],
