@@ -2,6 +2,7 @@ import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
 import { currentTheme, onSettings, settings } from "../model/settings.js";
 import { unicodeProvider } from "../widths.js";
+import { guardEraseAbove } from "./erase-guard.js";
 import { cellSize, cellsIn, FONT_FAMILY, fontToFit } from "./fit.js";
 import { Renderer } from "./renderer.js";
 import { themes } from "./themes.js";
@@ -38,6 +39,7 @@ export class Screen {
     const { terminal } = this;
     terminal.unicode.register(unicodeProvider);
     terminal.unicode.activeVersion = unicodeProvider.version;
+    guardEraseAbove(terminal);
     terminal.loadAddon(new WebLinksAddon((_, url) => terminal.hasSelection() || open(url, "_blank", "noreferrer")));
     this.#applySettings();
   }

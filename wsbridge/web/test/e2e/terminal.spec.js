@@ -36,6 +36,12 @@ test("characters take the cells that the server gives them", async ({ app, serve
   expect(await server.cli("capture", "one")).toContain("aXcdefg");
 });
 
+test("erasing above the last cell does not freeze the terminal", async ({ app }) => {
+  await app.start("one");
+  await app.run("printf '\\e[999;999H\\e[1J\\e[Hwas %s\\n' erased");
+  await expect(app.screen).toHaveText(/^was erased\$\s*$/);
+});
+
 test("a link opens in a new tab", async ({ app, page, context, server }) => {
   await app.start("one");
   await app.run(`clear; echo ${server.url}healthz`);
