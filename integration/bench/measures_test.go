@@ -93,7 +93,7 @@ func TestEchoBesideAFlood(t *testing.T) {
 func TestInterrupt(t *testing.T) {
 	for _, door := range doors {
 		compare(t, "Ctrl-C in a flood, at 8 Mbit/s and 40 ms", "ms", againstTmux(door, kind{door, ""}), func(t *testing.T, s *stack) float64 {
-			s.create("flood", "trap : INT; "+onCue("sh -c 'while cat "+logFile+"; do :; done'; echo"))
+			s.create("flood", "trap : INT; "+onCue("sh -c 'while cat "+logFile+"; do :; done'; echo cut")) // The word ends a sequence that the interrupt cut short.
 			v := ready(s, "flood", slowLink(t, s.port))
 			v.send("\r")
 			var watching sync.WaitGroup

@@ -145,7 +145,8 @@ func (s *stack) command(args ...string) *exec.Cmd {
 
 // client is the system's ssh or scp, the same whichever server it is aimed at.
 func (s *stack) client(program string, port int, args ...string) *exec.Cmd {
-	return s.command(slices.Concat([]string{"/usr/bin/" + program, "-o", fmt.Sprint("Port=", port)}, s.SSHOptions(s.Key), args)...)
+	target := &harness.Server{SSHPort: port}
+	return s.command(slices.Concat([]string{"/usr/bin/" + program}, target.SSHOptions(s.Key), args)...)
 }
 
 func (s *stack) write(name, content string) (path string) {
