@@ -12,6 +12,11 @@ const (
 	// burstLimit is the most output that a viewer is always given in full, however slow its link.
 	burstLimit = 1 << 20
 
+	// A torrent is torrentSize of output within torrentTime. Nobody reads that, and passing
+	// it on would take the processor from the program, so it is a flood on any link.
+	torrentSize = 2 * burstLimit
+	torrentTime = 200 * time.Millisecond
+
 	// wholeHistory is a budget that leaves nothing out.
 	wholeHistory  = 64 << 20
 	defaultBudget = 256 << 10
@@ -55,6 +60,12 @@ type Scene struct {
 type flood struct {
 	periodEnd time.Time // zero outside a flood
 	offset    int64     // of the journal when the period began
+}
+
+// A lap is where and when a viewer last began to time the output.
+type lap struct {
+	offset int64
+	began  time.Time
 }
 
 // A step is what the viewer's state calls for: to be given bytes, or to wait.
@@ -139,7 +150,7 @@ func (v *Viewer) sceneLocked() *Scene {
 
 func (v *Viewer) stepExactLocked() step {
 	s, r := v.session, &v.reader
-	if wait, gather := v.gatherLocked(s.journal.End()); gather {
+	if wait, gather := v.gatherLocked(s.journal.End(), exactChunkSize); gather {
 		return step{wait: wait}
 	}
 	next := step{isRaw: true}
@@ -153,7 +164,7 @@ func (v *Viewer) stepExactLocked() step {
 
 func (v *Viewer) stepLiveLocked() step {
 	s := v.session
-	if v.flood.periodEnd.IsZero() && v.overrunLocked() {
+	if v.flood.periodEnd.IsZero() && (v.overrunLocked() || v.torrentLocked()) {
 		v.flood = flood{periodEnd: time.Now().Add(floodPeriod), offset: s.journal.End()}
 		v.epoch = 0
 	}
@@ -176,9 +187,17 @@ func (v *Viewer) overrunLocked() bool {
 	return v.reader.offset < s.journal.Start() || behind > burstLimit || end-v.caughtUp > burstLimit && behind > int64(v.budget)
 }
 
+func (v *Viewer) torrentLocked() bool {
+	now, end := time.Now(), v.session.journal.End()
+	if now.Sub(v.lap.began) > torrentTime {
+		v.lap = lap{offset: end, began: now}
+	}
+	return end-v.lap.offset > torrentSize
+}
+
 func (v *Viewer) stepRawLocked() step {
 	s, r := v.session, &v.reader
-	if wait, gather := v.gatherLocked(s.settled.offset); gather {
+	if wait, gather := v.gatherLocked(s.settled.offset, chunkSize); gather {
 		return step{wait: wait}
 	}
 	to := s.markAfterLocked(r.offset)
@@ -189,9 +208,9 @@ func (v *Viewer) stepRawLocked() step {
 }
 
 // gatherLocked decides whether the raw output up to end is too little to send yet.
-func (v *Viewer) gatherLocked(end int64) (wait time.Duration, gather bool) {
+func (v *Viewer) gatherLocked(end, enough int64) (wait time.Duration, gather bool) {
 	r := &v.reader
-	if end-r.offset >= chunkSize {
+	if end-r.offset >= enough {
 		return 0, false
 	}
 	v.caughtUp = r.offset
@@ -199,7 +218,7 @@ func (v *Viewer) gatherLocked(end int64) (wait time.Duration, gather bool) {
 		return 0, true
 	}
 	if wait = v.session.frameDelayLocked(r, frameInterval); wait > 0 {
-		r.wakeAt = r.offset + chunkSize
+		r.wakeAt = r.offset + enough
 	}
 	return wait, wait > 0
 }
@@ -209,7 +228,7 @@ func (v *Viewer) stepFloodLocked() step {
 	now, end := time.Now(), s.journal.End()
 	if s.exited() || !now.Before(v.flood.periodEnd) {
 		if s.exited() || end-v.flood.offset <= int64(v.budget/floodShare) {
-			v.flood = flood{}
+			v.flood, v.lap = flood{}, lap{}
 			return v.paintLocked(v.budget)
 		}
 		v.flood = flood{periodEnd: now.Add(floodPeriod), offset: end}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"time"
 
@@ -33,7 +34,7 @@ type mark struct {
 // pump is the session's goroutine. It reads the PTY until the program exits or the server stops.
 func (s *Session) pump() {
 	defer s.recorder.close()
-	for s.awaitExactReaders() {
+	for unyielded := 0; s.awaitExactReaders(); {
 		room := s.journal.Room()
 		n, err := s.program.Read(room)
 		if errors.Is(err, io.EOF) {
@@ -49,6 +50,11 @@ func (s *Session) pump() {
 			s.publishNotice(notice)
 		}
 		s.recorder.output(s.journal, output)
+		if unyielded += n; unyielded >= chunkSize {
+			// A read that never blocks can leave the network unpolled for 10 ms, and others' keys unheard.
+			runtime.Gosched()
+			unyielded = 0
+		}
 	}
 }
 

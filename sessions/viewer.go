@@ -67,6 +67,7 @@ type Viewer struct {
 	caughtUp int64
 	syncEnd  time.Time // when it stops waiting for a frame to be finished
 	flood    flood
+	lap      lap
 	colors   *Colors
 	active   bool // it has typed, or was not passive
 	witness  bool // it attached while the program ran

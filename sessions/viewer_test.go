@@ -178,3 +178,27 @@ func TestOnlyTypingCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestTorrentIsSkippedEvenForAViewerThatKeepsUp(t *testing.T) {
+	s := startScript(t, openStore(t, t.TempDir()), "stty -echo; while read n; do yes $(printf %030d 0) | head -n $n; echo sum$((total += n)); done")
+	size := Size{Cols: 40, Rows: 10}
+	u := &fakeUser{viewer: must(s.Attach(ViewerOptions{Size: size}))(t), terminal: vt.New(size.Cols, size.Rows, 0)}
+	check(t, u.read(patient(t), t))
+	u.viewer.lap.began = time.Now().Add(time.Hour) // However slow this machine, no time passes.
+	check(t, s.Send(patient(t), []byte("\n")))
+
+	// The viewer takes each batch before the next is printed, so it is never behind.
+	const lines = 500
+	for total := lines; u.viewer.flood == (flood{}); total += lines {
+		if u.last.Offset > 2*torrentSize {
+			t.Fatal("the torrent was passed on")
+		}
+		check(t, s.Send(patient(t), fmt.Appendln(nil, lines)))
+		for !bytes.Contains(u.terminal.AppendText(nil, false), fmt.Append(nil, "sum", total)) {
+			check(t, u.read(patient(t), t))
+		}
+	}
+	if u.last.Offset < torrentSize {
+		t.Errorf("skipping began after %d bytes", u.last.Offset)
+	}
+}
