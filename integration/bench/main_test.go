@@ -94,8 +94,13 @@ func compare(t *testing.T, name, unit string, kinds []kind, measure func(*testin
 	}
 	cells := make([]string, len(kinds))
 	for i, k := range kinds {
-		if cells[i] = fmt.Sprintf("%s %s", figure(percentile(samples[i], 50)), unit); k.missing() != "" {
+		switch {
+		case k.missing() != "":
 			cells[i] = "skipped, no " + k.missing()
+		case len(samples[i]) == 0:
+			cells[i] = "failed"
+		default:
+			cells[i] = fmt.Sprintf("%s %s", figure(percentile(samples[i], 50)), unit)
 		}
 		if i > 0 {
 			cells[i] = k.String() + ": " + cells[i]

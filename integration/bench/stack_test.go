@@ -121,6 +121,7 @@ func (s *stack) startSSHD() {
 	config := s.write("sshd_config", fmt.Sprintf(
 		"ListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\nStrictModes no\nPidFile none\nMaxStartups 100\n"+
 			"SetEnv HOME=%s LANG=C.UTF-8\nSubsystem sftp internal-sftp\n", s.port, s.Key, s.Home))
+	harness.Output(s.t, s.command(harness.Need(s.t, "sshd"), "-t", "-f", config)) // If it will not start, this says why.
 	s.serve("sshd", "-D", "-f", config)
 }
 
