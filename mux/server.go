@@ -46,7 +46,7 @@ func Serve(ctx context.Context, conn io.ReadWriteCloser, service *verbs.Service,
 	for session.NumStreams() <= maxOpenStreams {
 		stream, err := session.AcceptStreamWithContext(ctx)
 		if ctx.Err() != nil {
-			sayGoodbye(conn, &calls, verbs.ExitFor(context.Cause(ctx)))
+			sayGoodbye(conn, session, &calls, verbs.ExitFor(context.Cause(ctx)))
 			return nil
 		}
 		if err != nil {
@@ -64,7 +64,7 @@ func Serve(ctx context.Context, conn io.ReadWriteCloser, service *verbs.Service,
 	return fmt.Errorf("%w: the client left over %d streams unclosed", sessions.ErrLimit, maxOpenStreams)
 }
 
-func sayGoodbye(conn io.ReadWriteCloser, calls *sync.WaitGroup, exit verbs.Exit) {
+func sayGoodbye(conn io.ReadWriteCloser, session *yamux.Session, calls *sync.WaitGroup, exit verbs.Exit) {
 	said := make(chan struct{})
 	go func() { // It ends when Serve has closed the connection, at the latest.
 		calls.Wait()
@@ -76,6 +76,10 @@ func sayGoodbye(conn io.ReadWriteCloser, calls *sync.WaitGroup, exit verbs.Exit)
 	}
 	if socket, ok := conn.(*webSocket); ok && exit.Code != 0 {
 		socket.sayWhy(exit.Code, exit.Reason)
+		select {
+		case <-session.CloseChan():
+		case <-time.After(closeTimeout):
+		}
 	}
 }
 

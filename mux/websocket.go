@@ -12,7 +12,9 @@ const (
 	// maxMessage bounds one WebSocket message. Messages are read as a stream, never whole.
 	maxMessage = 16 << 20
 
-	closeFrameTimeout = 100 * time.Millisecond
+	// closeTimeout is how long a peer gets to take the close frame, and again to answer it.
+	// Hanging up on a browser that is still writing makes it report 1006 in place of our code.
+	closeTimeout = 200 * time.Millisecond
 )
 
 var errTextMessage = errors.New("/v1/mux takes binary messages only")
@@ -36,7 +38,7 @@ func (w *webSocket) Read(p []byte) (int, error) {
 				return 0, err
 			}
 			if kind != websocket.BinaryMessage {
-				w.sayWhy(websocket.CloseUnsupportedData, errTextMessage.Error())
+				w.refuseText()
 				return 0, errTextMessage
 			}
 			w.message = message
@@ -52,7 +54,8 @@ func (w *webSocket) Read(p []byte) (int, error) {
 }
 
 func (w *webSocket) Write(p []byte) (int, error) {
-	if err := w.conn.WriteMessage(websocket.BinaryMessage, p); err != nil {
+	// A failure would make yamux hang up before the peer has answered a close frame.
+	if err := w.conn.WriteMessage(websocket.BinaryMessage, p); err != nil && !errors.Is(err, websocket.ErrCloseSent) {
 		return 0, err
 	}
 	return len(p), nil
@@ -60,7 +63,14 @@ func (w *webSocket) Write(p []byte) (int, error) {
 
 func (w *webSocket) Close() error { return w.conn.Close() }
 
+func (w *webSocket) refuseText() {
+	w.sayWhy(websocket.CloseUnsupportedData, errTextMessage.Error())
+	for err := w.conn.SetReadDeadline(time.Now().Add(closeTimeout)); err == nil; {
+		_, _, err = w.conn.NextReader()
+	}
+}
+
 // sayWhy sends a close frame, if the peer is still taking any.
 func (w *webSocket) sayWhy(code int, reason string) {
-	_ = w.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(closeFrameTimeout))
+	_ = w.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(closeTimeout))
 }
