@@ -37,7 +37,11 @@ function Exited({ workspace, session }) {
       const [kind, label] = command.id === "restart" ? ["primary", "Restart"] : ["", "Close"];
       return html`<button type="button" class="button ${kind}" onClick=${() => runCommand(command)}>${label}</button>`;
     });
-  return html`<div class="note" role="alert"><strong>${describeExit(session)}</strong>${buttons}</div>`;
+  return html`
+    <div class="note" role="alert">
+      <strong>${describeExit(session)}</strong>
+      <span class="note-actions">${buttons}</span>
+    </div>`;
 }
 
 /** @param {{pane: Pane}} props */

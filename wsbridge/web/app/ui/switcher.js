@@ -87,7 +87,7 @@ function allOptions(workspace) {
     .flatMap((id) => workspace.sessions.get(id) ?? [])
     .map((session) => ({
       session,
-      label: nameOf(session),
+      label: [workspace.sessions.parentOf(session) ?? [], session].flat().map(nameOf).join(" › "),
       detail: `${activityOf(session)} · ${workspace.shorten(session.cwd)}`,
       choose: (/** @type {boolean} */ aside) =>
         attempt(() =>
