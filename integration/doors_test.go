@@ -131,6 +131,9 @@ func TestBadInputIsNamedAndHarmsNothing(t *testing.T) {
 		}{
 			{[]string{"attach", "missing"}, `no such session: "missing"`},
 			{[]string{"close", id, "missing"}, `no such session`},
+			{[]string{"close", id[:3]}, `at least 4 characters of its id`},
+			{[]string{"send", id, strings.Repeat("x", 5000)}, `keeps only \d+ bytes`},
+			{[]string{"send", id, "--enter", "short\n" + strings.Repeat("x", 5000)}, `keeps only \d+ bytes`},
 			{[]string{"new", "-d", "--name", "taken"}, `already called "taken"`},
 			{[]string{"new", "-d", "--name", "a\x1b[2Jb"}, `cannot be shown`},
 			{[]string{"new", "-d", "--size", "99999x1"}, `not between 1x1 and 1000x500`},
@@ -157,6 +160,18 @@ func TestBadInputIsNamedAndHarmsNothing(t *testing.T) {
 		if infos := server.List(); len(infos) != 1 || infos[0].State != sessions.Running || infos[0].Offset != 0 {
 			t.Errorf("afterwards the sessions are %+v", infos)
 		}
+	})
+}
+
+func TestCreatingAShortNameJoinsNoSessionWhoseIDStartsSo(t *testing.T) {
+	server := harness.Start(t)
+	name := server.New("--", "cat")[:1]
+	harness.Background(t, server.SSH("-tt", "attach", "--create", name))
+	harness.Eventually(t, func() error {
+		if infos := server.List(); len(infos) != 2 || infos[1].Name != name {
+			return fmt.Errorf("the sessions are %+v", infos)
+		}
+		return nil
 	})
 }
 

@@ -64,7 +64,7 @@ func (g grant) checkRole(action Action, target string) error {
 	case onlyWatches(action) && target == "", action == View && target == g.session:
 		return nil
 	case action != Type || target != g.session:
-		return denied("a guest may only use the shared session")
+		return denied("a guest may only watch the shared session, or type in it")
 	case !g.write:
 		return denied("the share is read-only")
 	}

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"time"
 
+	"github.com/panemux/panemux/internal/pty"
 	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
@@ -20,6 +22,7 @@ const (
 	// 120 ms of a burst of text for part of a paste.
 	enterDelay = 150 * time.Millisecond
 
+	endOfFile  = '\x04'
 	pasteStart = "\x1b[200~"
 	pasteEnd   = "\x1b[201~"
 )
@@ -107,11 +110,44 @@ func (s *Session) write(ctx context.Context, p []byte) error {
 	return err
 }
 
+// Writer returns a way to Send a stream of text, which refuses a line that the terminal would cut short.
+func (s *Session) Writer(ctx context.Context) io.Writer { return &lineWriter{ctx: ctx, session: s} }
+
+type lineWriter struct {
+	ctx     context.Context
+	session *Session
+	length  int // of the line so far
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	limit := w.session.lineLimit()
+	for _, b := range p {
+		if w.length++; limit == 0 || b == '\n' || b == '\r' || b == endOfFile {
+			w.length = 0
+		}
+		if w.length > limit {
+			return 0, fmt.Errorf("%w: the program reads by lines, and its terminal keeps only %d bytes of one", ErrLimit, limit)
+		}
+	}
+	if err := w.session.Send(w.ctx, p); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (s *Session) lineLimit() int {
+	if s.beginInput() != nil { // There may be no program.
+		return 0
+	}
+	limit, _ := pty.LineLimit(s.program.Master) // If it has just closed, Send says why.
+	return limit
+}
+
 // Paste sends text as a terminal would paste it, bracketed if the program has asked for that.
 // With enter, it then presses Enter.
 func (s *Session) Paste(ctx context.Context, text []byte, enter bool) error {
 	if len(text) > 0 {
-		if err := s.Send(ctx, s.framePaste(text)); err != nil {
+		if _, err := s.Writer(ctx).Write(s.framePaste(text)); err != nil {
 			return err
 		}
 	}

@@ -164,7 +164,7 @@ func (st *Store) lookUp(ref string) (*Session, error) {
 	case 1:
 		return matches[0], nil
 	default:
-		return nil, fmt.Errorf("%q begins the ids of %d sessions; give more of it", ref, len(matches))
+		return nil, fmt.Errorf("%w: %q begins the ids of %d; give more of it", ErrNotFound, ref, len(matches))
 	}
 }
 

@@ -68,6 +68,19 @@ func Foreground(master *os.File) (group int, err error) {
 	return group, err
 }
 
+// LineLimit returns the length past which the terminal now drops the rest of a line of input,
+// or 0 if it drops nothing.
+func LineLimit(master *os.File) (limit int, err error) {
+	err = Control(master, func(fd int) error {
+		modes, err := unix.IoctlGetTermios(fd, GetTermios)
+		if err == nil && modes.Lflag&unix.ICANON != 0 {
+			limit = maxLine
+		}
+		return err
+	})
+	return limit, err
+}
+
 // Control calls fn with f's descriptor. Unlike Fd, it leaves f non-blocking and is safe beside Close.
 func Control(f *os.File, fn func(fd int) error) error {
 	conn, err := f.SyscallConn()

@@ -7,3 +7,6 @@ const (
 	GetTermios = unix.TIOCGETA
 	SetTermios = unix.TIOCSETA
 )
+
+// maxLine is the most bytes of a line that the kernel keeps in line mode.
+const maxLine = 1023

@@ -7,3 +7,6 @@ const (
 	GetTermios = unix.TCGETS
 	SetTermios = unix.TCSETS
 )
+
+// maxLine is the most bytes of a line that the kernel keeps in line mode.
+const maxLine = 4095

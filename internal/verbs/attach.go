@@ -67,7 +67,7 @@ func (r *request) findOrCreate(name string) (*sessions.Session, error) {
 	spec.Name = name
 	s, err := r.session(keys.View, name)
 	switch {
-	case errors.Is(err, sessions.ErrNotFound):
+	case errors.Is(err, sessions.ErrNotFound), err == nil && byChance(s, name):
 		s, err = r.service.Create(r.Caller, spec)
 	case err == nil && s.Info().State == sessions.Exited && s.Info().Name == name:
 		return r.replace(s, spec)

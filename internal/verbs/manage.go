@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -53,11 +54,21 @@ func (v *closeVerb) run(_ context.Context, r *request) (err error) {
 		if doomed[i], err = r.session(keys.Manage, id); err != nil {
 			return err
 		}
+		if byChance(doomed[i], id) {
+			return fmt.Errorf("%w: %q; to close %s, give at least %d characters of its id", sessions.ErrNotFound, id, doomed[i].ID(), surePrefix)
+		}
 	}
 	for _, s := range doomed {
 		r.record("close", s.ID(), "")
 	}
 	return r.service.Sessions.Close(doomed...)
+}
+
+// surePrefix is the shortest start of an id that is unlikely to be meant as a name, as "1" or "db" is.
+const surePrefix = 4
+
+func byChance(found *sessions.Session, ref string) bool {
+	return len(ref) < surePrefix && found.Info().Name != ref
 }
 
 type kickVerb struct {

@@ -65,7 +65,7 @@ func (v *sendVerb) typeText(ctx context.Context, r *request, s *sessions.Session
 		source = r.input.reader(ctx)
 	}
 	if !v.Enter {
-		_, err := io.Copy(sessionWriter{ctx, s}, source)
+		_, err := io.Copy(s.Writer(ctx), source)
 		return err
 	}
 	text, err := io.ReadAll(io.LimitReader(source, maxPaste+1))
@@ -77,18 +77,6 @@ func (v *sendVerb) typeText(ctx context.Context, r *request, s *sessions.Session
 	}
 	// Enter stands for the last line's end.
 	return s.Paste(ctx, bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")), true)
-}
-
-type sessionWriter struct {
-	ctx     context.Context
-	session *sessions.Session
-}
-
-func (w sessionWriter) Write(p []byte) (int, error) {
-	if err := w.session.Send(w.ctx, p); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }
 
 // compile makes ^ and $ match at each line.
