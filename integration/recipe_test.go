@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
@@ -26,8 +27,8 @@ func scriptingExample(t *testing.T, heading string) string {
 	return script
 }
 
-// runExample runs script in dir, where panemux, and ssh and scp to $HOST, reach server.
-func runExample(t *testing.T, server *harness.Server, dir, script string) harness.Result {
+// example is script in dir, where panemux, and ssh and scp to $HOST, reach server.
+func example(t *testing.T, server *harness.Server, dir, script string) *exec.Cmd {
 	t.Helper()
 	bin := t.TempDir()
 	for _, client := range []string{"ssh", "scp"} {
@@ -37,7 +38,7 @@ func runExample(t *testing.T, server *harness.Server, dir, script string) harnes
 	harness.Check(t, os.Symlink(server.Binary, filepath.Join(bin, "panemux")))
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env = dir, slices.Concat(server.Env, []string{"HOST=127.0.0.1", "PATH=" + bin + ":" + os.Getenv("PATH")})
-	return harness.Run(t, cmd)
+	return cmd
 }
 
 func TestTheCIRecipeWorksAsWritten(t *testing.T) {
@@ -55,7 +56,7 @@ func TestTheCIRecipeWorksAsWritten(t *testing.T) {
 		harness.Check(t, os.Mkdir(project, 0o700))
 		harness.Check(t, os.WriteFile(filepath.Join(project, "build.sh"), []byte("#!/bin/sh\necho building\n"+c.build), 0o700))
 		dir := t.TempDir()
-		got := runExample(t, server, dir, scriptingExample(t, "A CI job"))
+		got := harness.Run(t, example(t, server, dir, scriptingExample(t, "A CI job")))
 		report, _ := os.ReadFile(filepath.Join(dir, "report.txt"))
 		if got.Status != c.status || !strings.Contains(got.Stdout, "building") || string(report) != c.report {
 			t.Errorf("%q: got %+v and the report %q", c.build, got, report)
@@ -66,8 +67,30 @@ func TestTheCIRecipeWorksAsWritten(t *testing.T) {
 	}
 }
 
+func TestTheCIRecipeOutlastsARestart(t *testing.T) {
+	server := harness.Start(t)
+	project := filepath.Join(server.Home, "project")
+	harness.Check(t, os.Mkdir(project, 0o700))
+	harness.Check(t, os.WriteFile(filepath.Join(project, "build.sh"), []byte("#!/bin/sh\nread cue; touch report.txt; exit 3"), 0o700))
+	job := example(t, server, t.TempDir(), scriptingExample(t, "A CI job"))
+	harness.Background(t, job)
+	harness.Eventually(t, func() error {
+		if log, _ := os.ReadFile(filepath.Join(server.StateDir, "audit.log")); strings.Count(string(log), `"event":"login"`) < 2 {
+			return fmt.Errorf("the job has not come back to wait: %s", log)
+		}
+		return nil
+	})
+
+	server.Signal(syscall.SIGTERM)
+	server.Start(fmt.Sprint("--ssh=127.0.0.1:", server.SSHPort))
+	server.Do("send", server.List()[0].ID, "--key", "Enter")
+	if err := job.Wait(); job.ProcessState.ExitCode() != 3 {
+		t.Errorf("the job ended with %v, want the build's status of 3", err)
+	}
+}
+
 func TestTheRunExampleWorksAsWritten(t *testing.T) {
-	got := runExample(t, harness.Start(t), t.TempDir(), scriptingExample(t, "run"))
+	got := harness.Run(t, example(t, harness.Start(t), t.TempDir(), scriptingExample(t, "run")))
 	if got != (harness.Result{Stdout: "hello from /tmp\n"}) {
 		t.Errorf("got %+v", got)
 	}

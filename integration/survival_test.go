@@ -179,6 +179,11 @@ func TestRebootLeavesSessionsListedAsExited(t *testing.T) {
 	id := server.New("--", "sh", "-c", "echo ran >>runs; cd /usr; echo last words; exec sleep 1000")
 	server.Await(id, "last words")
 	server.Do("modify", id, "--name", "work")
+	term := server.Terminal(120, 40)
+	term.Start(server.Command("attach", id))
+	term.Await("last words")
+	term.Type("never saved")
+	term.Await("never saved")
 	pid, keeper := server.Info(id).PID, server.KeeperPID()
 	harness.Check(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
 	harness.Check(t, syscall.Kill(keeper, syscall.SIGKILL))
@@ -191,6 +196,7 @@ func TestRebootLeavesSessionsListedAsExited(t *testing.T) {
 	}
 	wantMatch(t, server.Do("capture", id), "last words")
 	wantMatch(t, server.Try("attach", id).Stderr, "status was lost")
+	term.Await("status was lost")
 	viewer := harness.Open(t, server.Dial(), 80, 24, "attach", "work", "--create")
 	viewer.Await("$")
 	if runs := readHomeFile(t, server, "runs"); runs != "ran\n" || len(server.List()) != 1 {

@@ -136,6 +136,18 @@ func TestEveryWayOutLeavesTheTerminalClean(t *testing.T) {
 	}
 }
 
+func TestAttachOffersAChoiceThatFitsTheTerminal(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	server.New("--name", "first", "--", "cat")
+	server.New("--name", "second", "--", "sh", "-c", "echo chosen; exec cat")
+	term := server.Terminal(50, 24)
+	term.Start(server.SSH("-t", "attach"))
+	term.Await(`^1 .* first .*…\n2 .* second .*…\nNumber`)
+	term.Enter("2")
+	term.Await(`^chosen$`)
+}
+
 func TestPrefixKeys(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)

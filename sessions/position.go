@@ -55,6 +55,7 @@ func (p Position) painter() *vt.Painter {
 // resumeLocked places a new viewer where an earlier one stopped.
 func (v *Viewer) resumeLocked(since int64, text string) error {
 	s := v.session
+	since = s.survivingLocked(since)
 	if err := s.checkOffsetLocked(since); err != nil {
 		return err
 	}

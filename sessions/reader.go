@@ -113,6 +113,14 @@ func (s *Session) takeLocked(r *reader, dst []byte) ([]byte, Gap) {
 	return dst, gap
 }
 
+// survivingLocked allows for a reboot, after which a reader may have had more output than was saved.
+func (s *Session) survivingLocked(offset int64) int64 {
+	if s.exited() && s.facts.ExitCode == nil {
+		return min(offset, s.journal.End())
+	}
+	return offset
+}
+
 // checkOffsetLocked refuses an offset that the session has not reached.
 func (s *Session) checkOffsetLocked(offset int64) error {
 	if end := s.journal.End(); offset < 0 || offset > end {
@@ -161,6 +169,7 @@ func (t *Tail) poll() ([]byte, Gap, error) {
 	if s.failure != nil {
 		return nil, Gap{}, s.failure
 	}
+	r.offset = s.survivingLocked(r.offset)
 	if err := s.checkOffsetLocked(r.offset); err != nil {
 		return nil, Gap{}, err
 	}

@@ -77,7 +77,11 @@ func runVerb(options, args []string) (status int, err error) {
 
 func (f clientFlags) dial(ctx context.Context) (*mux.Client, error) {
 	if f.URL != "" {
-		return mux.Dial(ctx, f.URL, os.Getenv("PANEMUX_TOKEN"))
+		client, err := mux.Dial(ctx, f.URL, os.Getenv("PANEMUX_TOKEN"))
+		if errors.Is(err, mux.ErrRefused) && os.Getenv("PANEMUX_TOKEN") == "" {
+			err = fmt.Errorf("%w (PANEMUX_TOKEN is not set)", err)
+		}
+		return client, err
 	}
 	dir, err := f.dir()
 	if err != nil {

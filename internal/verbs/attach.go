@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
 
 	"github.com/panemux/panemux/keys"
@@ -121,7 +122,8 @@ func (a *attachment) ask(ctx context.Context, choices []*sessions.Session, mayCr
 			latest = i
 		}
 	}
-	if err := errors.Join(a.deliver(nil, typeOnlyEvent{"prompt"}), a.printTable(rows)); err != nil {
+	menu := cropLines(formatTable(rows), a.Terminal.Size().Cols)
+	if err := errors.Join(a.deliver(nil, typeOnlyEvent{"prompt"}), a.printf("%s", menu)); err != nil {
 		return "", err
 	}
 	prompt := fmt.Sprintf("Number or name [%d]: ", latest+1)
@@ -136,4 +138,12 @@ func (a *attachment) ask(ctx context.Context, choices []*sessions.Session, mayCr
 		return "", errors.Join(a.printf("\n"), exitWith(0))
 	}
 	return cmp.Or(strings.TrimSpace(line), infos[latest].ID), err
+}
+
+func cropLines(text string, cols int) string {
+	var cropped strings.Builder
+	for line := range strings.Lines(text) {
+		cropped.WriteString(displaywidth.TruncateString(strings.TrimSuffix(line, "\n"), cols, "…") + "\n")
+	}
+	return cropped.String()
 }

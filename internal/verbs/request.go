@@ -57,9 +57,11 @@ func (r *request) printf(format string, args ...any) error {
 // printJSON writes value on one line.
 func (r *request) printJSON(value any) error { return json.NewEncoder(r.out).Encode(value) }
 
-// printTable aligns rows, whose cells may hold users' text. The first is the heading.
-func (r *request) printTable(rows [][]string) error {
-	var text bytes.Buffer
+func (r *request) printTable(rows [][]string) error { return r.printf("%s", formatTable(rows)) }
+
+// formatTable aligns rows, whose cells may hold users' text. The first is the heading.
+func formatTable(rows [][]string) string {
+	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		cells := make([]string, len(row))
@@ -68,11 +70,8 @@ func (r *request) printTable(rows [][]string) error {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	_, err := text.WriteTo(r.out)
-	return err
+	_ = w.Flush() // A Builder does not fail.
+	return text.String()
 }
 
 // warnf writes one sentence to standard error. A caller that has gone cannot be told.

@@ -165,11 +165,23 @@ func (d *drawing) draw(l line, wraps bool) {
 	d.setFlags(0, modeNoWrap)
 	d.line(l)
 	d.setFlags(modeNoWrap, 0)
-	if wraps {
-		r := l.unpack()
-		last := r.cellStart(l.width() - 1)
-		d.moveToColumn(last)
-		d.cell(r, last)
-		d.setPen(style{})
+	if !wraps && l.width() != d.p.cols {
+		return
 	}
+	r := l.unpack()
+	last := r.cellStart(l.width() - 1)
+	// With wrapping off, tmux gives an accent in the last column to the cell before.
+	accented := last > 0 && r.text[last] == cellNarrow && r.glyphs[last] < 0
+	if accented {
+		d.redraw(r, r.cellStart(last-1))
+	}
+	if accented || wraps {
+		d.redraw(r, last)
+	}
+}
+
+func (d *drawing) redraw(r *row, x int) {
+	d.moveToColumn(x)
+	d.cell(r, x)
+	d.setPen(style{})
 }

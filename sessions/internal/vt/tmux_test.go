@@ -112,3 +112,9 @@ func TestTmuxKeepsAWidthMismatchToItsRow(t *testing.T) {
 		mustEqual(t, fmt.Sprint("the start of row ", y), got[y][:1], want[y][:1])
 	}
 }
+
+func TestTmuxKeepsAnAccentInTheLastColumnOfARowWithEmoji(t *testing.T) {
+	term := fed(20, 6, "😀"+strings.Repeat("0", 16)+"Xe\u0301\r\n$")
+	got := showInTmux(t, 20, 6, NewPainter(20, 6).Paint(nil, term, unlimited)).capture()
+	mustEqual(t, "the screen", got, allText(term))
+}
