@@ -131,9 +131,10 @@ func TestManyViewers(t *testing.T) {
 }
 
 // fill starts sessions that have each printed 2 MiB, which fills history and the journal.
+// The last line is dropped, since it may end inside a sequence.
 func fill(t *testing.T, s *stack, count int) {
 	for i := range count {
-		s.create(fmt.Sprint("full", i), fmt.Sprintf("head -c 2097152 %s; echo; echo READY; touch full%d; read x", logFile, i))
+		s.create(fmt.Sprint("full", i), fmt.Sprintf("head -c 2097152 %s | sed '$d'; echo READY; touch full%d; read x", logFile, i))
 		harness.Eventually(t, func() error { _, err := os.Stat(filepath.Join(s.Home, fmt.Sprint("full", i))); return err })
 	}
 	time.Sleep(settle)
