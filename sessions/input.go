@@ -57,14 +57,10 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 // Send passes p to the program as one piece, and blocks while the program does not read.
 // It never changes the session's size.
 func (s *Session) Send(ctx context.Context, p []byte) error {
-	select {
-	case s.keyboard <- struct{}{}:
-		defer func() { <-s.keyboard }()
-	case <-s.done:
-		return ErrExited
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := s.takeKeyboard(ctx); err != nil {
+		return err
 	}
+	defer s.releaseKeyboard()
 	if err := s.beginInput(); err != nil {
 		return err
 	}
@@ -82,6 +78,19 @@ func (s *Session) Send(ctx context.Context, p []byte) error {
 	}
 	return cmp.Or(s.beginInput(), fmt.Errorf("%w: %w", ErrWritePTY, err))
 }
+
+func (s *Session) takeKeyboard(ctx context.Context) error {
+	select {
+	case s.keyboard <- struct{}{}:
+		return nil
+	case <-s.done:
+		return ErrExited
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *Session) releaseKeyboard() { <-s.keyboard }
 
 // beginInput says why the session takes no input, or has the next output sent without delay.
 func (s *Session) beginInput() error {
@@ -195,14 +204,24 @@ func (s *Session) queueRepliesLocked(replies []byte) {
 
 // sendReplies runs until the queue is empty. The program's exit, or a shutdown, fails its write.
 func (s *Session) sendReplies() {
+	for more := true; more && s.takeKeyboard(s.store.ctx) == nil; s.releaseKeyboard() {
+		more = s.writeReplies()
+	}
+}
+
+// writeReplies reports whether more came while it wrote. Only the holder of the keyboard takes from the queue.
+func (s *Session) writeReplies() (more bool) {
+	s.mu.Lock()
+	replies := s.replies
+	s.mu.Unlock()
+	if s.beginInput() == nil {
+		_ = s.write(s.store.ctx, replies)
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.replies) > 0 {
-		replies := s.replies
-		s.mu.Unlock()
-		_ = s.Send(s.store.ctx, replies)
-		s.mu.Lock()
-		s.replies = s.replies[len(replies):]
+	if s.replies = s.replies[len(replies):]; len(s.replies) == 0 {
+		s.replies = nil
 	}
-	s.replies = nil
+	return s.replies != nil
 }

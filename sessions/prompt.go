@@ -66,10 +66,8 @@ func (s *Session) expectPrompt() {
 	s.prompt.dueAt, s.prompt.unfinished = time.Now(), nil
 }
 
-// behindCurtain removes a run's opening from output that has been read but not committed, and returns the rest.
-func (s *Session) behindCurtain(output []byte) []byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// behindCurtainLocked removes a run's opening from output that has been read but not committed, and returns the rest.
+func (s *Session) behindCurtainLocked(output []byte) []byte {
 	if s.prompt.curtain == nil {
 		return output
 	}
@@ -96,7 +94,7 @@ func (s *Session) takePrompt(ctx context.Context) (prompt, error) {
 	}
 	// Only Ctrl-C clears every editor in every mode, and it leaves the text on screen for whoever typed it.
 	err = s.interrupt()
-	<-s.keyboard
+	s.releaseKeyboard()
 	if err != nil {
 		return prompt{}, err
 	}
@@ -144,7 +142,7 @@ func (s *Session) awaitPrompt(ctx context.Context) (prompt, error) {
 			if at, err = s.findPrompt(); err == nil && at == previous && (time.Since(foundAt) > paintPatience || s.promptIsPainted()) {
 				return at, nil
 			}
-			<-s.keyboard
+			s.releaseKeyboard()
 		default:
 		}
 		if err != nil && waited > promptPatience && (errors.Is(err, ErrNotAtShell) || !s.promptIsDue()) {

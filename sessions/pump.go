@@ -45,8 +45,8 @@ func (s *Session) pump() {
 			s.fail(fmt.Errorf("%w: %w", ErrReadPTY, err))
 			return
 		}
-		output := s.behindCurtain(room[:n])
-		for _, notice := range s.absorb(output) {
+		output, notices := s.absorb(room[:n])
+		for _, notice := range notices {
 			s.publishNotice(notice)
 		}
 		s.recorder.output(s.journal, output)
@@ -58,10 +58,11 @@ func (s *Session) pump() {
 	}
 }
 
-// absorb takes in output that has just been read into the journal's room.
-func (s *Session) absorb(output []byte) []vt.Notice {
+// absorb takes in output that has just been read into the journal's room, and returns the part that was kept.
+func (s *Session) absorb(read []byte) ([]byte, []vt.Notice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	output := s.behindCurtainLocked(read)
 	s.journal.Commit(len(output))
 	s.facts.LastActivity = time.Now()
 	s.changedLocked()
@@ -76,7 +77,7 @@ func (s *Session) absorb(output []byte) []vt.Notice {
 			r.wakeLocked()
 		}
 	}
-	return notices
+	return output, notices
 }
 
 func (s *Session) emulateLocked(output []byte) []vt.Notice {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -59,7 +60,7 @@ func (s *Session) RunNotify(ctx context.Context, commandLine string, output io.W
 	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, commandLine), tail: s.Tail(-1, true)}
 	defer r.tail.Close()
 	err = r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
-	<-s.keyboard
+	s.releaseKeyboard()
 	if err != nil {
 		return 0, err
 	}
@@ -84,9 +85,12 @@ func (r *run) start(limit time.Duration) error {
 	s.prompt.curtain = curtain
 	s.prompt.unfinished, s.prompt.unfinishedAt = r, s.journal.End()
 	s.prompt.typedAt, s.prompt.dueAt, s.prompt.halfTyped = time.Time{}, time.Time{}, false
+	// Answers to what the prompt asked would otherwise wait for the keyboard, and reach the command.
+	opening := slices.Concat(s.replies, r.job.Opening())
+	s.replies = nil
 	s.mu.Unlock()
 
-	err := r.handOver(ctx, curtain)
+	err := r.handOver(ctx, opening, curtain)
 	if err == nil {
 		return nil
 	}
@@ -101,9 +105,9 @@ func (r *run) start(limit time.Duration) error {
 }
 
 // handOver types the job's opening, answers with its script, and waits for the curtain to lift.
-func (r *run) handOver(ctx context.Context, curtain *shell.Curtain) error {
+func (r *run) handOver(ctx context.Context, opening []byte, curtain *shell.Curtain) error {
 	s := r.session
-	err := s.write(ctx, r.job.Opening())
+	err := s.write(ctx, opening)
 	for err == nil {
 		select {
 		case ready := <-curtain.Ready():
