@@ -33,6 +33,10 @@ export class Gestures {
     element.addEventListener("pointermove", (event) => this.#move(event));
     element.addEventListener("pointerup", (event) => this.#lift(event));
     element.addEventListener("pointercancel", (event) => this.#fingers.delete(event.pointerId));
+    // A touch's events go to the node where it began, even once its row has been replaced.
+    element.addEventListener("touchstart", ({ target }) => target?.addEventListener("touchmove", this.#claimDrag), {
+      passive: false,
+    });
     element.addEventListener("wheel", (event) => this.#zoomByWheel(event), { capture: true, passive: false });
   }
 
@@ -41,6 +45,14 @@ export class Gestures {
     cancelAnimationFrame(this.#coasting);
     this.#velocity = 0;
   }
+
+  /**
+   * Otherwise Chromium starts an unseen fling of its own, and spends the next tap on stopping it.
+   * @param {Event} event
+   */
+  #claimDrag = (event) => {
+    if (this.#dragging) event.preventDefault();
+  };
 
   /** @param {PointerEvent} event */
   #press(event) {

@@ -6,11 +6,13 @@ test.use(phone);
 async function swipe(page, from, to) {
   const browser = await page.context().newCDPSession(page);
   const at = (part) => from.map(([x, y], id) => ({ id, x: x + (to[id][0] - x) * part, y: y + (to[id][1] - y) * part }));
-  await browser.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: at(0) });
-  for (const part of [0.25, 0.5, 0.75, 1]) {
-    await browser.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: at(part) });
-  }
-  await browser.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  // The times are given, so that it is a flick however busy the machine is.
+  const began = Date.now() / 1000 - 0.1;
+  const touch = (type, part, touchPoints = at(part)) =>
+    browser.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: began + part * 0.064 });
+  await touch("touchStart", 0);
+  for (const part of [0.25, 0.5, 0.75, 1]) await touch("touchMove", part);
+  await touch("touchEnd", 1.1, []);
 }
 
 test("the terminal owns the viewport, and the keyboard comes only when asked", async ({ app, page, server }) => {
