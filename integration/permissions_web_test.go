@@ -14,7 +14,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/panemux/panemux/integration/internal/harness"
-	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/mux"
 )
 

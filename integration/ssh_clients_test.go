@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/integration/internal/harness"
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 )
 
 // sshPatience only bounds failures. A script may move gigabytes.

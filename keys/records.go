@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/panemux/panemux/internal/atomicfile"
+	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/panemux/panemux/internal/atomicfile"
+	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 // TokenPrefix begins every token and ticket that a store makes, so that

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/vt"
 )
 

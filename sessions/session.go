@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/keeper"
 	"github.com/panemux/panemux/sessions/internal/procs"

@@ -1,6 +1,6 @@
 package sessions
 
-import "github.com/panemux/panemux/internal/pty"
+import "github.com/panemux/panemux/internal/sys/pty"
 
 // PinSize fixes the session's size, whoever types. The zero Size lets it follow the typist again.
 func (s *Session) PinSize(size Size) error {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/panemux/panemux/internal/atomicfile"
+	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 // A session is stored in three places, all in one format:

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/keys"
 )
 

@@ -7,7 +7,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 )
 
 // The terminal modes of RFC 4254, section 8, that mean something to a pty.

@@ -17,7 +17,7 @@ import (
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/mux"

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/sessions"
 )
 

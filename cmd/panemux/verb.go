@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/panemux/panemux/internal/client"
+	"github.com/panemux/panemux/cmd/panemux/internal/client"
 	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/mux"
 )

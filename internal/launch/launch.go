@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panemux/panemux/internal/workspace"
+	"github.com/panemux/panemux/internal/files"
 )
 
 // Config holds the server's settings for everything it starts.
@@ -56,7 +56,7 @@ type Launcher struct {
 	config  Config // with absolute paths and defaults filled in
 	account account
 	self    string // this executable
-	files   *workspace.FS
+	files   *files.FS
 	bwrap   bubblewrap
 }
 
@@ -70,7 +70,7 @@ func New(config Config) (*Launcher, error) {
 	if err := l.completeConfig(); err != nil {
 		return nil, err
 	}
-	l.files = workspace.Host(cmp.Or(l.config.Workspace, l.account.home))
+	l.files = files.Host(cmp.Or(l.config.Workspace, l.account.home))
 	if !config.SandboxAll {
 		return l, nil
 	}
@@ -81,7 +81,7 @@ func New(config Config) (*Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.files = workspace.Confine(l.config.Workspace, secrets)
+	l.files = files.Confine(l.config.Workspace, secrets)
 	return l, nil
 }
 
@@ -125,7 +125,7 @@ func (l *Launcher) Shell() string { return l.config.Shell }
 func (l *Launcher) SandboxAll() bool { return l.config.SandboxAll }
 
 // Files is what clients may transfer: the host's files, or under SandboxAll the workspace less the secrets.
-func (l *Launcher) Files() *workspace.FS { return l.files }
+func (l *Launcher) Files() *files.FS { return l.files }
 
 // Command works out how to start req. Its errors are sentences fit for the client.
 func (l *Launcher) Command(req Request) (Command, error) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/panemux/panemux/internal/workspace"
+	"github.com/panemux/panemux/internal/files"
 )
 
 // spareHome is the private home when the usual path is taken by the host's files.
@@ -30,7 +30,7 @@ func checkShareable(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	holds := func(path string) bool { return workspace.Contains(dir, path) }
+	holds := func(path string) bool { return files.Contains(dir, path) }
 	if slices.ContainsFunc(systemDirs, holds) || holds(initPath) || under([]string{"/proc", "/sys", "/dev"}, dir) {
 		return fmt.Errorf("cannot sandbox in %s: a system directory cannot be the working directory", dir)
 	}
@@ -38,11 +38,11 @@ func checkShareable(dir string) error {
 }
 
 func under(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return workspace.Contains(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return files.Contains(dir, path) })
 }
 
 func (v view) writable(path string) bool {
-	return v.shared != "" && workspace.Contains(v.shared, path)
+	return v.shared != "" && files.Contains(v.shared, path)
 }
 
 func (v view) fromHost(path string) bool { return v.writable(path) || under(systemDirs, path) }

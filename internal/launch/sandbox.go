@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/panemux/panemux/internal/workspace"
+	"github.com/panemux/panemux/internal/files"
 )
 
 const (
@@ -86,7 +86,7 @@ func (l *Launcher) viewFor(dir string) (view, error) {
 	}
 	if l.config.SandboxAll {
 		v.shared = l.config.Workspace
-		if !workspace.Contains(v.shared, v.dir) {
+		if !files.Contains(v.shared, v.dir) {
 			return view{}, fmt.Errorf("the directory %q is outside the workspace %s", dir, v.shared)
 		}
 	}

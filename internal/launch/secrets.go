@@ -9,7 +9,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/panemux/panemux/internal/workspace"
+	"github.com/panemux/panemux/internal/files"
 )
 
 // maxLinks is how many symbolic links the path to a secret may pass, as in the kernel.
@@ -26,7 +26,7 @@ func (l *Launcher) secrets(shared string) ([]string, error) {
 			continue
 		}
 		path, err := locateSecret(name, shared, paths)
-		if err == nil && shared != "" && workspace.Contains(shared, path) && !under(paths, path) {
+		if err == nil && shared != "" && files.Contains(shared, path) && !under(paths, path) {
 			err = reserve(path, slices.Contains(dirs, name))
 		}
 		if err != nil {
@@ -67,7 +67,7 @@ func locateSecret(name, shared string, hidden []string) (string, error) {
 		if link == "" {
 			return path, nil
 		}
-		if shared != "" && workspace.Contains(shared, link) && !under(hidden, link) {
+		if shared != "" && files.Contains(shared, link) && !under(hidden, link) {
 			return "", fmt.Errorf("it could replace the symbolic link %s; choose a working directory without that link", link)
 		}
 		if !filepath.IsAbs(dest) {

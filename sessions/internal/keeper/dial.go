@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/panemux/panemux/internal/unixsock"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 )
 
 // A greeting is a new connection to a keeper, and what the keeper said on it.

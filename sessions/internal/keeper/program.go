@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/panemux/panemux/internal/pty"
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	client "github.com/pkg/sftp"
 
-	"github.com/panemux/panemux/internal/workspace"
+	"github.com/panemux/panemux/internal/files"
 )
 
 // The client is github.com/pkg/sftp's, an outside judge of the wire format.
@@ -43,7 +43,7 @@ func connect(t *testing.T, files FS) *client.Client {
 func connectHome(t *testing.T) (c *client.Client, home string) {
 	t.Helper()
 	home = must(filepath.EvalSymlinks(t.TempDir()))(t)
-	return connect(t, workspace.Host(home)), home
+	return connect(t, files.Host(home)), home
 }
 
 func check(t testing.TB, err error) {
@@ -172,7 +172,7 @@ func TestConfinedFilesStayConfined(t *testing.T) {
 	outside := must(filepath.EvalSymlinks(t.TempDir()))(t)
 	check(t, os.Mkdir(outside+"/work", 0o700))
 	check(t, os.WriteFile(outside+"/secret", nil, 0o600))
-	c := connect(t, workspace.Confine(outside+"/work", nil))
+	c := connect(t, files.Confine(outside+"/work", nil))
 	check(t, c.Symlink("../secret", "link"))
 	for _, path := range []string{"../secret", outside + "/secret", "link"} {
 		if _, err := c.Open(path); !errors.Is(err, fs.ErrPermission) {
@@ -190,7 +190,7 @@ func exchange(t testing.TB, home string, requests ...reply) (replies [][]byte, e
 	for id, request := range requests {
 		in.Write(request.seal(uint32(id)))
 	}
-	check(t, Serve(duplex{&in, &out}, workspace.Host(home), func(event string) { events = append(events, event) }))
+	check(t, Serve(duplex{&in, &out}, files.Host(home), func(event string) { events = append(events, event) }))
 	for out.Len() > 0 {
 		replies = append(replies, out.Next(int(binary.BigEndian.Uint32(out.Next(lengthSize)))))
 	}
@@ -255,7 +255,7 @@ func TestBadRequestsGetAStatus(t *testing.T) {
 
 func TestBrokenFramingEndsTheSession(t *testing.T) {
 	for _, input := range []string{"\xff\xff\xff\xff", "\x00\x00\x00\x01x", "\x00\x00\x00\x09", "\x00\x00"} {
-		if Serve(duplex{strings.NewReader(input), io.Discard}, workspace.Host(t.TempDir()), nil) == nil {
+		if Serve(duplex{strings.NewReader(input), io.Discard}, files.Host(t.TempDir()), nil) == nil {
 			t.Errorf("no error for %q", input)
 		}
 	}
@@ -283,7 +283,7 @@ func FuzzAnswer(f *testing.F) {
 		if len(packet) < packetHeader {
 			return
 		}
-		s := &server{files: workspace.Confine(home, nil), audit: func(string) {}, handles: map[string]*handle{}, names: newOwnerNames()}
+		s := &server{files: files.Confine(home, nil), audit: func(string) {}, handles: map[string]*handle{}, names: newOwnerNames()}
 		defer s.closeHandles()
 		_, _ = s.open(openArgs{Path: "open", Flags: openRead | openWrite | openCreate | openTruncate, Attrs: make([]byte, 4)})
 		answer := s.answer(packet)

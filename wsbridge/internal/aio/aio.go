@@ -9,8 +9,8 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/panemux/panemux/internal/files"
 	"github.com/panemux/panemux/internal/verbs"
-	"github.com/panemux/panemux/internal/workspace"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -18,7 +18,7 @@ import (
 // API holds the endpoints, and the commands that they have left running.
 type API struct {
 	service  *verbs.Service
-	files    *workspace.FS
+	files    *files.FS
 	spoolDir string
 
 	// Commands outlive the request that starts them.

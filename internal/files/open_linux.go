@@ -1,4 +1,4 @@
-package workspace
+package files
 
 import "golang.org/x/sys/unix"
 

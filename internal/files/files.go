@@ -1,8 +1,8 @@
-// Package workspace is the file system that clients reach through SFTP and the file routes:
+// Package files is the file system that clients reach through SFTP and the file routes:
 // either the host's, or one directory less the secrets that lie in it.
 //
 // The methods behave as their namesakes in package os. A name is absolute or relative to Home.
-package workspace
+package files
 
 import (
 	"errors"
