@@ -1,9 +1,9 @@
 import { render } from "preact";
 import { messageOf } from "./model/notices.js";
-import { Workspace } from "./model/workspace.js";
 import { logIn, needsLogin, takeToken } from "./net/site.js";
 import { App } from "./ui/app.js";
 import { html } from "./ui/html.js";
+import { Workspace } from "./workspace/workspace.js";
 
 const token = takeToken();
 const refusal = token ? await logIn(token).then(() => "", messageOf) : "";

@@ -3,7 +3,7 @@
 import { describeExit, nameOf } from "./sessions.js";
 import { changeSettings, settings } from "./settings.js";
 
-/** @import { SessionEvent } from "./types.js" */
+/** @import { SessionEvent } from "../net/types.js" */
 
 export async function enableAlerts() {
   if (!isSecureContext || !("Notification" in window)) {

@@ -1,6 +1,6 @@
 // Reads recordings: https://docs.asciinema.org/manual/asciicast/v2/
 
-/** @import { Size } from "./types.js" */
+/** @import { Size } from "../net/types.js" */
 
 /** @typedef {{time: number, output: string} | {time: number, size: Size}} CastEvent */
 /** @typedef {{size: Size, events: CastEvent[], duration: number}} Cast */

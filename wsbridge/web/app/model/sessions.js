@@ -2,7 +2,7 @@ import { Frame } from "../net/call.js";
 import { RetryLadder } from "../net/ladder.js";
 
 /** @import { Connection } from "../net/connection.js" */
-/** @import { SessionEvent, SessionInfo } from "./types.js" */
+/** @import { SessionEvent, SessionInfo } from "../net/types.js" */
 
 /** @typedef {SessionEvent | {type: "snapshot", sessions: SessionInfo[]}} ListEvent */
 

@@ -2,7 +2,7 @@
 
 import { ByteQueue, decode, encode } from "./bytes.js";
 
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "./types.js" */
 /** @import { Stream } from "./yamux.js" */
 
 export const Frame = { OPEN: 1, DATA: 2, STDERR: 3, RESIZE: 4, MARK: 5, EVENT: 6, EXIT: 7 };

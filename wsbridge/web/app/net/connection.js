@@ -2,7 +2,7 @@ import { Call } from "./call.js";
 import { isFinal, RetryLadder } from "./ladder.js";
 import { Session } from "./yamux.js";
 
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "./types.js" */
 
 const PING_AFTER = 15_000;
 const ANSWER_WITHIN = 10_000;

@@ -2,7 +2,7 @@ import { ByteQueue, decode } from "../net/bytes.js";
 import { Frame } from "../net/call.js";
 import { isFinal, RetryLadder } from "../net/ladder.js";
 
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "../net/types.js" */
 /** @import { Call, Exit } from "../net/call.js" */
 /** @import { Connection } from "../net/connection.js" */
 

@@ -1,7 +1,7 @@
 // How many cells fit in a box, and which font makes a given number fit.
 
 /** @import { Direction } from "../model/layout.js" */
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "../net/types.js" */
 
 /** @typedef {{width: number, height: number}} Box in CSS pixels */
 

@@ -11,7 +11,7 @@ import { Screen } from "./screen.js";
 import { Search } from "./search.js";
 import { themes } from "./themes.js";
 
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "../net/types.js" */
 /** @import { Connection } from "../net/connection.js" */
 /** @import { Arrow } from "./keys.js" */
 

@@ -7,7 +7,7 @@ import { cellSize, cellsIn, FONT_FAMILY, fontToFit } from "./fit.js";
 import { Renderer } from "./renderer.js";
 import { themes } from "./themes.js";
 
-/** @import { Size } from "../model/types.js" */
+/** @import { Size } from "../net/types.js" */
 
 const SCROLLBACK = 10_000;
 

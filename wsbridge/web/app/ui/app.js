@@ -1,8 +1,8 @@
 import { useLayoutEffect } from "preact/hooks";
-import { commandsFor, handleShortcut } from "../model/commands.js";
 import { onRedraw } from "../model/redraw.js";
 import { nameOf } from "../model/sessions.js";
 import { compact, settings, touch } from "../model/settings.js";
+import { commandsFor, handleShortcut } from "../workspace/commands.js";
 import { CommandButton } from "./controls.js";
 import { Dialogs } from "./dialogs.js";
 import { Files } from "./files.js";
@@ -15,7 +15,7 @@ import { Sidebar } from "./sidebar.js";
 import { Stage } from "./stage.js";
 import { Banner, Toasts } from "./status.js";
 
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 
 /** @param {{workspace: Workspace, refusal: string}} props */
 export function App({ workspace, refusal }) {

@@ -1,14 +1,14 @@
 // Small parts that several views share.
 
 import { useState } from "preact/hooks";
-import { runCommand, shortcutOf } from "../model/commands.js";
 import { messageOf } from "../model/notices.js";
 import { copyText } from "../terminal/clipboard.js";
+import { runCommand, shortcutOf } from "../workspace/commands.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
 
-/** @import { Command } from "../model/commands.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Command } from "../workspace/commands.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { IconName } from "./icons.js" */
 
 /** @param {{icon: IconName, label: string} & Record<string, unknown>} props */

@@ -9,7 +9,7 @@ import { Share } from "./share.js";
 import { Sidebar } from "./sidebar.js";
 import { Switcher } from "./switcher.js";
 
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { DialogProps } from "./modal.js" */
 
 const DIALOGS = {

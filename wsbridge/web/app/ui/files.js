@@ -8,8 +8,8 @@ import { useElement, useLoaded } from "./hooks.js";
 import { arrowsMoveAmong, html, withValue } from "./html.js";
 import { Icon } from "./icons.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Entry } from "../net/files.js" */
 
 /** The filter reaches the rest of a larger directory. */

@@ -1,4 +1,4 @@
-import { commandsFor, runCommand, shortcutOf } from "../model/commands.js";
+import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Modal } from "./modal.js";
 

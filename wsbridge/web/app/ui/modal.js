@@ -3,8 +3,8 @@ import { useElement } from "./hooks.js";
 import { html } from "./html.js";
 
 /** @import { ComponentChildren } from "preact" */
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 
 /** @typedef {{workspace: Workspace, session: SessionInfo, close: () => void}} DialogProps */
 

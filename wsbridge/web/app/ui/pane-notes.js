@@ -1,12 +1,12 @@
 // What floats over one pane: why it has stopped, whose size it has, and the way back from history.
 
-import { commandsFor, runCommand } from "../model/commands.js";
 import { describeExit } from "../model/sessions.js";
+import { commandsFor, runCommand } from "../workspace/commands.js";
 import { html, keepFocus } from "./html.js";
 import { Icon } from "./icons.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Pane } from "../terminal/pane.js" */
 
 const KICKED = 4002;

@@ -1,8 +1,8 @@
-import { switchPaired } from "../model/actions.js";
-import { commandsFor } from "../model/commands.js";
 import { attempt } from "../model/notices.js";
 import { isConfined, nameOf } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
+import { switchPaired } from "../workspace/actions.js";
+import { commandsFor } from "../workspace/commands.js";
 import { Choice, CommandButton, MenuButton } from "./controls.js";
 import { FindBar } from "./find-bar.js";
 import { useElement } from "./hooks.js";
@@ -11,8 +11,8 @@ import { Icon } from "./icons.js";
 import { PaneNotes } from "./pane-notes.js";
 import { activityOf, StateDot } from "./sidebar.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Pane } from "../terminal/pane.js" */
 
 /** @param {{workspace: Workspace, id: string, pane: Pane, place?: object}} props with no place, the pane is hidden */

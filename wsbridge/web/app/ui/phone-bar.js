@@ -1,11 +1,11 @@
-import { openPaired } from "../model/actions.js";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
+import { openPaired } from "../workspace/actions.js";
 import { Choice, IconButton, MenuButton } from "./controls.js";
 import { html } from "./html.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 
 /**
  * The strip above the terminal on a phone.

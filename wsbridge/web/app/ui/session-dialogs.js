@@ -8,7 +8,7 @@ import { useElement } from "./hooks.js";
 import { html } from "./html.js";
 import { Sheet } from "./modal.js";
 
-/** @import { Viewer } from "../model/types.js" */
+/** @import { Viewer } from "../net/types.js" */
 /** @import { DialogProps } from "./modal.js" */
 
 /** @param {DialogProps} props */

@@ -1,11 +1,11 @@
-import { commandsFor } from "../model/commands.js";
 import { nameOf } from "../model/sessions.js";
+import { commandsFor } from "../workspace/commands.js";
 import { CommandButton, MenuButton } from "./controls.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Icon } from "./icons.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 
 /**
  * The list of sessions: a column on a desktop, and a drawer on a phone.

@@ -1,14 +1,14 @@
 import { useLayoutEffect } from "preact/hooks";
-import { commandsFor, runCommand, shortcutOf } from "../model/commands.js";
 import { arrange, moveDivider, slice, WHOLE } from "../model/layout.js";
 import { redraw } from "../model/redraw.js";
 import { compact } from "../model/settings.js";
+import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
 import { useElement } from "./hooks.js";
 import { html } from "./html.js";
 import { PaneView } from "./pane-view.js";
 
 /** @import { Divider, Rect } from "../model/layout.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 
 const KEY_STEP = 0.02;
 

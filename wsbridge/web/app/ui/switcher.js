@@ -1,14 +1,14 @@
 import { useState } from "preact/hooks";
-import { commandsFor, runCommand, shortcutOf } from "../model/commands.js";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
+import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
 import { useElement } from "./hooks.js";
 import { html, withValue } from "./html.js";
 import { Modal } from "./modal.js";
 import { activityOf, StateDot } from "./sidebar.js";
 
-/** @import { SessionInfo } from "../model/types.js" */
-/** @import { Workspace } from "../model/workspace.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { DialogProps } from "./modal.js" */
 
 /**

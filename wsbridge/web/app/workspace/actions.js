@@ -1,13 +1,13 @@
 // What the user can ask the server to do to sessions.
 
+import { shellQuote } from "../model/paths.js";
+import { isConfined } from "../model/sessions.js";
+import { compact, settings } from "../model/settings.js";
+import { upload } from "../model/uploads.js";
 import { estimateSize } from "../terminal/fit.js";
-import { shellQuote } from "./paths.js";
-import { isConfined } from "./sessions.js";
-import { compact, settings } from "./settings.js";
-import { upload } from "./uploads.js";
 
-/** @import { Direction } from "./layout.js" */
-/** @import { SessionInfo } from "./types.js" */
+/** @import { Direction } from "../model/layout.js" */
+/** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**

@@ -1,17 +1,17 @@
+import { alertAbout } from "../model/alerts.js";
+import { attempt, notify } from "../model/notices.js";
+import { redraw, redrawSoon } from "../model/redraw.js";
+import { Sessions } from "../model/sessions.js";
+import { compact } from "../model/settings.js";
+import { load, save } from "../model/storage.js";
+import { Views } from "../model/views.js";
 import { Connection } from "../net/connection.js";
 import { dial, linkedSession, needsLogin, root, sessionAddress } from "../net/site.js";
 import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
-import { alertAbout } from "./alerts.js";
-import { attempt, notify } from "./notices.js";
-import { redraw, redrawSoon } from "./redraw.js";
-import { Sessions } from "./sessions.js";
-import { compact } from "./settings.js";
-import { load, save } from "./storage.js";
-import { Views } from "./views.js";
 
-/** @import { ListEvent } from "./sessions.js" */
-/** @import { Identity, Permission, SessionInfo } from "./types.js" */
+/** @import { ListEvent } from "../model/sessions.js" */
+/** @import { Identity, Permission, SessionInfo } from "../net/types.js" */
 
 /**
  * @typedef {object} OpenDialog

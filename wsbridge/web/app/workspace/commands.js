@@ -1,11 +1,11 @@
 // Everything that can be done from the switcher, a menu, a button or the keyboard.
 
+import { attempt } from "../model/notices.js";
+import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
 import { logOut } from "../net/site.js";
 import { closeSession, createSession, cycleFocus, openPaired, restartSession } from "./actions.js";
-import { attempt } from "./notices.js";
-import { changeSettings, compact, setFontSize, settings } from "./settings.js";
 
-/** @import { SessionInfo } from "./types.js" */
+/** @import { SessionInfo } from "../net/types.js" */
 /** @import { OpenDialog, Workspace } from "./workspace.js" */
 
 /**
