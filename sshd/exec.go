@@ -93,6 +93,8 @@ func (ch *channel) executeOnTerminal(ctx context.Context, request launch.Request
 	if err := applyModes(slave, ch.terminal.modes); err != nil {
 		return exit{}, fmt.Errorf("cannot set the terminal's modes: %w", err)
 	}
+	resize := func(window pty.Window) { _ = pty.SetWindow(master, window) } // fails only once it is closed
+	resize(<-ch.terminal.windows)
 	request.Term = ch.terminal.name
 	request.Env = append(request.Env, "SSH_TTY="+slave.Name())
 	cmd, err := ch.command(request)
@@ -106,10 +108,7 @@ func (ch *channel) executeOnTerminal(ctx context.Context, request launch.Request
 		return exit{}, err
 	}
 
-	follow(ctx, &ch.tasks, ch.terminal.resized, func(struct{}) {
-		size := ch.terminal.Size()
-		_ = pty.Resize(master, size.Cols, size.Rows)
-	})
+	follow(ctx, &ch.tasks, ch.terminal.windows, resize)
 	ch.tasks.start(func() { _, _ = io.Copy(master, ch.stream) }) // a terminal's input has no end to pass on
 	ch.tasks.start(func() {
 		if _, err := await(ctx, cmd, exited); err == nil {

@@ -8,6 +8,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -21,8 +22,21 @@ type terminal struct {
 	*verbs.Terminal // holds the latest size
 	name            string
 	modes           []byte
-	// resized wakes a plain command's pty to take the latest size. The request loop never waits for it.
-	resized chan struct{}
+	// windows holds the latest size, with its pixels, until a plain command's pty takes it.
+	windows chan pty.Window
+}
+
+// setWindow never waits, since only the request loop calls it.
+func (t *terminal) setWindow(width, height uint32) {
+	select {
+	case <-t.windows:
+	default:
+	}
+	size := t.Size()
+	t.windows <- pty.Window{
+		Col: uint16(size.Cols), Row: uint16(size.Rows),
+		Xpixel: uint16(min(width, math.MaxUint16)), Ypixel: uint16(min(height, math.MaxUint16)),
+	}
 }
 
 func (ch *channel) requestTerminal(payload []byte) error {
@@ -43,9 +57,10 @@ func (ch *channel) requestTerminal(payload []byte) error {
 	ch.terminal = &terminal{
 		name:     cmp.Or(args.Name, "dumb"),
 		Terminal: verbs.NewTerminal(clampSize(cmp.Or(args.Cols, defaultCols), cmp.Or(args.Rows, defaultRows))),
-		resized:  make(chan struct{}, 1),
+		windows:  make(chan pty.Window, 1),
 		modes:    args.Modes,
 	}
+	ch.terminal.setWindow(args.Width, args.Height)
 	return nil
 }
 
@@ -58,10 +73,7 @@ func (ch *channel) changeWindow(payload []byte) error {
 		return errors.New("no terminal has such a size")
 	}
 	ch.terminal.Resize(clampSize(args.Cols, args.Rows))
-	select {
-	case ch.terminal.resized <- struct{}{}:
-	default:
-	}
+	ch.terminal.setWindow(args.Width, args.Height)
 	return nil
 }
 

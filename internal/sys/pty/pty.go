@@ -54,9 +54,15 @@ func enableUTF8(fd int) error {
 
 // Resize sets the terminal's size, which signals the program in its foreground.
 func Resize(master *os.File, cols, rows int) error {
-	return Control(master, func(fd int) error {
-		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(cols), Row: uint16(rows)})
-	})
+	return SetWindow(master, Window{Col: uint16(cols), Row: uint16(rows)})
+}
+
+// A Window is a terminal's size in cells and in pixels.
+type Window = unix.Winsize
+
+// SetWindow is Resize for a terminal whose size in pixels is known too.
+func SetWindow(master *os.File, window Window) error {
+	return Control(master, func(fd int) error { return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &window) })
 }
 
 // Foreground returns the process group that has the terminal.
