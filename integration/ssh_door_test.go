@@ -20,7 +20,7 @@ func TestSSHTellsVerbsFromCommands(t *testing.T) {
 	s.Await("work", `\$HOME \| \* it's`)
 	expectWords(t, c.run(`ssh box 'panemux list | grep -c work'`), "1")
 	expectWords(t, c.run(`ssh box "send work it's" 2>err || echo $?; grep -c 'closing quote' err`), "125 1")
-	expectWords(t, c.run(`ssh -s box missing 2>err || echo $?; grep -c missing err`), "125 1")
+	expectWords(t, c.run(`ssh -s box missing 2>err || echo $?; grep -c 'subsystem request failed' err`), "255 1")
 	// On a terminal, a message is in the one stream and ends as a raw terminal needs.
 	expectWords(t, c.run(`ssh -tt box attach missing 2>err | tail -c 2 | od -An -c; cat err`), `\r \n`)
 	expectWords(t, c.run(`ssh box true; ssh -tt box true; ssh -T box >/dev/null; ssh box list | wc -l`), "2")

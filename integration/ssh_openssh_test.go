@@ -91,6 +91,14 @@ var sshCases = []struct {
 			awk -v me=$(id -un) '{print $1, $3 == me, $6, $7, $8, $9}'`),
 		"drwxr-x--T 1 Feb 3 2001 dir -rwSr--r-- 1 Feb 3 2001 file lrwxrwxrwx 1 Feb 3 2001 link -rwSr--r-- 1 Feb 3 2001 file",
 	},
+	{"sftp lists the dots", shellCase(`
+		mkdir -m 750 $R/dir; chmod 711 $R
+		printf '@cd %s/dir\n@ls -la\n' $R | sftp -b - box | awk '{print $1, $9}'`), "drwxr-x--- . drwx--x--x .."},
+	{"sftp changes a link itself", shellCase(`
+		: >$R/file; chmod 600 $R/file; ln -s file $R/link; ln -s nowhere $R/dangling
+		printf 'cd %s\nchgrp -h %s dangling\n-chmod -h 666 link\n' $R $(id -g) | sftp -b - box >log 2>&1
+		stat -c %a $R/file`), "600"},
+	{"unknown subsystem", shellCase(`ssh -s box netconf 2>err || echo $?`), "255"},
 	{"sftp refusals", shellCase(`
 		mkdir $R/dir; : >$R/file; : >$R/other
 		for request in 'rm dir' 'rmdir file' 'mkdir dir' 'rename -l file other'; do

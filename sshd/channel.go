@@ -14,6 +14,8 @@ import (
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+	"github.com/panemux/panemux/sshd/internal/sftp"
 )
 
 var (
@@ -90,38 +92,47 @@ func (ch *channel) handle(request *gossh.Request) (program, error) {
 	case "auth-agent-req@openssh.com":
 		return nil, ch.requestAgent()
 	case "shell":
-		return ch.choose(request.Type, ""), nil
+		return ch.choose(request.Type, "")
 	case "exec", "subsystem":
 		var args struct{ Text string }
 		if err := gossh.Unmarshal(request.Payload, &args); err != nil {
 			return nil, err
 		}
-		return ch.choose(request.Type, args.Text), nil
+		return ch.choose(request.Type, args.Text)
 	}
 	return nil, errUnsupported
 }
 
 // choose returns the program for a shell, exec or subsystem request.
-func (ch *channel) choose(kind, text string) program {
+func (ch *channel) choose(kind, text string) (program, error) {
 	if forced, ok := ch.caller.ForcedCommand(); ok {
 		ch.caller.Identity = ch.caller.InForcedCommand()
 		if text != "" {
 			ch.env = append(ch.env, "SSH_ORIGINAL_COMMAND="+text)
 		}
-		if forced == "internal-sftp" {
-			return ch.serveFiles
+		if isFilesCommand(forced) {
+			return ch.forcedFiles(kind, forced), nil
 		}
-		return ch.commandLine(cmp.Or(forced, "true")) // an empty line would be a login shell
+		return ch.commandLine(cmp.Or(forced, "true")), nil // an empty line would be a login shell
 	}
 	switch {
 	case kind == "subsystem" && text == "sftp":
-		return ch.serveFiles
+		return ch.serveFiles(sftp.Options{}), nil
 	case kind == "subsystem":
-		return ch.verb([]string{"attach", "--", text})
+		return ch.sessionAsSubsystem(text)
 	case text == "" && ch.terminal != nil:
-		return ch.verb(nil)
+		return ch.verb(nil), nil
 	}
-	return ch.commandLine(text)
+	return ch.commandLine(text), nil
+}
+
+// sessionAsSubsystem fails the request for a name that is no session's, which is how a client
+// learns that a server lacks a subsystem. Any other trouble is for attach to explain.
+func (ch *channel) sessionAsSubsystem(name string) (program, error) {
+	if _, err := ch.service.Session(ch.caller, keys.View, name); name == "" || errors.Is(err, sessions.ErrNotFound) {
+		return nil, errUnsupported
+	}
+	return ch.verb([]string{"attach", "--", name}), nil
 }
 
 func (ch *channel) commandLine(line string) program {

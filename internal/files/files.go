@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // FS is a view of the host's files. It is safe for concurrent use.
@@ -30,6 +32,9 @@ func Host(home string) *FS {
 func Confine(dir string, secrets []string) *FS {
 	return &FS{home: dir, jail: &jail{dir: dir, secrets: secrets}}
 }
+
+// From returns the same files, with relative names starting at dir.
+func (w *FS) From(dir string) *FS { return &FS{home: w.Abs(dir), jail: w.jail} }
 
 // Home is the directory that relative names start from.
 func (w *FS) Home() string { return w.home }
@@ -149,6 +154,17 @@ func (w *FS) Chown(name string, uid, gid int) error {
 // Chtimes sets a file's access and modification times.
 func (w *FS) Chtimes(name string, atime, mtime time.Time) error {
 	return w.with("chtimes", name, target, func(path string) error { return os.Chtimes(path, atime, mtime) })
+}
+
+// Lchown is Chown for a symbolic link itself.
+func (w *FS) Lchown(name string, uid, gid int) error {
+	return w.with("lchown", name, entry, func(path string) error { return os.Lchown(path, uid, gid) })
+}
+
+// Lchtimes is Chtimes for a symbolic link itself.
+func (w *FS) Lchtimes(name string, atime, mtime time.Time) error {
+	times := []unix.Timeval{unix.NsecToTimeval(atime.UnixNano()), unix.NsecToTimeval(mtime.UnixNano())}
+	return w.with("lchtimes", name, entry, func(path string) error { return unix.Lutimes(path, times) })
 }
 
 // with calls do with a path that leads to name, and reports a failure under the client's name for the file.

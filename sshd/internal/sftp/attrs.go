@@ -1,6 +1,7 @@
 package sftp
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -114,6 +115,16 @@ func (f namedFile) Truncate(size int64) error {
 	}
 	defer file.Close()
 	return file.Truncate(size)
+}
+
+type link namedFile
+
+func (link) Truncate(int64) error       { return errors.ErrUnsupported }
+func (link) Chmod(fs.FileMode) error    { return errors.ErrUnsupported }
+func (l link) Chown(uid, gid int) error { return l.files.Lchown(l.path, uid, gid) }
+
+func (l link) Chtimes(atime, mtime time.Time) error {
+	return l.files.Lchtimes(l.path, atime, mtime)
 }
 
 type openFile struct{ *os.File }

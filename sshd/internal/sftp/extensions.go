@@ -1,7 +1,6 @@
 package sftp
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,23 +17,28 @@ import (
 // extensions are described in OpenSSH's PROTOCOL file, section 4.
 var extensions = map[string]struct {
 	version string
-	serve   handler
+	request
 }{
-	"posix-rename@openssh.com":       {"1", command((*server).posixRename)},
-	"hardlink@openssh.com":           {"1", command((*server).hardlink)},
-	"fsync@openssh.com":              {"1", command((*server).fsync)},
-	"statvfs@openssh.com":            {"2", query((*server).statvfs)},
-	"fstatvfs@openssh.com":           {"2", query((*server).fstatvfs)},
-	"expand-path@openssh.com":        {"1", query((*server).expandPath)},
-	"users-groups-by-id@openssh.com": {"1", query((*server).namesByID)},
-	"copy-data":                      {"1", command((*server).copyData)},
-	"limits@openssh.com":             {"1", limits},
+	"posix-rename@openssh.com":       {"1", request{"posix-rename", changes, command((*server).posixRename)}},
+	"hardlink@openssh.com":           {"1", request{"hardlink", changes, command((*server).hardlink)}},
+	"fsync@openssh.com":              {"1", request{"fsync", changes, command((*server).fsync)}},
+	"lsetstat@openssh.com":           {"1", request{"lsetstat", changes, command((*server).lsetstat)}},
+	"copy-data":                      {"1", request{"copy-data", changes, command((*server).copyData)}},
+	"statvfs@openssh.com":            {"2", request{"statvfs", looks, query((*server).statvfs)}},
+	"fstatvfs@openssh.com":           {"2", request{"fstatvfs", looks, query((*server).fstatvfs)}},
+	"expand-path@openssh.com":        {"1", request{"expand-path", looks, query((*server).expandPath)}},
+	"home-directory":                 {"1", request{"home-directory", looks, query((*server).homeDirectory)}},
+	"users-groups-by-id@openssh.com": {"1", request{"users-groups-by-id", looks, query((*server).namesByID)}},
+	"limits@openssh.com":             {"1", request{"limits", looks, limits}},
 }
 
-func versionReply() reply {
+// versionReply leaves out the extensions that would be refused, so that clients do without them.
+func (s *server) versionReply() reply {
 	r := newReply(fxpVersion)
 	for _, name := range slices.Sorted(maps.Keys(extensions)) {
-		r = r.string(name).string(extensions[name].version)
+		if extension := extensions[name]; s.options.permit(extension.request) {
+			r = r.string(name).string(extension.version)
+		}
 	}
 	return r
 }
@@ -42,14 +46,6 @@ func versionReply() reply {
 type extendedArgs struct {
 	Name string
 	Args []byte `ssh:"rest"`
-}
-
-func (s *server) extended(args extendedArgs) (reply, error) {
-	extension, ok := extensions[args.Name]
-	if !ok {
-		return nil, errors.ErrUnsupported
-	}
-	return extension.serve(s, args.Args)
 }
 
 // limits lets a client move maxData bytes per request where it would otherwise move 32 KiB.
@@ -115,6 +111,12 @@ func (s *server) expandPath(args pathArgs) (reply, error) {
 		home = account.HomeDir
 	}
 	return s.realpath(pathArgs{home + "/" + rest})
+}
+
+type userArgs struct{ Name string }
+
+func (s *server) homeDirectory(args userArgs) (reply, error) {
+	return s.expandPath(pathArgs{"~" + args.Name})
 }
 
 type idArgs struct{ Users, Groups []byte }

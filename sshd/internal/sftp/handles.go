@@ -19,6 +19,8 @@ const (
 	openCreate
 	openTruncate
 	openExclusive
+
+	openToChange = openWrite | openCreate | openTruncate
 )
 
 // neverBlock keeps the opening of a FIFO or a terminal from waiting for its other end.
@@ -36,6 +38,7 @@ type handle struct {
 	// flags are those of the open request; a directory has none.
 	flags         uint32
 	read, written int64
+	listed        bool // the directory's first entries have been sent
 }
 
 type openArgs struct {
@@ -48,6 +51,9 @@ func (s *server) open(args openArgs) (reply, error) {
 	a, err := parseAttrs(args.Attrs)
 	if err != nil {
 		return nil, err
+	}
+	if s.options.readOnly && args.Flags&openToChange != 0 {
+		return nil, fs.ErrPermission
 	}
 	return s.newHandle(&handle{path: args.Path, flags: args.Flags}, systemFlags(args.Flags), a.permOr(0o666))
 }
@@ -78,11 +84,13 @@ func (s *server) newHandle(h *handle, flags int, perm fs.FileMode) (reply, error
 	if len(s.handles) >= maxHandles {
 		return nil, errTooManyHandles
 	}
-	file, err := s.files.OpenFile(h.path, flags|neverBlock, perm)
+	err := s.create(h.path, perm, func(perm fs.FileMode) (err error) {
+		h.file, err = s.files.OpenFile(h.path, flags|neverBlock, perm)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	h.file = file
 	s.lastHandle++
 	name := strconv.FormatUint(s.lastHandle, 10)
 	s.handles[name] = h
@@ -102,7 +110,7 @@ func (s *server) close(args handleArgs) error {
 		return err
 	}
 	delete(s.handles, args.Handle)
-	if h.flags&(openWrite|openCreate|openTruncate) != 0 {
+	if h.flags&openToChange != 0 {
 		s.audit(fmt.Sprintf("wrote %d bytes to %s", h.written, h.path))
 	}
 	if h.flags == openRead || h.read > 0 {

@@ -1,9 +1,12 @@
 package sftp
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os/user"
+	"path"
 	"strconv"
 	"syscall"
 	"time"
@@ -22,6 +25,9 @@ func (s *server) readdir(args handleArgs) (reply, error) {
 		return nil, err
 	}
 	entries, err := h.file.Readdir(entriesPerReply)
+	if !h.listed && (err == nil || errors.Is(err, io.EOF)) {
+		h.listed, entries = true, append(s.dotEntries(h), entries...)
+	}
 	if len(entries) == 0 {
 		return nil, err
 	}
@@ -31,6 +37,29 @@ func (s *server) readdir(args handleArgs) (reply, error) {
 	}
 	return r, nil
 }
+
+// dotEntries returns "." and "..", which package os leaves out.
+// A directory whose parent is out of reach is its own parent, as the root is.
+func (s *server) dotEntries(h *handle) []fs.FileInfo {
+	self, err := h.file.Stat()
+	if err != nil {
+		return nil
+	}
+	parent := self
+	if dir, err := s.files.RealPath(h.path); err == nil {
+		if info, err := s.files.Stat(path.Dir(dir)); err == nil {
+			parent = info
+		}
+	}
+	return []fs.FileInfo{renamed{self, "."}, renamed{parent, ".."}}
+}
+
+type renamed struct {
+	fs.FileInfo
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
 
 // longName is the file's line of "ls -l", which clients show as it is or even parse.
 func (s *server) longName(info fs.FileInfo) string {

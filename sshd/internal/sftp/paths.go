@@ -16,12 +16,41 @@ func (s *server) setstat(args attrArgs) error {
 	return setAttrs(namedFile{s.files, args.Target}, args.Attrs)
 }
 
+// lsetstat is setstat that does not follow a symbolic link. A link has no size or mode to set.
+func (s *server) lsetstat(args attrArgs) error {
+	info, err := s.files.Lstat(args.Target)
+	if err != nil {
+		return err
+	}
+	if info.Mode().Type() != fs.ModeSymlink {
+		return s.setstat(args)
+	}
+	return setAttrs(link{s.files, args.Target}, args.Attrs)
+}
+
 func (s *server) mkdir(args attrArgs) error {
 	a, err := parseAttrs(args.Attrs)
 	if err != nil {
 		return err
 	}
-	return s.files.Mkdir(args.Target, a.permOr(0o777))
+	return s.create(args.Target, a.permOr(0o777), func(perm fs.FileMode) error { return s.files.Mkdir(args.Target, perm) })
+}
+
+// create calls do, which may create name, under the options' umask. The process's own
+// is every client's and cannot change, so what that takes away is put back afterwards.
+func (s *server) create(name string, perm fs.FileMode, do func(fs.FileMode) error) error {
+	if s.options.umask == nil {
+		return do(perm)
+	}
+	perm &^= *s.options.umask
+	_, before := s.files.Stat(name)
+	if err := do(perm); err != nil {
+		return err
+	}
+	if info, err := s.files.Stat(name); err == nil && before != nil {
+		_ = s.files.Chmod(name, info.Mode()&^fs.ModePerm|perm) // not every file system has modes
+	}
+	return nil
 }
 
 // FS.Remove takes files and directories alike; each of these requests takes one kind.

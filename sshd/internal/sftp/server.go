@@ -48,25 +48,28 @@ type FS interface {
 	Chmod(name string, mode fs.FileMode) error
 	Chown(name string, uid, gid int) error
 	Chtimes(name string, atime, mtime time.Time) error
+	Lchown(name string, uid, gid int) error
+	Lchtimes(name string, atime, mtime time.Time) error
 	RealPath(name string) (string, error)
 }
 
 type server struct {
-	files FS
-	audit func(event string)
+	files   FS
+	options Options
+	audit   func(event string)
 
 	handles    map[string]*handle
 	lastHandle uint64
 	names      ownerNames
 
-	request   []byte // reused for every request
+	packet    []byte // reused for every request
 	dataReply reply  // reused for every read
 }
 
 // Serve answers the requests on stream until it ends, which is no error between
 // two requests. It tells audit of each file read, written, renamed or removed.
-func Serve(stream io.ReadWriter, files FS, audit func(event string)) error {
-	s := &server{files: files, audit: audit, handles: map[string]*handle{}, names: newOwnerNames()}
+func Serve(stream io.ReadWriter, files FS, options Options, audit func(event string)) error {
+	s := &server{files: files, options: options, audit: audit, handles: map[string]*handle{}, names: newOwnerNames()}
 	defer s.closeHandles()
 	for {
 		packet, err := s.receive(stream)
@@ -91,29 +94,56 @@ func (s *server) receive(r io.Reader) ([]byte, error) {
 	if length < packetHeader || length > maxPacket {
 		return nil, fmt.Errorf("an SFTP packet must have %d to %d bytes, not %d", packetHeader, maxPacket, length)
 	}
-	s.request = slices.Grow(s.request[:0], int(length))[:length]
-	_, err := io.ReadFull(r, s.request)
+	s.packet = slices.Grow(s.packet[:0], int(length))[:length]
+	_, err := io.ReadFull(r, s.packet)
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
-	return s.request, err
+	return s.packet, err
 }
 
 func (s *server) answer(packet []byte) []byte {
 	kind, id, args := packet[0], binary.BigEndian.Uint32(packet[1:]), packet[packetHeader:]
 	if kind == fxpInit {
-		return versionReply().seal(version) // the version stands where other packets have an id
+		return s.versionReply().seal(version) // the version stands where other packets have an id
 	}
-	serve, ok := requests[kind]
-	if !ok {
-		return statusReply(errors.ErrUnsupported).seal(id)
-	}
-	r, err := serve(s, args)
+	r, err := s.carryOut(kind, args)
 	if r == nil || err != nil {
 		r = statusReply(err)
 	}
 	return r.seal(id)
 }
+
+func (s *server) carryOut(kind byte, args []byte) (reply, error) {
+	r, known := requests[kind]
+	if kind == fxpExtended {
+		var extended extendedArgs
+		if ssh.Unmarshal(args, &extended) != nil {
+			return nil, errMalformed
+		}
+		e, ok := extensions[extended.Name]
+		r, known, args = e.request, ok, extended.Args
+	}
+	switch {
+	case !known:
+		return nil, errors.ErrUnsupported
+	case !s.options.permit(r):
+		return nil, fs.ErrPermission
+	}
+	return r.serve(s, args)
+}
+
+// A request is one kind of thing that a client may ask.
+type request struct {
+	name   string // as in the lists of internal-sftp's -p and -P
+	effect effect
+	serve  handler
+}
+
+// An effect says whether a read-only server refuses a request.
+type effect bool
+
+const looks, changes effect = false, true
 
 // A handler carries out one request. With no reply and no error, the client is told "OK".
 type handler func(s *server, args []byte) (reply, error)
@@ -134,24 +164,23 @@ func command[Args any](method func(*server, Args) error) handler {
 	return query(func(s *server, args Args) (reply, error) { return nil, method(s, args) })
 }
 
-var requests = map[byte]handler{
-	fxpOpen:     query((*server).open),
-	fxpClose:    command((*server).close),
-	fxpRead:     query((*server).read),
-	fxpWrite:    command((*server).write),
-	fxpLstat:    query((*server).lstat),
-	fxpFstat:    query((*server).fstat),
-	fxpSetstat:  command((*server).setstat),
-	fxpFsetstat: command((*server).fsetstat),
-	fxpOpendir:  query((*server).opendir),
-	fxpReaddir:  query((*server).readdir),
-	fxpRemove:   command((*server).remove),
-	fxpMkdir:    command((*server).mkdir),
-	fxpRmdir:    command((*server).rmdir),
-	fxpRealpath: query((*server).realpath),
-	fxpStat:     query((*server).stat),
-	fxpRename:   command((*server).rename),
-	fxpReadlink: query((*server).readlink),
-	fxpSymlink:  command((*server).symlink),
-	fxpExtended: query((*server).extended),
+var requests = map[byte]request{
+	fxpOpen:     {"open", looks, query((*server).open)}, // which checks its own flags
+	fxpClose:    {"close", looks, command((*server).close)},
+	fxpRead:     {"read", looks, query((*server).read)},
+	fxpWrite:    {"write", changes, command((*server).write)},
+	fxpLstat:    {"lstat", looks, query((*server).lstat)},
+	fxpFstat:    {"fstat", looks, query((*server).fstat)},
+	fxpSetstat:  {"setstat", changes, command((*server).setstat)},
+	fxpFsetstat: {"fsetstat", changes, command((*server).fsetstat)},
+	fxpOpendir:  {"opendir", looks, query((*server).opendir)},
+	fxpReaddir:  {"readdir", looks, query((*server).readdir)},
+	fxpRemove:   {"remove", changes, command((*server).remove)},
+	fxpMkdir:    {"mkdir", changes, command((*server).mkdir)},
+	fxpRmdir:    {"rmdir", changes, command((*server).rmdir)},
+	fxpRealpath: {"realpath", looks, query((*server).realpath)},
+	fxpStat:     {"stat", looks, query((*server).stat)},
+	fxpRename:   {"rename", changes, command((*server).rename)},
+	fxpReadlink: {"readlink", looks, query((*server).readlink)},
+	fxpSymlink:  {"symlink", changes, command((*server).symlink)},
 }

@@ -28,7 +28,7 @@ func connect(t *testing.T, files FS) *client.Client {
 	ours, theirs := net.Pipe()
 	served := make(chan error)
 	go func() {
-		err := Serve(ours, files, func(string) {})
+		err := Serve(ours, files, Options{}, func(string) {})
 		ours.Close()
 		served <- err
 	}()
@@ -186,11 +186,16 @@ func TestConfinedFilesStayConfined(t *testing.T) {
 // exchange sends packets that the client above cannot, all at once and then the end of input.
 func exchange(t testing.TB, home string, requests ...reply) (replies [][]byte, events []string) {
 	t.Helper()
+	return exchangeWith(t, files.Host(home), Options{}, requests...)
+}
+
+func exchangeWith(t testing.TB, fsys FS, options Options, requests ...reply) (replies [][]byte, events []string) {
+	t.Helper()
 	var in, out bytes.Buffer
 	for id, request := range requests {
 		in.Write(request.seal(uint32(id)))
 	}
-	check(t, Serve(duplex{&in, &out}, files.Host(home), func(event string) { events = append(events, event) }))
+	check(t, Serve(duplex{&in, &out}, fsys, options, func(event string) { events = append(events, event) }))
 	for out.Len() > 0 {
 		replies = append(replies, out.Next(int(binary.BigEndian.Uint32(out.Next(lengthSize)))))
 	}
@@ -255,7 +260,7 @@ func TestBadRequestsGetAStatus(t *testing.T) {
 
 func TestBrokenFramingEndsTheSession(t *testing.T) {
 	for _, input := range []string{"\xff\xff\xff\xff", "\x00\x00\x00\x01x", "\x00\x00\x00\x09", "\x00\x00"} {
-		if Serve(duplex{strings.NewReader(input), io.Discard}, files.Host(t.TempDir()), nil) == nil {
+		if Serve(duplex{strings.NewReader(input), io.Discard}, files.Host(t.TempDir()), Options{}, nil) == nil {
 			t.Errorf("no error for %q", input)
 		}
 	}
