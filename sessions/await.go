@@ -70,9 +70,7 @@ func (s *Session) AwaitIdle(ctx context.Context, quiet time.Duration) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		s.mu.Lock()
-		wait = quiet - time.Since(s.facts.LastActivity)
-		s.mu.Unlock()
+		wait = quiet - time.Since(s.listing.read().LastActivity)
 	}
 	return nil
 }

@@ -45,13 +45,14 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 		st.remove(replaced)
 	}
 	st.mu.Lock()
-	defer st.mu.Unlock()
-	delete(st.starting, id)
 	if err != nil {
+		delete(st.names, id)
+		st.mu.Unlock()
 		return nil, err
 	}
 	st.sessions[id] = s
-	if st.closed {
+	st.mu.Unlock()
+	if st.ctx.Err() != nil { // Shutdown may have missed it.
 		s.suspend()
 	}
 	s.publish(EventCreated, "")
@@ -62,7 +63,7 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 // makeRoom drops the session that exited first, if the store is full.
 func (st *Store) makeRoom() {
 	st.mu.Lock()
-	full := len(st.sessions)+len(st.starting) >= st.config.MaxSessions
+	full := len(st.names) >= st.config.MaxSessions
 	st.mu.Unlock()
 	if !full {
 		return
@@ -76,25 +77,21 @@ func (st *Store) makeRoom() {
 func (st *Store) reserve(name string, replaced *Session) (id string, err error) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.closed {
+	if st.ctx.Err() != nil {
 		return "", ErrShutdown
 	}
-	if len(st.sessions)+len(st.starting) >= st.config.MaxSessions {
+	if len(st.names) >= st.config.MaxSessions {
 		return "", fmt.Errorf("%w: the server holds %d sessions; close one, or raise --max-sessions", ErrLimit, st.config.MaxSessions)
 	}
 	if err := st.checkNameLocked(name, replaced); err != nil {
 		return "", err
 	}
-	id = newID()
-	st.starting[id] = name
+	random := make([]byte, idBytes)
+	_, _ = rand.Read(random) // It never fails.
+	id = hex.EncodeToString(random)
+	st.names[id] = name
 	st.workers.Add(1)
 	return id, nil
-}
-
-func newID() string {
-	var id [idBytes]byte
-	_, _ = rand.Read(id[:]) // It never fails.
-	return hex.EncodeToString(id[:])
 }
 
 func (st *Store) start(id string, spec Spec) (*Session, error) {
@@ -112,18 +109,20 @@ func (st *Store) start(id string, spec Spec) (*Session, error) {
 		ID: id, Spec: spec, Command: cmp.Or(strings.Join(spec.Argv, " "), filepath.Base(st.config.Launcher.Shell())),
 		Size: spec.Size, Dir: spec.Dir, Epoch: 1, CreatedAt: now, LastActivity: now,
 	})
-	if err := s.recorder.begin(s); err != nil {
-		return nil, err
+	if spec.Record {
+		if err := s.recorder.begin(spec.Size, st.config.RecordingsSize); err != nil {
+			return nil, err
+		}
 	}
 	s.routeAgentLocked()
 	if err := s.spawn(command); err != nil {
 		s.recorder.close()
-		_ = os.Remove(st.recordingPath(id))
-		s.discard()
+		_ = os.Remove(s.recorder.path)
+		s.saver.discard()
 		return nil, err
 	}
 	close(s.ready)
-	s.saveChanges()
+	s.saver.saveChanges()
 	return s, nil
 }
 
@@ -146,6 +145,7 @@ func (s *Session) spawn(command launch.Command) error {
 		return fmt.Errorf("%w: %q: %w", ErrSpawn, command.Path, err)
 	}
 	s.facts.PID = s.program.PID
+	s.listLocked()
 	return nil
 }
 

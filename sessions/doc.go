@@ -5,7 +5,7 @@
 // by offset, so nothing is queued per viewer. The Store holds the sessions, and gets them back
 // from the keeper process after a restart.
 //
-// Locks are taken in this order: Store.mu; Session.saveMu or announcer.mu; Session.mu; then
-// recorder.mu or broadcaster.mu.
+// Locks are taken in this order: saver.mu or announcer.mu; Session.mu; then any one of the others.
+// A look-up takes only Store.mu and listing.mu, under which nothing is painted or written.
 // None is held while waiting on a viewer or a program.
 package sessions

@@ -148,9 +148,10 @@ func (s *Session) publishNotice(notice vt.Notice) {
 	}
 }
 
-// changedLocked arranges for the session to be saved and announced, soon rather than at once.
+// changedLocked lists the session as it is, and arranges for it to be saved and announced soon.
 func (s *Session) changedLocked() {
-	s.unsaved = true
+	s.listLocked()
+	s.saver.saved.Store(false)
 	if s.updating {
 		return
 	}

@@ -2,6 +2,9 @@ package sessions
 
 import (
 	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/panemux/panemux/internal/sys/pty"
@@ -51,19 +54,16 @@ type ViewerInfo struct {
 
 // Info describes the session as it is now.
 func (s *Session) Info() Info {
-	s.refreshDir()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f := &s.facts
+	s.listing.refreshDir(s.programDir())
+	f := s.listing.read()
 	state := Running
 	if !f.ExitedAt.IsZero() {
 		state = Exited
 	}
 	return Info{
-		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode,
-		Command: f.Command,
-		Dir:     f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
-		Viewers: s.viewerInfosLocked(), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: s.journal.End(),
+		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command,
+		Dir: f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
+		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
 		Recording: f.Spec.Record, Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
 	}
 }
@@ -76,18 +76,40 @@ func (s *Session) viewerInfosLocked() []ViewerInfo {
 	return infos
 }
 
-// refreshDir prefers the system's word on the directory to the shell's (OSC 7), which goes
-// stale when the shell stops reporting, and may be another host's. In a container the
-// system knows only the engine's client.
-func (s *Session) refreshDir() {
-	dir := s.programDir()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.facts.Spec.Container != "" {
-		dir = ""
+// A listing is a copy of what is known of a session, so that no look-up waits for output or a paint.
+type listing struct {
+	viewers atomic.Pointer[[]ViewerInfo]
+
+	mu       sync.Mutex
+	facts    facts
+	shellDir string // from OSC 7
+}
+
+// listLocked gives the listing the session's facts, and takes the directory from it.
+func (s *Session) listLocked() {
+	l := &s.listing
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s.facts.Dir, s.facts.End = l.facts.Dir, s.journal.End()
+	l.facts, l.shellDir = s.facts, s.screen.Directory()
+}
+
+func (l *listing) read() facts {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.facts
+}
+
+// refreshDir prefers programDir, the system's word on the directory, to the shell's, which goes stale when the
+// shell stops reporting, and may be another host's. In a container the system knows only the engine's client.
+func (l *listing) refreshDir(programDir string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.facts.Spec.Container != "" {
+		programDir = ""
 	}
-	if s.facts.ExitedAt.IsZero() {
-		s.facts.Dir = cmp.Or(dir, s.screen.Directory(), s.facts.Dir)
+	if l.facts.ExitedAt.IsZero() {
+		l.facts.Dir = cmp.Or(programDir, l.shellDir, l.facts.Dir)
 	}
 }
 

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,14 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 const (
-	// maxReplies bounds the answers waiting for a program that asks and does not read. More are dropped.
-	maxReplies = 1 << 20
-
 	// enterDelay separates Enter from the text before it. Agent TUIs take an Enter within
 	// 120 ms of a burst of text for part of a paste.
 	enterDelay = 150 * time.Millisecond
@@ -57,66 +52,12 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 // Send passes p to the program as one piece, and blocks while the program does not read.
 // It never changes the session's size.
 func (s *Session) Send(ctx context.Context, p []byte) error {
-	if err := s.takeKeyboard(ctx); err != nil {
+	if err := s.keyboard.take(ctx); err != nil {
 		return err
 	}
-	defer s.releaseKeyboard()
-	if err := s.beginInput(); err != nil {
-		return err
-	}
-
-	err := s.write(ctx, p)
-	s.noteKeys(p)
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if _, exited := s.program.Status(); exited {
-		return ErrExited
-	}
-	return cmp.Or(s.beginInput(), fmt.Errorf("%w: %w", ErrWritePTY, err))
-}
-
-func (s *Session) takeKeyboard(ctx context.Context) error {
-	select {
-	case s.keyboard <- struct{}{}:
-		return nil
-	case <-s.done:
-		return ErrExited
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s *Session) releaseKeyboard() { <-s.keyboard }
-
-// beginInput says why the session takes no input, or has the next output sent without delay.
-func (s *Session) beginInput() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.inputs++
-	if !s.facts.ExitedAt.IsZero() {
-		return ErrExited
-	}
-	return s.failure
-}
-
-// write is for the holder of the keyboard.
-func (s *Session) write(ctx context.Context, p []byte) error {
-	master := s.program.Master
-	interrupted := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		_ = master.SetWriteDeadline(time.Now())
-		close(interrupted)
-	})
-	_, err := master.Write(p)
-	if !stop() {
-		<-interrupted
-		_ = master.SetWriteDeadline(time.Time{})
-	}
-	return err
+	defer s.keyboard.release()
+	defer s.runner.noteKeys(p)
+	return s.keyboard.write(ctx, p)
 }
 
 // Writer returns a way to Send a stream of text, which refuses a line that the terminal would cut short.
@@ -129,7 +70,7 @@ type lineWriter struct {
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
-	limit := w.session.lineLimit()
+	limit := w.session.keyboard.lineLimit()
 	for _, b := range p {
 		if w.length++; limit == 0 || b == '\n' || b == '\r' || b == endOfFile {
 			w.length = 0
@@ -142,14 +83,6 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), nil
-}
-
-func (s *Session) lineLimit() int {
-	if s.beginInput() != nil { // There may be no program.
-		return 0
-	}
-	limit, _ := pty.LineLimit(s.program.Master) // If it has just closed, Send says why.
-	return limit
 }
 
 // Paste sends text as a terminal would paste it, bracketed if the program has asked for that.
@@ -188,40 +121,4 @@ func (s *Session) modes() vt.Modes {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.screen.Modes()
-}
-
-// queueRepliesLocked is called by the pump, which must never wait for the program to read.
-func (s *Session) queueRepliesLocked(replies []byte) {
-	if len(replies) == 0 || len(s.replies)+len(replies) > maxReplies {
-		return
-	}
-	idle := len(s.replies) == 0
-	s.replies = append(s.replies, replies...)
-	if idle {
-		s.store.workers.Go(s.sendReplies)
-	}
-}
-
-// sendReplies runs until the queue is empty. The program's exit, or a shutdown, fails its write.
-func (s *Session) sendReplies() {
-	for more := true; more && s.takeKeyboard(s.store.ctx) == nil; s.releaseKeyboard() {
-		more = s.writeReplies()
-	}
-}
-
-// writeReplies reports whether more came while it wrote. Only the holder of the keyboard takes from the queue.
-func (s *Session) writeReplies() (more bool) {
-	s.mu.Lock()
-	replies := s.replies
-	s.mu.Unlock()
-	if s.beginInput() == nil {
-		_ = s.write(s.store.ctx, replies)
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.replies = s.replies[len(replies):]; len(s.replies) == 0 {
-		s.replies = nil
-	}
-	return s.replies != nil
 }

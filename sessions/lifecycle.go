@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"errors"
-	"os"
 	"time"
 
 	"github.com/panemux/panemux/sessions/internal/journal"
@@ -36,7 +35,9 @@ func (st *Store) Close(sessions ...*Session) error {
 		select {
 		case <-s.done:
 		case <-time.After(time.Until(deadline)):
-			s.abandon()
+			if !s.exited() { // Its program outlived SIGKILL, or its pump has stopped.
+				s.program.Abandon()
+			}
 		}
 		st.remove(s)
 	}
@@ -47,7 +48,7 @@ func (st *Store) Close(sessions ...*Session) error {
 func (st *Store) enter() error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.closed {
+	if st.ctx.Err() != nil {
 		return ErrShutdown
 	}
 	st.workers.Add(1)
@@ -61,13 +62,6 @@ func (s *Session) beginClosing() bool {
 	s.closing = true
 	nudge(s.resume)
 	return s.program != nil && s.facts.ExitedAt.IsZero()
-}
-
-// abandon gives up on a program that outlived SIGKILL, or whose pump has stopped.
-func (s *Session) abandon() {
-	if s.program != nil && !s.exited() {
-		s.program.Abandon()
-	}
 }
 
 // finish records the exit of a program whose output has all been read.
@@ -84,12 +78,14 @@ func (s *Session) finish() {
 	shared := s.journal
 	s.journal = journal.Frozen(shared.AppendRange(nil, shared.Start(), shared.End()), shared.End())
 	shared.Unmap()
-	s.unsaved = true
+	s.keyboard.stop(ErrExited)
+	s.listLocked()
+	s.saver.saved.Store(false)
 	closing := s.closing
 	s.mu.Unlock()
 
 	if !closing {
-		s.saveAll()
+		s.saver.saveAll()
 	}
 	s.publish(EventExited, "")
 
@@ -111,6 +107,7 @@ func (s *Session) fail(cause error) {
 		s.log.Error("the session's output has stopped", "cause", cause)
 	}
 	s.failure = cause
+	s.keyboard.stop(cause)
 	s.wakeAllLocked()
 	nudge(s.resume)
 }
@@ -128,31 +125,13 @@ func (s *Session) release() {
 	switch {
 	case !isClosed(s.ready): // What is stored is still the best there is.
 	case s.exited():
-		s.saveChanges()
+		s.saver.saveChanges()
 	default:
-		s.saveAll()
+		s.saver.saveAll()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	shared := s.journal
 	s.journal = journal.Frozen(nil, shared.End())
 	shared.Unmap()
-}
-
-// forgetProgram closes the terminal, here and in the keeper.
-func (s *Session) forgetProgram() {
-	if s.program != nil {
-		s.store.keeper.Forget(s.program)
-	}
-}
-
-// discard lets go of the session's program and removes its files.
-func (s *Session) discard() {
-	s.forgetProgram()
-	s.saveMu.Lock()
-	defer s.saveMu.Unlock()
-	s.discarded = true
-	for _, path := range []string{s.snapshotPath(screenSuffix), s.snapshotPath(historySuffix), s.store.agentPath(s.id)} {
-		_ = os.Remove(path) // Not every session has all of them.
-	}
 }

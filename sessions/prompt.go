@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/shell"
@@ -35,45 +35,54 @@ const (
 
 var errTyping = fmt.Errorf("%w: someone is typing", ErrBusy)
 
-// promptState is what a session remembers for Run. Session.mu guards it.
-type promptState struct {
-	curtain   *shell.Curtain // hides a run's opening
-	typedAt   time.Time      // of the last keys since the last run began
-	halfTyped bool           // they did not end a line
-	dueAt     time.Time      // when the shell started or finished a run, if no keys have come since
+// A runner runs command lines at a session's prompt, one at a time.
+type runner struct {
+	session *Session
+	running atomic.Bool
+	curtain atomic.Pointer[shell.Curtain] // hides a run's opening; set under Session.mu
 
-	unfinished   *run  // the last run, until it is seen to end or someone types
-	unfinishedAt int64 // the offset at which it began
+	mu         sync.Mutex
+	typedAt    time.Time // of the last keys since the last run began
+	halfTyped  bool      // they did not end a line
+	dueAt      time.Time // when the shell started or finished a run, if no keys have come since
+	unfinished *run      // the last run, until it is seen to end or someone types
 }
 
 // noteKeys is told of all input but Run's own.
-func (s *Session) noteKeys(p []byte) {
+func (r *runner) noteKeys(p []byte) {
 	if len(p) == 0 || unprompted.Match(p) {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.prompt.typedAt, s.prompt.dueAt, s.prompt.unfinished = time.Now(), time.Time{}, nil
-	s.prompt.halfTyped = !bytes.ContainsAny(p[len(p)-1:], lineEnders)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.typedAt, r.dueAt, r.unfinished = time.Now(), time.Time{}, nil
+	r.halfTyped = !bytes.ContainsAny(p[len(p)-1:], lineEnders)
 	if p[len(p)-1] == '\x1b' {
-		s.prompt.typedAt = s.prompt.typedAt.Add(escapeWait)
+		r.typedAt = r.typedAt.Add(escapeWait)
 	}
 }
 
-func (s *Session) expectPrompt() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.prompt.dueAt, s.prompt.unfinished = time.Now(), nil
+func (r *runner) began(run *run) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.typedAt, r.dueAt, r.halfTyped, r.unfinished = time.Time{}, time.Time{}, false, run
 }
 
-// behindCurtainLocked removes a run's opening from output that has been read but not committed, and returns the rest.
-func (s *Session) behindCurtainLocked(output []byte) []byte {
-	if s.prompt.curtain == nil {
+func (r *runner) expectPrompt() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.dueAt, r.unfinished = time.Now(), nil
+}
+
+// behindCurtain removes a run's opening from output that has been read but not committed, and returns the rest.
+func (r *runner) behindCurtain(output []byte) []byte {
+	curtain := r.curtain.Load()
+	if curtain == nil {
 		return output
 	}
-	visible, lifted := s.prompt.curtain.Filter(output)
+	visible, lifted := curtain.Filter(output)
 	if lifted {
-		s.prompt.curtain = nil
+		r.curtain.CompareAndSwap(curtain, nil)
 	}
 	n := copy(output, visible)
 	clear(output[n:]) // Recovery takes whatever follows the journal's end for output.
@@ -87,65 +96,62 @@ type prompt struct {
 }
 
 // takePrompt waits for an empty prompt. On success the caller holds the keyboard.
-func (s *Session) takePrompt(ctx context.Context) (prompt, error) {
-	at, err := s.awaitPrompt(ctx)
-	if err != nil || !s.mayHoldText(at.syntax) {
+func (r *runner) takePrompt(ctx context.Context) (prompt, error) {
+	at, err := r.awaitPrompt(ctx)
+	if err != nil || !r.mayHoldText(at.syntax) {
 		return at, err
 	}
 	// Only Ctrl-C clears every editor in every mode, and it leaves the text on screen for whoever typed it.
-	err = s.interrupt()
-	s.releaseKeyboard()
+	err = r.interrupt()
+	r.session.keyboard.release()
 	if err != nil {
 		return prompt{}, err
 	}
-	s.expectPrompt()
-	return s.awaitPrompt(ctx)
+	r.expectPrompt()
+	return r.awaitPrompt(ctx)
 }
 
 // interrupt presses Ctrl-C. It is for the holder of the keyboard.
-func (s *Session) interrupt() error {
-	ctx, cancel := context.WithTimeout(s.store.ctx, promptPatience)
+func (r *runner) interrupt() error {
+	ctx, cancel := context.WithTimeout(r.session.store.ctx, promptPatience)
 	defer cancel()
-	s.noteKeys([]byte(ctrlC))
-	return s.write(ctx, []byte(ctrlC))
+	r.noteKeys([]byte(ctrlC))
+	return r.session.keyboard.write(ctx, []byte(ctrlC))
 }
 
-func (s *Session) mayHoldText(syntax shell.Syntax) bool {
-	s.mu.Lock()
-	state := s.prompt
-	s.mu.Unlock()
-	if state.typedAt.IsZero() {
-		return false
-	}
-	return state.halfTyped || shell.MayBeContinuing(syntax, s.lastLine())
+func (r *runner) mayHoldText(syntax shell.Syntax) bool {
+	r.mu.Lock()
+	typed, halfTyped := !r.typedAt.IsZero(), r.halfTyped
+	r.mu.Unlock()
+	return typed && (halfTyped || shell.MayBeContinuing(syntax, r.lastLine()))
 }
 
-func (s *Session) lastLine() []byte {
-	screen := bytes.TrimRight(s.Capture(false, false), "\n")
+func (r *runner) lastLine() []byte {
+	screen := bytes.TrimRight(r.session.Capture(false, false), "\n")
 	return screen[bytes.LastIndexByte(screen, '\n')+1:]
 }
 
 // awaitPrompt wants to find the shell at its prompt twice in a row, and the prompt on the screen.
 // On success the caller holds the keyboard, so that nobody starts a program in between.
-func (s *Session) awaitPrompt(ctx context.Context) (prompt, error) {
+func (r *runner) awaitPrompt(ctx context.Context) (prompt, error) {
 	began := time.Now()
 	var previous prompt
 	var foundAt time.Time
 	for {
-		if err := s.beginInput(); err != nil {
+		if err := r.session.keyboard.err(); err != nil {
 			return prompt{}, err
 		}
 		waited := time.Since(began)
 		at, err := prompt{}, errTyping
 		select {
-		case s.keyboard <- struct{}{}:
-			if at, err = s.findPrompt(); err == nil && at == previous && (time.Since(foundAt) > paintPatience || s.promptIsPainted()) {
+		case r.session.keyboard.token <- struct{}{}:
+			if at, err = r.findPrompt(); err == nil && at == previous && (time.Since(foundAt) > paintPatience || r.promptIsPainted()) {
 				return at, nil
 			}
-			s.releaseKeyboard()
+			r.session.keyboard.release()
 		default:
 		}
-		if err != nil && waited > promptPatience && (errors.Is(err, ErrNotAtShell) || !s.promptIsDue()) {
+		if err != nil && waited > promptPatience && (errors.Is(err, ErrNotAtShell) || !r.promptIsDue()) {
 			return prompt{}, err
 		}
 		if at != previous {
@@ -160,16 +166,16 @@ func (s *Session) awaitPrompt(ctx context.Context) (prompt, error) {
 }
 
 // promptIsPainted reports whether the cursor has left the start of its line. A prompt that came later would be hidden.
-func (s *Session) promptIsPainted() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.screen.Column() > 0
+func (r *runner) promptIsPainted() bool {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	return r.session.screen.Column() > 0
 }
 
-func (s *Session) promptIsDue() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return time.Since(s.prompt.dueAt) < duePromptPatience
+func (r *runner) promptIsDue() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return time.Since(r.dueAt) < duePromptPatience
 }
 
 // AtShell reports whether an interactive shell has the terminal, at its prompt or in a builtin.
@@ -180,39 +186,35 @@ func (s *Session) AtShell() bool {
 }
 
 // findPrompt says why the session is not at a prompt now, if it is not.
-func (s *Session) findPrompt() (prompt, error) {
-	spec := s.Spec()
+func (r *runner) findPrompt() (prompt, error) {
+	spec := r.session.Spec()
 	if spec.Container != "" {
 		return prompt{}, fmt.Errorf("%w: run cannot see what is running in a container; use send", ErrNotAtShell)
 	}
-	pid, name, err := s.Foreground()
+	pid, name, err := r.session.Foreground()
 	if err != nil {
 		name = "a pipeline" // whose first program has gone
 	}
 	process := shell.Inspect(pid)
 	syntax, interactive := shell.Interactive(process.Argv)
 	if !interactive {
-		return prompt{}, s.otherProgram(spec, name)
+		return prompt{}, r.otherProgram(spec, name)
 	}
-	if !s.keysHaveArrived() {
+	if !r.keysHaveArrived() {
 		return prompt{}, errTyping
 	}
-	var modes *unix.Termios
-	err = pty.Control(s.program.Master, func(fd int) (err error) {
-		modes, err = unix.IoctlGetTermios(fd, pty.GetTermios)
-		return err
-	})
-	if err != nil || !process.AtPrompt(modes) || shell.AsksQuestion(syntax, s.lastLine()) || s.stillRunsIn(pid) {
+	modes, err := pty.Modes(r.session.program.Master)
+	if err != nil || !process.AtPrompt(modes) || shell.AsksQuestion(syntax, r.lastLine()) || r.stillRunsIn(pid) {
 		return prompt{}, fmt.Errorf("%w: %s is not at its prompt", ErrBusy, name)
 	}
 	return prompt{pid, syntax}, nil
 }
 
 // otherProgram tells a shell that is running name from a session that has no shell to come back to.
-func (s *Session) otherProgram(spec Spec, name string) error {
+func (r *runner) otherProgram(spec Spec, name string) error {
 	argv := spec.Argv
 	if len(argv) == 0 {
-		argv = []string{s.store.config.Launcher.Shell()}
+		argv = []string{r.session.store.config.Launcher.Shell()}
 	}
 	if _, interactive := shell.Interactive(argv); interactive {
 		return fmt.Errorf("%w: it is running %s", ErrBusy, name)
@@ -220,21 +222,23 @@ func (s *Session) otherProgram(spec Spec, name string) error {
 	return fmt.Errorf("%w: it is running %s, and run needs an interactive bash, zsh, fish or sh; use send", ErrNotAtShell, name)
 }
 
-func (s *Session) keysHaveArrived() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return time.Since(s.prompt.typedAt) > keyTransit
+func (r *runner) keysHaveArrived() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return time.Since(r.typedAt) > keyTransit
 }
 
 // stillRunsIn reports whether the shell pid is in a run that its caller gave up on.
 // A builtin that reads from the terminal can look just like the prompt.
-func (s *Session) stillRunsIn(pid int) bool {
+func (r *runner) stillRunsIn(pid int) bool {
+	r.mu.Lock()
+	last, s := r.unfinished, r.session
+	r.mu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, j := &s.prompt, s.journal
-	if p.unfinished == nil || p.unfinished.shellPID != pid || p.unfinishedAt < j.Start() {
+	if last == nil || last.shellPID != pid || last.offset < s.journal.Start() {
 		return false
 	}
-	_, _, done := p.unfinished.job.Output().Next(j.AppendRange(nil, p.unfinishedAt, j.End()))
+	_, _, done := last.job.Output().Next(s.journal.AppendRange(nil, last.offset, s.journal.End()))
 	return !done
 }

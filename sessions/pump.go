@@ -62,11 +62,11 @@ func (s *Session) pump() {
 func (s *Session) absorb(read []byte) ([]byte, []vt.Notice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	output := s.behindCurtainLocked(read)
+	output := s.runner.behindCurtain(read)
 	s.journal.Commit(len(output))
 	s.facts.LastActivity = time.Now()
-	s.changedLocked()
 	notices := s.emulateLocked(output)
+	s.changedLocked()
 
 	end := s.journal.End()
 	if end-s.noted >= noteInterval {
@@ -84,7 +84,7 @@ func (s *Session) emulateLocked(output []byte) []vt.Notice {
 	defer s.guardScreenLocked()
 	s.screen.Write(output)
 	s.settleLocked()
-	s.queueRepliesLocked(s.screen.TakeReplies())
+	s.keyboard.queueReplies(s.screen.TakeReplies())
 	if title := s.screen.Title(); title != s.facts.Title {
 		s.facts.Title = title
 		s.scene++

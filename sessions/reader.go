@@ -36,7 +36,7 @@ type reader struct {
 	exact        bool
 	holdingSince time.Time // when the pump began to wait for it
 
-	inputs   int       // Session.inputs at its last output
+	inputs   int64     // keyboard.inputs at its last output
 	frameDue time.Time // when it will have earned its next output
 	timer    *time.Timer
 }
@@ -87,8 +87,8 @@ func (r *reader) wait(ctx context.Context, limit time.Duration) error {
 func (s *Session) frameDelayLocked(r *reader, interval time.Duration) time.Duration {
 	now := time.Now()
 	rested := now.Add(-(promptOutputs - 1) * interval)
-	if r.inputs != s.inputs || r.frameDue.Before(rested) || s.exited() {
-		r.inputs, r.frameDue = s.inputs, rested
+	if inputs := s.keyboard.inputs.Load(); r.inputs != inputs || r.frameDue.Before(rested) || s.exited() {
+		r.inputs, r.frameDue = inputs, rested
 	}
 	if delay := r.frameDue.Sub(now); delay > 0 {
 		return delay

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 
 	"github.com/panemux/panemux/sessions/internal/asciicast"
 	"github.com/panemux/panemux/sessions/internal/journal"
@@ -47,9 +47,17 @@ func (st *Store) recordingPath(id string) string {
 	return filepath.Join(st.config.Dir, recordingDir, id+recordingSuffix)
 }
 
-// checkRecordingSpace refuses a new recording rather than delete an old one.
-func (st *Store) checkRecordingSpace() error {
-	dir := filepath.Join(st.config.Dir, recordingDir)
+// A recorder writes a session's recording, if it has one. A recording that fails stops; the session goes on.
+type recorder struct {
+	path   string
+	limit  int64
+	log    *slog.Logger
+	writer atomic.Pointer[asciicast.Writer] // nil unless it is recording; it has its own lock
+}
+
+// begin refuses to record once all recordings together take space, rather than delete an old one.
+func (r *recorder) begin(size Size, space int64) error {
+	dir := filepath.Dir(r.path)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -60,51 +68,27 @@ func (st *Store) checkRecordingSpace() error {
 			used += info.Size()
 		}
 	}
-	if used >= st.config.RecordingsSize {
+	if used >= space {
 		return fmt.Errorf("%w: recordings take %d MiB; delete some from %s, or raise --recordings-size", ErrLimit, used>>20, dir)
 	}
-	return nil
-}
-
-// A recorder writes a session's recording, if it has one. A recording that fails stops; the session goes on.
-type recorder struct {
-	mu     sync.Mutex
-	writer *asciicast.Writer
-	log    *slog.Logger
-}
-
-func (r *recorder) begin(s *Session) error {
-	if !s.facts.Spec.Record {
-		return nil
-	}
-	if err := s.store.checkRecordingSpace(); err != nil {
-		return err
-	}
-	return r.open(s, s.facts.Size)
+	return r.open(size)
 }
 
 // resume goes on after a restart, first with what the program wrote while no server was up.
-func (r *recorder) resume(s *Session) {
-	spec := s.Spec()
-	if !spec.Record || s.program == nil {
+func (r *recorder) resume(size Size, j *journal.Journal) {
+	if err := r.open(size); err != nil {
+		r.log.Warn("the recording has stopped", "cause", err)
 		return
 	}
-	if err := r.open(s, spec.Size); err != nil {
-		s.log.Warn("the recording has stopped", "cause", err)
-		return
-	}
-	j := s.journal
 	r.output(j, j.AppendRange(nil, max(j.Bookmark(), j.Start()), j.End()))
 }
 
-func (r *recorder) open(s *Session, size Size) error {
-	writer, err := asciicast.Open(s.store.recordingPath(s.id), size.Cols, size.Rows, s.store.config.RecordingLimit)
+func (r *recorder) open(size Size) error {
+	writer, err := asciicast.Open(r.path, size.Cols, size.Rows, r.limit)
 	if err != nil {
 		return fmt.Errorf("cannot record the session: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.writer, r.log = writer, s.log
+	r.writer.Store(writer)
 	return nil
 }
 
@@ -121,26 +105,16 @@ func (r *recorder) resize(size Size) {
 }
 
 func (r *recorder) write(event func(*asciicast.Writer) error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.writer == nil {
-		return
-	}
-	if err := event(r.writer); err != nil {
-		r.log.Warn("the recording has stopped", "cause", err)
-		r.closeLocked()
+	if writer := r.writer.Load(); writer != nil {
+		if err := event(writer); err != nil {
+			r.log.Warn("the recording has stopped", "cause", err)
+			r.close()
+		}
 	}
 }
 
 func (r *recorder) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closeLocked()
-}
-
-func (r *recorder) closeLocked() {
-	if r.writer != nil {
-		r.writer.Close()
-		r.writer = nil
+	if writer := r.writer.Swap(nil); writer != nil {
+		writer.Close()
 	}
 }

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,7 +45,7 @@ func (st *Store) recoverAll(programs []*keeper.Program) {
 			continue
 		}
 		s := st.revive(r)
-		st.sessions[s.id] = s
+		st.sessions[s.id], st.names[s.id] = s, r.latest.Spec.Name
 		st.workers.Go(func() {
 			slots <- struct{}{}
 			if st.ctx.Err() == nil {
@@ -78,7 +79,7 @@ func (st *Store) storedIDs() []string {
 
 // load returns nil for a snapshot that is missing or unreadable, and leaves the file alone.
 func (st *Store) load(id, suffix string) *snapshot {
-	path := filepath.Join(st.config.Dir, snapshotDir, id+suffix)
+	path := st.snapshotPath(id, suffix)
 	data, err := os.ReadFile(path)
 	if err == nil {
 		var snap *snapshot
@@ -95,7 +96,7 @@ func (st *Store) load(id, suffix string) *snapshot {
 // claim adds a live program to r. One whose journal this server cannot read stays with the keeper.
 func (st *Store) claim(r *remains, program *keeper.Program) {
 	if r.latest != nil && !r.latest.ExitedAt.IsZero() {
-		st.keeper.Forget(program) // The last server saved its exit, and died before saying so.
+		st.keeper.Forget(program.ID) // The last server saved its exit, and died before saying so.
 		return
 	}
 	j, err := journal.Map(program.Journal)
@@ -125,16 +126,16 @@ func newer(a, b *snapshot) *snapshot {
 // revive makes a session that can be listed, but not yet shown.
 func (st *Store) revive(r *remains) *Session {
 	s := st.newSession(r.latest.facts)
+	defer s.listLocked()
 	if r.program != nil {
 		s.program, s.journal, s.facts.PID = r.program, r.journal, r.program.PID
 		s.routeAgentLocked()
 		return s
 	}
 	s.journal = journal.Frozen(r.latest.journal, r.latest.End)
-	s.unsaved = s.facts.ExitedAt.IsZero()
-	if s.unsaved {
-		s.facts.ExitedAt = time.Now() // It was lost with its keeper, as in a reboot.
-	}
+	s.saver.saved.Store(!s.facts.ExitedAt.IsZero())
+	s.facts.ExitedAt = cmp.Or(s.facts.ExitedAt, time.Now()) // It may have been lost with its keeper, as in a reboot.
+	s.keyboard.stop(ErrExited)
 	close(s.done)
 	return s
 }
@@ -143,11 +144,14 @@ func (st *Store) revive(r *remains) *Session {
 func (s *Session) rebuild(latest *snapshot) {
 	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal}
 	err := r.run(s.store.load(s.id, historySuffix), latest)
-	s.recorder.resume(s)
+	if latest.Spec.Record && s.program != nil {
+		s.recorder.resume(latest.Size, s.journal)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(s.ready)
+	defer s.listLocked()
 	defer s.guardScreenLocked()
 	if err == nil {
 		s.screen, s.facts.Title = r.screen, r.screen.Title()
@@ -183,18 +187,20 @@ func (r *replay) run(full, latest *snapshot) (err error) {
 		}
 	}()
 	if full != nil {
-		if err := r.restore(full); err != nil {
+		if err := r.screen.Restore(full.screen); err != nil {
 			return err
 		}
+		r.offset = full.Offset
 	}
 	if full == nil || latest.Serial > full.Serial {
 		r.screen.Resize(latest.Size.Cols, latest.Size.Rows)
 		if latest.Offset > r.journal.Start() {
 			r.feed(latest.Offset)
 		}
-		if err := r.restore(latest); err != nil {
+		if err := r.screen.Restore(latest.screen); err != nil {
 			return err
 		}
+		r.offset = latest.Offset
 	}
 	r.lapped = r.offset < r.journal.Start()
 	r.feed(r.journal.End())
@@ -202,11 +208,6 @@ func (r *replay) run(full, latest *snapshot) (err error) {
 	r.screen.TakeReplies()
 	r.screen.TakeNotices()
 	return nil
-}
-
-func (r *replay) restore(snap *snapshot) error {
-	r.offset = snap.Offset
-	return r.screen.Restore(snap.screen)
 }
 
 func (r *replay) feed(to int64) {

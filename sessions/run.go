@@ -48,19 +48,19 @@ func (s *Session) RunNotify(ctx context.Context, commandLine string, output io.W
 	if strings.ContainsRune(commandLine, 0) {
 		return 0, errors.New("a command line cannot hold a NUL byte")
 	}
-	if !s.running.CompareAndSwap(false, true) {
+	if !s.runner.running.CompareAndSwap(false, true) {
 		return 0, fmt.Errorf("%w: another run has not finished", ErrBusy)
 	}
-	defer s.running.Store(false)
+	defer s.runner.running.Store(false)
 
-	at, err := s.takePrompt(ctx)
+	at, err := s.runner.takePrompt(ctx)
 	if err != nil {
 		return 0, err
 	}
 	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, commandLine), tail: s.Tail(-1, true)}
 	defer r.tail.Close()
 	err = r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
-	s.releaseKeyboard()
+	s.keyboard.release()
 	if err != nil {
 		return 0, err
 	}
@@ -73,6 +73,7 @@ type run struct {
 	shellPID int
 	job      shell.Job
 	tail     *Tail
+	offset   int64 // at which it began
 }
 
 // start hands the job to the shell. It ignores the caller's context, so as not to leave the shell halfway.
@@ -81,37 +82,34 @@ func (r *run) start(limit time.Duration) error {
 	ctx, cancel := context.WithTimeoutCause(s.store.ctx, limit, fmt.Errorf("%w: its shell does not answer", ErrBusy))
 	defer cancel()
 	curtain := r.job.Curtain()
-	s.mu.Lock()
-	s.prompt.curtain = curtain
-	s.prompt.unfinished, s.prompt.unfinishedAt = r, s.journal.End()
-	s.prompt.typedAt, s.prompt.dueAt, s.prompt.halfTyped = time.Time{}, time.Time{}, false
+	s.mu.Lock() // No output comes between the curtain and the taking of the replies.
+	s.runner.curtain.Store(curtain)
+	r.offset = s.journal.End()
 	// Answers to what the prompt asked would otherwise wait for the keyboard, and reach the command.
-	opening := slices.Concat(s.replies, r.job.Opening())
-	s.replies = nil
+	opening := slices.Concat(s.keyboard.takeReplies(), r.job.Opening())
 	s.mu.Unlock()
+	s.runner.began(r)
 
 	err := r.handOver(ctx, opening, curtain)
 	if err == nil {
 		return nil
 	}
-	s.mu.Lock()
-	s.prompt.curtain, s.prompt.unfinished = nil, nil
-	s.mu.Unlock()
-	if err := s.beginInput(); err != nil {
+	s.runner.curtain.Store(nil)
+	if err := s.keyboard.err(); err != nil {
 		return err
 	}
-	_ = s.interrupt() // It discards what was typed, which must not run later.
+	_ = s.runner.interrupt() // It discards what was typed, which must not run later.
 	return cmp.Or(context.Cause(ctx), err)
 }
 
 // handOver types the job's opening, answers with its script, and waits for the curtain to lift.
 func (r *run) handOver(ctx context.Context, opening []byte, curtain *shell.Curtain) error {
 	s := r.session
-	err := s.write(ctx, opening)
+	err := s.keyboard.write(ctx, opening)
 	for err == nil {
 		select {
 		case ready := <-curtain.Ready():
-			err = s.write(ctx, r.job.Script(ready))
+			err = s.keyboard.write(ctx, r.job.Script(ready))
 		case <-curtain.Lifted():
 			return nil
 		case <-s.done:
@@ -144,7 +142,7 @@ func (r *run) collect(ctx context.Context, output io.Writer, started func()) (in
 			started()
 		}
 		if done {
-			r.session.expectPrompt()
+			r.session.runner.expectPrompt()
 		}
 		if text = plain.Append(text[:0], written); len(text) > 0 {
 			_, err = output.Write(text)

@@ -10,16 +10,14 @@ import (
 // Some line editors ask where the cursor is just after their prompt, which may be as Run takes the keyboard.
 func TestAnswerToThePromptStaysOutOfTheCommand(t *testing.T) {
 	s := must(openStore(t, t.TempDir()).Create(Spec{Argv: []string{"sh", "-i"}}))(t)
-	at := must(s.takePrompt(patient(t)))(t)
-	s.mu.Lock()
-	s.queueRepliesLocked([]byte("\x1b[1;3R"))
-	s.mu.Unlock()
+	at := must(s.runner.takePrompt(patient(t)))(t)
+	s.keyboard.queueReplies([]byte("\x1b[1;3R"))
 
 	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, `read line; echo "${#line} read"`), tail: s.Tail(-1, true)}
 	defer r.tail.Close()
 	check(t, r.start(handOverTimeout))
-	s.releaseKeyboard()
-	s.sendReplies() // So that whatever is still queued comes before the Enter.
+	s.keyboard.release()
+	s.keyboard.sendReplies() // So that whatever is still queued comes before the Enter.
 	check(t, s.Send(patient(t), []byte("\r")))
 
 	var output strings.Builder

@@ -1,10 +1,10 @@
 package sessions
 
 import (
+	"context"
 	"log/slog"
 	"runtime/debug"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -24,16 +24,17 @@ type Session struct {
 	log       *slog.Logger
 	program   *keeper.Program // nil if it had exited before this server started
 
-	ready     chan struct{} // closed once the screen has been built
-	done      chan struct{} // closed once the program has exited and all its output is in
-	resume    chan struct{} // wakes the pump when an exact reader has moved
-	keyboard  chan struct{} // holds a token while someone writes input
+	ready  chan struct{} // closed once the screen has been built
+	done   chan struct{} // closed once the program has exited and all its output is in
+	resume chan struct{} // wakes the pump when an exact reader has moved
+
+	// Each of these has its own lock.
+	listing   listing
+	keyboard  keyboard
+	runner    runner
+	saver     saver
 	recorder  recorder
 	announcer announcer
-	running   atomic.Bool // a Run is under way
-
-	saveMu    sync.Mutex
-	discarded bool // its files are gone, and must stay so
 
 	mu           sync.Mutex
 	facts        facts
@@ -42,7 +43,6 @@ type Session struct {
 	settled      mark   // the last point between whole sequences
 	marks        []mark // earlier such points, a chunk apart
 	noted        int64  // the offset of the journal's note
-	unsaved      bool   // changed since it was last written to disk
 	failure      error  // why readers get no more: ErrShutdown or ErrReadPTY
 	closing      bool
 	readers      []*reader
@@ -51,23 +51,25 @@ type Session struct {
 	typist       *Viewer // whose size the session has
 	kept         bool    // a viewer wants it listed after its exit
 	scene        int     // counts changes to what Scene reports
-	inputs       int     // counts writes of input
-	replies      []byte  // answers to queries, on their way to the program
 	crowdChanged bool    // viewers have come or gone since the last update
 	updating     bool    // an EventUpdated is due
-	prompt       promptState
 }
 
 func (st *Store) newSession(f facts) *Session {
 	s := &Session{
 		store: st, id: f.ID, createdAt: f.CreatedAt, log: st.config.Log.With("session", f.ID),
-		ready: make(chan struct{}), done: make(chan struct{}),
-		resume: make(chan struct{}, 1), keyboard: make(chan struct{}, 1),
+		ready: make(chan struct{}), done: make(chan struct{}), resume: make(chan struct{}, 1),
+		listing:   listing{facts: f},
 		announcer: announcer{notices: rate.NewLimiter(noticeRate, noticeBurst)},
-		facts:     f, unsaved: true, journal: journal.Frozen(nil, f.Offset),
+		facts:     f, journal: journal.Frozen(nil, f.Offset),
 		screen: vt.New(f.Size.Cols, f.Size.Rows, st.config.HistoryLines),
 	}
-	s.prompt.dueAt = f.CreatedAt
+	s.listing.viewers.Store(&[]ViewerInfo{})
+	s.keyboard = keyboard{session: s, token: make(chan struct{}, 1)}
+	s.keyboard.ctx, s.keyboard.stop = context.WithCancelCause(context.Background())
+	s.runner = runner{session: s, dueAt: f.CreatedAt}
+	s.saver.session = s
+	s.recorder = recorder{path: st.recordingPath(f.ID), limit: st.config.RecordingLimit, log: s.log}
 	s.settled = mark{offset: f.Offset, position: s.screen.Position()}
 	return s
 }
@@ -80,11 +82,9 @@ func (s *Session) Done() <-chan struct{} { return s.done }
 
 // Spec returns what would start this session again, with its present name and size.
 func (s *Session) Spec() Spec {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	spec := s.facts.Spec
-	spec.Size = s.facts.Size
-	return spec
+	f := s.listing.read()
+	f.Spec.Size = f.Size
+	return f.Spec
 }
 
 // Rename gives the session a name that no other has. The empty name removes it.
@@ -92,18 +92,16 @@ func (s *Session) Rename(name string) error {
 	if err := validateName(name); err != nil {
 		return err
 	}
-	s.store.mu.Lock()
-	err := s.store.checkNameLocked(name, s)
-	if err == nil {
-		s.mu.Lock()
-		s.facts.Spec.Name = name
-		s.writeNoteLocked()
-		s.changedLocked()
-		s.mu.Unlock()
+	defer s.saver.saveChanges()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.store.rename(s, name); err != nil {
+		return err
 	}
-	s.store.mu.Unlock()
-	s.saveChanges()
-	return err
+	s.facts.Spec.Name = name
+	s.writeNoteLocked()
+	s.changedLocked()
+	return nil
 }
 
 // Capture returns the screen as lines of text, with the history above it and with colours if asked.
@@ -129,19 +127,9 @@ func (s *Session) Foreground() (pid int, name string, err error) {
 	return pid, name, err
 }
 
-func (s *Session) name() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.facts.Spec.Name
-}
-
 func (s *Session) exited() bool { return isClosed(s.done) }
 
-func (s *Session) exitTime() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.facts.ExitedAt
-}
+func (s *Session) exitTime() time.Time { return s.listing.read().ExitedAt }
 
 // guardScreenLocked, deferred around a use of the emulator, turns a panic there into a blank screen.
 func (s *Session) guardScreenLocked() {

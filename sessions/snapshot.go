@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/panemux/panemux/internal/sys/atomicfile"
@@ -99,9 +102,10 @@ func decodeSnapshot(data []byte) (*snapshot, error) {
 
 func (s *Session) snapshotLocked(history bool) snapshot {
 	s.facts.Serial++
-	snap := snapshot{facts: s.facts}
-	snap.End = s.journal.End()
-	snap.screen, snap.Offset = s.checkpointLocked(history)
+	screen, offset := s.checkpointLocked(history)
+	s.listLocked()
+	snap := snapshot{facts: s.facts, screen: screen}
+	snap.Offset = offset
 	if history && !s.facts.ExitedAt.IsZero() {
 		snap.journal = s.journal.AppendRange(nil, s.journal.Start(), snap.End)
 	}
@@ -126,45 +130,61 @@ func (s *Session) writeNoteLocked() {
 	}
 }
 
+func (st *Store) snapshotPath(id, suffix string) string {
+	return filepath.Join(st.config.Dir, snapshotDir, id+suffix)
+}
+
+// A saver keeps one session's files. It logs a failure and tries again later: a full disk must not end a session.
+type saver struct {
+	session *Session
+	saved   atomic.Bool // nothing has changed since the last write
+
+	mu        sync.Mutex // held while the files are written
+	discarded bool       // they are gone, and must stay so
+}
+
 // saveChanges writes the session to disk if it has changed: its screen, or all of it once it has exited.
-func (s *Session) saveChanges() {
-	s.mu.Lock()
-	unsaved, exited := s.unsaved, !s.facts.ExitedAt.IsZero()
-	s.mu.Unlock()
+func (sv *saver) saveChanges() {
 	switch {
-	case !unsaved || !isClosed(s.ready):
-	case exited:
-		s.saveAll()
+	case sv.saved.Load() || !isClosed(sv.session.ready):
+	case sv.session.exitTime().IsZero():
+		sv.save(screenSuffix, false)
 	default:
-		s.save(screenSuffix, false)
+		sv.saveAll()
 	}
 }
 
-func (s *Session) saveAll() { s.save(historySuffix, true) }
+func (sv *saver) saveAll() { sv.save(historySuffix, true) }
 
-// save logs a failure and leaves the session to be saved again: a full disk must not end it.
-func (s *Session) save(suffix string, history bool) {
-	s.refreshDir()
-	s.saveMu.Lock()
-	defer s.saveMu.Unlock()
-	if s.discarded {
+func (sv *saver) save(suffix string, history bool) {
+	s := sv.session
+	s.listing.refreshDir(s.programDir())
+	sv.mu.Lock()
+	defer sv.mu.Unlock()
+	if sv.discarded {
 		return
 	}
 	s.mu.Lock()
 	snap := s.snapshotLocked(history)
-	s.unsaved = false
+	sv.saved.Store(true)
 	s.mu.Unlock()
 
-	if err := atomicfile.WriteUnsynced(s.snapshotPath(suffix), snap.encode()); err != nil {
+	if err := atomicfile.WriteUnsynced(s.store.snapshotPath(s.id, suffix), snap.encode()); err != nil {
 		s.log.Warn("cannot save the session", "cause", err)
-		s.mu.Lock()
-		s.unsaved = true
-		s.mu.Unlock()
+		sv.saved.Store(false)
 	} else if history && !snap.ExitedAt.IsZero() {
-		s.forgetProgram() // The keeper had the exit status until the disk did.
+		s.store.keeper.Forget(s.id) // The keeper had the exit status until the disk did.
 	}
 }
 
-func (s *Session) snapshotPath(suffix string) string {
-	return filepath.Join(s.store.config.Dir, snapshotDir, s.id+suffix)
+// discard lets go of the session's program and removes its files.
+func (sv *saver) discard() {
+	st, id := sv.session.store, sv.session.id
+	st.keeper.Forget(id)
+	sv.mu.Lock()
+	defer sv.mu.Unlock()
+	sv.discarded = true
+	for _, path := range []string{st.snapshotPath(id, screenSuffix), st.snapshotPath(id, historySuffix), st.agentPath(id)} {
+		_ = os.Remove(path) // Not every session has all of them.
+	}
 }

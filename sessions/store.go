@@ -59,9 +59,8 @@ type Store struct {
 	workers sync.WaitGroup // the housekeeper, each session's goroutine, and each Create under way
 
 	mu       sync.Mutex
-	closed   bool
 	sessions map[string]*Session
-	starting map[string]string // the names of sessions being created, by id
+	names    map[string]string // by id, of every session that is listed or being created
 }
 
 // RunKeeper is the body of the keeper process, which a Store starts when it needs one.
@@ -89,7 +88,7 @@ func Open(config Config) (*Store, error) {
 	}
 
 	ctx, stop := context.WithCancel(context.Background())
-	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, starting: map[string]string{}}
+	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, names: map[string]string{}}
 	st.recoverAll(programs)
 	st.workers.Go(st.keepHouse)
 	return st, nil
@@ -99,9 +98,8 @@ func Open(config Config) (*Store, error) {
 // each session's history for the next server.
 func (st *Store) Shutdown() {
 	st.mu.Lock()
-	st.closed = true
-	st.mu.Unlock()
 	st.stop()
+	st.mu.Unlock()
 	for _, s := range st.List() {
 		s.suspend()
 	}
@@ -169,27 +167,37 @@ func (st *Store) lookUp(ref string) (*Session, error) {
 }
 
 func (st *Store) namedLocked(name string) *Session {
-	for _, s := range st.sessions {
-		if name != "" && s.name() == name {
+	for id, s := range st.sessions {
+		if name != "" && st.names[id] == name {
 			return s
 		}
 	}
 	return nil
 }
 
+func (st *Store) rename(s *Session, name string) error {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	err := st.checkNameLocked(name, s)
+	if err == nil && st.sessions[s.id] == s {
+		st.names[s.id] = name
+	}
+	return err
+}
+
 // checkNameLocked reports whether name is free, or held only by holder, which may be nil.
 func (st *Store) checkNameLocked(name string, holder *Session) error {
-	if name == "" {
-		return nil
-	}
-	if other := cmp.Or(st.sessions[name], st.namedLocked(name)); other != nil && other != holder {
-		if other.exited() {
-			return fmt.Errorf("%w: exited session %s is called %q; close it first", ErrNameTaken, other.id, name)
+	for id, taken := range st.names {
+		switch other := st.sessions[id]; {
+		case name == "" || name != taken && name != id:
+		case other == nil:
+			return fmt.Errorf("%w: a session called %q is already starting", ErrNameTaken, name)
+		case other == holder:
+		case other.exited():
+			return fmt.Errorf("%w: exited session %s is called %q; close it first", ErrNameTaken, id, name)
+		default:
+			return fmt.Errorf("%w: session %s is already called %q", ErrNameTaken, id, name)
 		}
-		return fmt.Errorf("%w: session %s is already called %q", ErrNameTaken, other.id, name)
-	}
-	if slices.Contains(slices.Collect(maps.Values(st.starting)), name) {
-		return fmt.Errorf("%w: a session called %q is already starting", ErrNameTaken, name)
 	}
 	return nil
 }
@@ -198,12 +206,11 @@ func (st *Store) checkNameLocked(name string, holder *Session) error {
 func (st *Store) remove(s *Session) {
 	st.mu.Lock()
 	listed := st.sessions[s.id] == s
-	if listed {
-		delete(st.sessions, s.id)
-	}
+	delete(st.sessions, s.id)
+	delete(st.names, s.id)
 	st.mu.Unlock()
 	if listed {
-		s.discard()
+		s.saver.discard()
 		s.publish(EventRemoved, "")
 	}
 }
@@ -230,7 +237,7 @@ func (st *Store) tidy(now time.Time) {
 		case s.exited() && now.Sub(s.exitTime()) > exitedLifetime:
 			st.remove(s)
 		default:
-			s.saveChanges()
+			s.saver.saveChanges()
 		}
 	}
 }

@@ -148,6 +148,7 @@ func (s *Session) viewersChangedLocked(v *Viewer) {
 		s.facts.Spec.AgentSocket = ""
 		s.routeAgentLocked()
 	}
+	s.listing.viewers.Store(new(s.viewerInfosLocked()))
 	// The others are told with the next update: a crowd arriving would otherwise cost its size cubed.
 	s.crowdChanged = true
 	s.changedLocked()

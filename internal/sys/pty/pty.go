@@ -74,17 +74,22 @@ func Foreground(master *os.File) (group int, err error) {
 	return group, err
 }
 
-// LineLimit returns the length past which the terminal now drops the rest of a line of input,
-// or 0 if it drops nothing.
-func LineLimit(master *os.File) (limit int, err error) {
+// Modes returns the terminal's modes.
+func Modes(master *os.File) (modes *unix.Termios, err error) {
 	err = Control(master, func(fd int) error {
-		modes, err := unix.IoctlGetTermios(fd, GetTermios)
-		if err == nil && modes.Lflag&unix.ICANON != 0 {
-			limit = maxLine
-		}
+		modes, err = unix.IoctlGetTermios(fd, GetTermios)
 		return err
 	})
-	return limit, err
+	return modes, err
+}
+
+// LineLimit returns the length past which the terminal now drops the rest of a line of input,
+// or 0 if it drops nothing or has been closed.
+func LineLimit(master *os.File) int {
+	if modes, err := Modes(master); err == nil && modes.Lflag&unix.ICANON != 0 {
+		return maxLine
+	}
+	return 0
 }
 
 // Control calls fn with f's descriptor. Unlike Fd, it leaves f non-blocking and is safe beside Close.

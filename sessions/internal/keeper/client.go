@@ -86,7 +86,7 @@ func (c *Client) Start(id string, command launch.Command, master, slave, journal
 			err = net.ErrClosed
 		}
 	}
-	c.Forget(p)
+	c.Forget(id)
 	return nil, err
 }
 
@@ -100,19 +100,18 @@ func (c *Client) requestStart(p *Program, command launch.Command, slave *os.File
 	return send(conn, message{Kind: kindStart, ID: p.ID, Command: newCommand(command), files: []*os.File{p.Master, p.Journal, slave}})
 }
 
-// Forget closes p's files here and in the keeper, which hangs up its terminal.
-func (c *Client) Forget(p *Program) {
+// Forget closes a program's files here and in the keeper, which hangs up its terminal.
+func (c *Client) Forget(id string) {
 	c.sendMu.Lock()
 	defer c.sendMu.Unlock()
 	c.mu.Lock()
-	conn, held := c.conn, c.programs[p.ID] != nil
-	delete(c.programs, p.ID)
+	conn, p := c.conn, c.programs[id]
+	delete(c.programs, id)
 	c.mu.Unlock()
-	if !held {
-		return
+	if p != nil {
+		_ = send(conn, message{Kind: kindForget, ID: id}) // A dead keeper has forgotten already.
+		p.close()
 	}
-	_ = send(conn, message{Kind: kindForget, ID: p.ID}) // A dead keeper has forgotten already.
-	p.close()
 }
 
 // Close leaves the programs to the keeper. The caller must have stopped reading them.

@@ -1,0 +1,105 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/panemux/panemux/internal/sys/pty"
+)
+
+// maxReplies bounds the answers waiting for a program that asks and does not read. More are dropped.
+const maxReplies = 1 << 20
+
+// A keyboard is the way into a session's program, for one typist at a time and for the emulator's replies.
+type keyboard struct {
+	session *Session
+	token   chan struct{}   // full while someone holds the keyboard
+	inputs  atomic.Int64    // counts writes, after which output is sent without delay
+	ctx     context.Context // its cause is why the program takes no more input
+	stop    context.CancelCauseFunc
+
+	mu      sync.Mutex
+	replies []byte // answers to queries, on their way to the program
+}
+
+func (k *keyboard) err() error { return context.Cause(k.ctx) }
+
+func (k *keyboard) take(ctx context.Context) error {
+	select {
+	case k.token <- struct{}{}:
+		return nil
+	case <-k.ctx.Done():
+		return k.err()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (k *keyboard) release() { <-k.token }
+
+// write is for the holder of the keyboard.
+func (k *keyboard) write(ctx context.Context, p []byte) error {
+	if err := k.err(); err != nil {
+		return err
+	}
+	k.inputs.Add(1)
+	program := k.session.program
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = program.Master.SetWriteDeadline(time.Now())
+		close(interrupted)
+	})
+	_, err := program.Master.Write(p)
+	if !stop() {
+		<-interrupted
+		_ = program.Master.SetWriteDeadline(time.Time{})
+	}
+	if err == nil {
+		return nil
+	}
+	if _, exited := program.Status(); exited {
+		return cmp.Or(context.Cause(ctx), ErrExited)
+	}
+	return cmp.Or(context.Cause(ctx), k.err(), fmt.Errorf("%w: %w", ErrWritePTY, err))
+}
+
+func (k *keyboard) lineLimit() int {
+	if k.err() != nil { // There may be no program, and write says why.
+		return 0
+	}
+	return pty.LineLimit(k.session.program.Master)
+}
+
+// queueReplies is called by the pump, which must never wait for the program to read.
+func (k *keyboard) queueReplies(replies []byte) {
+	if len(replies) == 0 {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if len(k.replies) == 0 {
+		k.session.store.workers.Go(k.sendReplies)
+	}
+	if len(k.replies)+len(replies) <= maxReplies {
+		k.replies = append(k.replies, replies...)
+	}
+}
+
+func (k *keyboard) sendReplies() {
+	if k.take(k.ctx) == nil {
+		_ = k.write(k.ctx, k.takeReplies()) // It fails at the program's exit, or a shutdown.
+		k.release()
+	}
+}
+
+// takeReplies is for the holder of the keyboard.
+func (k *keyboard) takeReplies() (replies []byte) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	replies, k.replies = k.replies, nil
+	return replies
+}
