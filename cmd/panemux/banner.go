@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/term"
-	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/internal/verbs"
 )
 
@@ -28,9 +28,8 @@ func (c *serveCommand) printBanner(out *os.File, service *verbs.Service, dir sta
 	}
 	if a := service.Addresses; a.SSHPort != 0 {
 		identity := ""
-		// Quote fails only for a NUL, which no path has.
-		if path, _ := syntax.Quote(service.Keys.ClientKeyPath(), syntax.LangBash); service.Keys.ClientKeyPath() != "" {
-			identity = " -i " + path
+		if path := service.Keys.ClientKeyPath(); path != "" {
+			identity = " -i " + quote.Line(path)
 		}
 		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, service.Keys.Fingerprint())
 	}

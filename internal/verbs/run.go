@@ -2,10 +2,9 @@ package verbs
 
 import (
 	"context"
-	"regexp"
-	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -31,23 +30,11 @@ func (v *runVerb) run(ctx context.Context, r *request) error {
 	})
 }
 
-var (
-	plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
-	// Fish reads a backslash inside single quotes too, so that goes outside like a quote.
-	quoteEscaper = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`)
-)
-
 // commandLine takes one argument as it is. Several were split by the caller's shell,
 // and are quoted again so that `sh -c 'exit 3'` means what it says.
 func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
-	words := make([]string, len(args))
-	for i, arg := range args {
-		if words[i] = arg; !plainWord.MatchString(arg) {
-			words[i] = "'" + quoteEscaper.Replace(arg) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return quote.Line(args...)
 }

@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/panemux/panemux/internal/sys/quote"
 )
 
 const (
@@ -29,7 +31,7 @@ func (j Job) Opening() []byte {
 	if j.syntax == Fish {
 		// Fish's own read would start its line editor.
 		reader := j.printMarker(readyMarker, `"$0"`) + "; " + readScript
-		return []byte(clearLine + " /bin/sh -c " + quoteFish(reader) + " $status | read -gz _panemux; eval $_panemux\n")
+		return []byte(clearLine + " /bin/sh -c " + quote.Word(reader) + " $status | read -gz _panemux; eval $_panemux\n")
 	}
 	ready := j.printMarker(readyMarker, `"$?,$-,${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"`)
 	return []byte(clearLine + ` _panemux=$(` + ready + "; " + readScript + `); set +x; eval "$_panemux"` + "\n")
@@ -59,19 +61,19 @@ func (j Job) fishScript(ready Ready) []string {
 		j.printMarker(endMarker, "$status"),
 		"functions -e _panemux_end",
 		"end",
-		j.announce(ready, quoteFish),
+		j.announce(ready),
 	}
 	if ready.status != 0 && strings.Contains(j.command, "$status") {
 		script = append(script, fmt.Sprintf("/bin/sh -c 'exit %d'", ready.status))
 	}
-	return append(script, "eval "+quoteFish(j.command))
+	return append(script, "eval "+quote.Word(j.command))
 }
 
 func (j Job) zshScript(ready Ready) []string {
 	return []string{
 		"unset _panemux _panemux_status",
-		"print -rs -- " + quote(j.command),
-		j.announce(ready, quote),
+		"print -rs -- " + quote.Word(j.command),
+		j.announce(ready),
 		"{ " + j.evaluate("eval", ready) + "; } always { " + quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status")) + "; }",
 		quietly(passOnStatus),
 	}
@@ -89,23 +91,23 @@ func (j Job) bashScript(ready Ready) []string {
 	return []string{
 		"unset _panemux _panemux_status",
 		`case $(history 1) in *' _panemux=$('*) history -d -1 2>/dev/null || : ;; esac`, // the opening
-		"history -s -- " + quote(j.command),
-		"_panemux_end=" + quote(end),
+		"history -s -- " + quote.Word(j.command),
+		"_panemux_end=" + quote.Word(end),
 		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
-		j.announce(ready, quote),
+		j.announce(ready),
 		j.evaluate("eval", ready),
 		quietly(`eval "$_panemux_end"`),
 	}
 }
 
 func (j Job) shScript(ready Ready) []string {
-	unhook := "PS1=${PS1+${PS1#" + quote(promptHook) + "}}; unset _panemux_end _panemux_seen"
+	unhook := "PS1=${PS1+${PS1#" + quote.Word(promptHook) + "}}; unset _panemux_end _panemux_seen"
 	return []string{
 		"unset _panemux _panemux_status",
 		unhook,
-		"_panemux_end=" + quote(j.markerPrefix(endMarker)),
-		"PS1=" + quote(promptHook) + "$PS1",
-		j.announce(ready, quote),
+		"_panemux_end=" + quote.Word(j.markerPrefix(endMarker)),
+		"PS1=" + quote.Word(promptHook) + "$PS1",
+		j.announce(ready),
 		j.evaluate("command eval", ready), // which survives a syntax error
 		quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status"), unhook, passOnStatus),
 	}
@@ -118,9 +120,9 @@ const (
 )
 
 // announce lifts the curtain, shows the command as if it had been typed, and marks the start of its output.
-func (j Job) announce(ready Ready, quote func(string) string) string {
+func (j Job) announce(ready Ready) string {
 	shown := printable(j.command) + "\n" + string(ready.modes)
-	return j.printMarker(showMarker, "''") + "; printf %s " + quote(shown) + " >&0; " + j.printMarker(startMarker, "''")
+	return j.printMarker(showMarker, "''") + "; printf %s " + quote.Word(shown) + " >&0; " + j.printMarker(startMarker, "''")
 }
 
 // evaluate runs the command with the $? and the tracing that it would have had at the prompt.
@@ -136,7 +138,7 @@ func (j Job) evaluate(eval string, ready Ready) string {
 	if isComplete(j.command) {
 		text += "\n" + quietly(keepStatus)
 	}
-	return eval + " " + quote(text)
+	return eval + " " + quote.Word(text)
 }
 
 // isComplete reports whether a line added after command would stand on its own.
@@ -148,14 +150,6 @@ func isComplete(command string) bool {
 // quietly joins commands into one that set -x does not show.
 func quietly(commands ...string) string {
 	return "{ " + strings.Join(commands, "; ") + "; } 2>/dev/null"
-}
-
-func quote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func quoteFish(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
 }
 
 // printable keeps a command's control characters from acting on the viewers' terminals.

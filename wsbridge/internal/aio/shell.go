@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -175,7 +176,7 @@ func (a *API) finish(sh *shell, j, previous *job) {
 func (a *API) run(s *sessions.Session, j *job, dir string) (exitCode int, err error) {
 	if dir != "" {
 		var complaint strings.Builder
-		if exitCode, err = s.Run(a.ctx, "cd "+quote(dir), &complaint); err != nil {
+		if exitCode, err = s.Run(a.ctx, "cd "+quote.Word(dir), &complaint); err != nil {
 			return 0, err
 		} else if exitCode != 0 {
 			return 0, fmt.Errorf("cannot enter exec_dir: %s", strings.TrimSpace(complaint.String()))
@@ -184,9 +185,4 @@ func (a *API) run(s *sessions.Session, j *job, dir string) (exitCode int, err er
 	output := wholeCharacters(&j.output)
 	defer output.Close()
 	return s.RunNotify(a.ctx, j.command, output, func() { close(j.started) })
-}
-
-// quote makes text one word in sh and in fish, which disagree on a backslash within quotes.
-func quote(text string) string {
-	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(text) + "'"
 }
