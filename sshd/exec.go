@@ -12,6 +12,7 @@ import (
 
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/sys/pty"
+	"github.com/panemux/panemux/internal/sys/spawn"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -156,7 +157,7 @@ func (ch *channel) command(request launch.Request) (*exec.Cmd, error) {
 
 // start starts cmd and passes the client's signals to its process group until ctx ends.
 func (ch *channel) start(ctx context.Context, cmd *exec.Cmd) (exited <-chan struct{}, err error) {
-	if err := cmd.Start(); err != nil {
+	if err := spawn.Cleanly(cmd.Start); err != nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
 	group := -cmd.Process.Pid

@@ -5,6 +5,7 @@ import (
 	"syscall"
 
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/sys/spawn"
 )
 
 // A command says how to start a program. It holds bytes, since JSON strings would mangle
@@ -26,12 +27,16 @@ func (c *command) start(slave *os.File) (pid int, err error) {
 	if err := syscall.SetNonblock(int(tty), false); err != nil {
 		return 0, err
 	}
-	return syscall.ForkExec(string(c.Path), convert[string](c.Args), &syscall.ProcAttr{
-		Dir:   string(c.Dir),
-		Env:   convert[string](c.Env),
-		Files: []uintptr{tty, tty, tty},
-		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: true},
+	err = spawn.Cleanly(func() (err error) {
+		pid, err = syscall.ForkExec(string(c.Path), convert[string](c.Args), &syscall.ProcAttr{
+			Dir:   string(c.Dir),
+			Env:   convert[string](c.Env),
+			Files: []uintptr{tty, tty, tty},
+			Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: true},
+		})
+		return err
 	})
+	return pid, err
 }
 
 func convert[To, From string | []byte](list []From) []To {
