@@ -40,6 +40,10 @@ func serverOnly(name string) bool {
 		slices.ContainsFunc(serverOnlyPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+func hasVariable(pairs []string, name string) bool {
+	return slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
 type environment map[string]string
 
 // add sets each NAME=value pair.

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -33,6 +34,10 @@ const (
 // SandboxInit must be called first in main. It returns at once, unless this process
 // was started to run a sandbox's program, in which case it never returns.
 func SandboxInit() {
+	if os.Args[0] == enclosurePath && len(os.Args) > 2 {
+		fmt.Fprintf(os.Stderr, "panemux: cannot prepare the sandbox: %v\n", execEnclosed(os.Args[1], os.Args[2:]))
+		os.Exit(statusCannotStart)
+	}
 	if os.Args[0] != initPath || len(os.Args) < 5 {
 		return
 	}
@@ -54,6 +59,9 @@ func supervise(args []string) error {
 	signal.Notify(signals, orphanSignal, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
 	if err := guardSupervisor(); err != nil {
 		return err
+	}
+	if canMakeUserNamespace() {
+		return errors.New("bubblewrap has left it able to make user namespaces")
 	}
 	// In a foreground group of its own the program gets Ctrl-C, and bubblewrap does not.
 	_, noTerminal := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP)

@@ -1,6 +1,11 @@
 package launch
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // guardSupervisor keeps the sandbox's programs from tracing the supervisor, which
 // has no limits, and asks for orphanSignal when its parent ends.
@@ -9,4 +14,10 @@ func guardSupervisor() error {
 		return err
 	}
 	return unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(orphanSignal), 0, 0, 0)
+}
+
+// canMakeUserNamespace forks into one, and takes the failure of an exec of nothing for success.
+func canMakeUserNamespace() bool {
+	_, err := syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER}})
+	return errors.Is(err, syscall.ENOENT)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/panemux/panemux/internal/files"
 )
@@ -57,7 +58,9 @@ type Launcher struct {
 	account account
 	self    string // this executable
 	files   *files.FS
-	bwrap   bubblewrap
+
+	bwrap     atomic.Pointer[bubblewrap]
+	loginPath loginPath
 }
 
 // New checks config. Under SandboxAll it fails unless a sandbox really starts.
@@ -169,6 +172,9 @@ func (l *Launcher) onHost(req Request) (Command, error) {
 	}
 	env := l.hostEnvironment(req.Term)
 	env["PWD"] = dir
+	if len(req.Argv) > 0 && !hasVariable(req.Env, "PATH") {
+		env["PATH"] = l.pathFor(req.Argv[0], dir)
+	}
 	env.add(req.Env)
 	path, args, err := l.program(req, dir, env["PATH"], anywhere)
 	if err != nil {
@@ -194,8 +200,11 @@ func (l *Launcher) program(req Request, dir, searchPath string, visible func(str
 	case req.Line != "":
 		args = []string{filepath.Base(name), "-c", req.Line}
 	default:
-		args = []string{"-" + filepath.Base(name)} // the dash makes it a login shell
+		args = []string{loginName(name)}
 	}
 	path, err = findProgram(name, dir, searchPath, visible)
 	return path, args, err
 }
+
+// loginName is the name by which shell knows that it is a login's.
+func loginName(shell string) string { return "-" + filepath.Base(shell) }

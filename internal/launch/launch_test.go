@@ -100,11 +100,14 @@ func TestABareServerGivesASaneEnvironment(t *testing.T) {
 	env.add(strings.Split(output(t, l, Request{Argv: []string{"env"}, Term: "vt100", Env: []string{"A=1", "A=b=c"}}), "\n"))
 	for name, want := range map[string]string{
 		"HOME": home, "PWD": home, "SHELL": "/bin/sh", "TERM": "vt100", "EDITOR": "ed", "A": "b=c",
-		"PANEMUX_STATE_DIR": "/state", "PATH": defaultPath + ":" + filepath.Dir(l.self),
+		"PANEMUX_STATE_DIR": "/state",
 	} {
 		if env[name] != want {
 			t.Errorf("%s is %q, want %q", name, env[name], want)
 		}
+	}
+	if path := output(t, l, Request{Line: "echo $PATH"}); path != defaultPath+":"+filepath.Dir(l.self) {
+		t.Errorf("PATH is %q", path)
 	}
 	if !strings.HasSuffix(env["LANG"], "UTF-8") || env["USER"] == "" {
 		t.Errorf("LANG is %q and USER %q", env["LANG"], env["USER"])

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/panemux/panemux/internal/files"
 )
@@ -55,12 +54,9 @@ func (v view) shows(path string) bool {
 }
 
 // mounts returns bubblewrap's options for the view. Later mounts cover earlier ones.
-func (v view) mounts(self string, tmpSize uint64) []string {
-	args := systemMounts()
-	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm", v.home} {
-		args = append(args, "--size", strconv.FormatUint(tmpSize, 10), "--tmpfs", dir)
-	}
-	args = append(args, "--remount-ro", "/dev", "--ro-bind", self, initPath)
+func (v view) mounts(bwrap *bubblewrap) []string {
+	args := append(systemMounts(), bwrap.temporaryMounts([...]string{"/tmp", "/var/tmp", "/dev/shm", v.home})...)
+	args = append(args, "--remount-ro", "/dev", "--ro-bind", bwrap.self, initPath)
 	if v.shared != "" {
 		args = append(args, "--bind", v.shared, v.shared)
 	}

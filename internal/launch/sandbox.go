@@ -1,15 +1,9 @@
 package launch
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os/exec"
-	"runtime"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/panemux/panemux/internal/files"
 )
@@ -21,19 +15,11 @@ const (
 	// envPrefix disguises the program's variables until it starts. Otherwise bubblewrap would
 	// obey an LD_PRELOAD while still outside; and as arguments, every user could read them.
 	envPrefix = "PANEMUX_SANDBOXED_"
-
-	probeTimeout = 30 * time.Second
 )
-
-// isolation is what every sandbox gets. Root would keep its capabilities unless told to drop them.
-//
-// Two usual options are absent. --die-with-parent would end sessions with the keeper, and
-// --new-session would take away job control; it protects a terminal shared with the outside, and we share none.
-var isolation = []string{"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--as-pid-1"}
 
 // inSandbox runs req under bubblewrap.
 func (l *Launcher) inSandbox(req Request) (Command, error) {
-	bwrap, err := l.bwrap.find()
+	bwrap, err := l.bubblewrap()
 	if err != nil {
 		return Command{}, err
 	}
@@ -54,7 +40,7 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 		return Command{}, err
 	}
 
-	args := slices.Concat([]string{"bwrap"}, isolation, view.mounts(l.self, l.config.Limits.Memory))
+	args := view.mounts(bwrap)
 	if req.Network || l.config.SandboxNetwork {
 		args = slices.Concat(args, []string{"--share-net"}, resolverMount())
 	}
@@ -63,7 +49,7 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 	for i, pair := range disguised {
 		disguised[i] = envPrefix + pair
 	}
-	command := Command{Path: bwrap, Args: append(args, argv...), Env: disguised, Sandboxed: true}
+	command := Command{Path: bwrap.path, Args: bwrap.args(append(args, argv...)), Env: disguised, Sandboxed: true}
 	if view.shared != "" {
 		command.Dir = view.dir
 	}
@@ -106,31 +92,4 @@ func (l *Launcher) viewFor(dir string) (view, error) {
 		return view{}, fmt.Errorf("cannot sandbox in %s: it is hidden from sandboxes", v.dir)
 	}
 	return v, nil
-}
-
-// bubblewrap remembers a bwrap that has been seen to work. A failure is not
-// remembered, so that installing it takes effect without a restart.
-type bubblewrap struct {
-	path atomic.Pointer[string]
-}
-
-func (b *bubblewrap) find() (string, error) {
-	if path := b.path.Load(); path != nil {
-		return *path, nil
-	}
-	if runtime.GOOS != "linux" {
-		return "", errors.New("sandboxes need Linux")
-	}
-	path, err := exec.LookPath("bwrap")
-	if err != nil {
-		return "", errors.New("sandboxes need bubblewrap 0.8 or later: install it with `apt install bubblewrap` or `dnf install bubblewrap`")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
-	defer cancel()
-	probe := slices.Concat(isolation, systemMounts(), []string{"--", "/bin/sh", "-c", ":"})
-	if _, err := exec.CommandContext(ctx, path, probe...).Output(); err != nil {
-		return "", fmt.Errorf("sandboxes need bubblewrap 0.8 or later and the right to make user namespaces, but %s fails: %w", path, complaint(err))
-	}
-	b.path.Store(&path)
-	return path, nil
 }

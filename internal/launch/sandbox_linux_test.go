@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -179,4 +180,67 @@ func TestNoFallbackWithoutBubblewrap(t *testing.T) {
 	write(t, bin+"/bwrap", "#!/bin/sh\necho 'no permission to make a namespace' >&2; exit 1")
 	_, err = newLauncher(t, Config{}).Command(Request{Sandbox: true})
 	wantError(t, err, "no permission to make a namespace")
+}
+
+func TestASandboxedProgramRunsNoProfileOnTheHost(t *testing.T) {
+	l, home := sandboxedHome(t, Limits{})
+	write(t, home+"/.profile", "touch $HOME/ran")
+	output(t, l, Request{Argv: []string{"true"}})
+	if exists(home + "/ran") {
+		t.Error("the profile ran")
+	}
+}
+
+func TestAppArmorIsNamedWhereItRestricts(t *testing.T) {
+	newHome(t)
+	dir := tempDir(t)
+	t.Setenv("PATH", dir)
+	write(t, dir+"/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+	defer func(path string) { appArmorSwitch = path }(appArmorSwitch)
+	appArmorSwitch = dir + "/switch"
+	for state, want := range map[string]bool{"0\n": false, "1\n": true} {
+		write(t, appArmorSwitch, state)
+		_, err := newLauncher(t, Config{}).Command(Request{Sandbox: true})
+		wantError(t, err, "setting up uid map")
+		if strings.Contains(err.Error(), "apparmor_parser -r") != want {
+			t.Errorf("with the switch at %q: %v", state, err)
+		}
+	}
+}
+
+// standInBubblewrap puts a bwrap on PATH that runs the shell commands first, and then the real one.
+func standInBubblewrap(t *testing.T, first string) {
+	t.Helper()
+	installed, err := exec.LookPath("bwrap")
+	must(t, err)
+	bin := tempDir(t)
+	write(t, bin+"/bwrap", "#!/bin/sh\n"+first+"\nexec "+installed+` "$@"`)
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+}
+
+func TestAnOldBubblewrapKeepsEveryPromise(t *testing.T) {
+	standInBubblewrap(t, `for arg; do case $arg in --help) exit ;; --size | --disable-userns) exit 1 ;; esac; done`)
+	for name, test := range map[string]func(*testing.T){
+		"secrets":        TestSecretsUnderTheWorkspaceStayHidden,
+		"powerless":      TestTheSystemIsReadOnlyAndPowerless,
+		"sharing":        TestOnlyTheWorkingDirectoryIsShared,
+		"variables":      TestTheServersVariablesStayOutside,
+		"network":        TestNoNetworkUnlessAsked,
+		"limits":         TestLimitsBindAndCannotBeRaised,
+		"program's end":  TestTheSandboxEndsWithItsProgram,
+		"bubblewrap end": TestTheSandboxEndsWithBubblewrap,
+	} {
+		t.Run(name, test)
+	}
+}
+
+func TestASandboxThatCouldMakeUserNamespacesRunsNothing(t *testing.T) {
+	standInBubblewrap(t, `[ "$1" = --help ] && exec echo --disable-userns
+		for arg; do shift; case $arg in --disable-userns) ;; --size) skip=1 ;; *) [ "$skip" ] || set -- "$@" "$arg"; skip= ;; esac; done
+		set -- --uid 1000 "$@"`)
+	l, _ := sandboxedHome(t, Limits{})
+	out, _ := prepare(t, l, Request{Line: "echo ran"}).CombinedOutput()
+	if !strings.HasSuffix(string(out), "able to make user namespaces\n") {
+		t.Errorf("got %q", out)
+	}
 }
