@@ -1,15 +1,34 @@
 package procs
 
 import (
-	"errors"
+	"os"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 const zombie = 5 // SZOMB in sys/proc.h
 
-// Directory is not available on macOS without cgo; shells there report theirs with OSC 7.
-func Directory(int) (string, error) { return "", errors.ErrUnsupported }
+// Directory returns the working directory of pid. It makes the system call behind proc_pidinfo, which would need cgo.
+func Directory(pid int) (string, error) {
+	// From sys/proc_info.h: PROC_INFO_CALL_PIDINFO, PROC_PIDVNODEPATHINFO and struct proc_vnodepathinfo.
+	const aboutProcess, directories = 2, 9
+	var info struct {
+		working, root struct {
+			_    [152]byte // struct vnode_info
+			path [unix.PathMax]byte
+		}
+	}
+	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, aboutProcess, uintptr(pid), directories, 0, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	if errno != 0 {
+		return "", os.NewSyscallError("proc_info", errno)
+	}
+	if info.working.path[0] == 0 {
+		return "", os.ErrNotExist
+	}
+	return unix.ByteSliceToString(info.working.path[:]), nil
+}
 
 // Name returns the short command name of pid.
 func Name(pid int) (string, error) {
