@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,20 +28,23 @@ func (s *Session) AwaitText(ctx context.Context, pattern *regexp.Regexp) error {
 }
 
 // Await waits until pattern matches the output that the tail has yet to read, as plain text.
+// If it fails after some of that went by unread, its error is also an ErrGap, as is AwaitText's.
 func (t *Tail) Await(ctx context.Context, pattern *regexp.Regexp) error {
 	return t.await(ctx, pattern, func() bool { return false })
 }
 
+// await goes on past a gap, since the text may yet come, and names the gap if it fails.
 func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, onScreen func() bool) error {
 	var plain vt.Plain
 	var text []byte
+	var missed int64
 	for !onScreen() {
-		data, _, err := t.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return fmt.Errorf("%w without showing the text", ErrExited)
+		data, gap, err := t.Next(ctx)
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil { // Next does not look at ctx while there is output.
+			return unmatched(err, missed)
 		}
-		if err != nil {
-			return err
+		if gap != (Gap{}) { // No match may span it.
+			plain, text, missed = vt.Plain{}, text[:0], missed+gap.To-gap.From
 		}
 		// What follows a lone CR starts a line on the screen, as a command's first line does in bash.
 		if text = bytes.ReplaceAll(plain.Append(text, data), []byte("\r"), []byte("\n")); pattern.Match(text) {
@@ -49,6 +53,21 @@ func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, onScreen func(
 		text = append(text[:0], lastLines(text, matchWindow)...)
 	}
 	return nil
+}
+
+func unmatched(cause error, missed int64) error {
+	exited := errors.Is(cause, io.EOF)
+	if exited {
+		cause = ErrExited
+	}
+	switch {
+	case missed > 0:
+		return fmt.Errorf("%w; %w: %d bytes left the journal before they were searched, and may have held the text", cause, ErrGap, missed)
+	case exited:
+		return fmt.Errorf("%w without showing the text", cause)
+	default:
+		return cause
+	}
 }
 
 // lastLines returns at most limit bytes from the end of text, from the start of a line if it can.

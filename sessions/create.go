@@ -40,9 +40,9 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 	}
 	defer st.workers.Done()
 
-	s, err := st.start(id, spec)
+	s, err := st.start(id, spec, replaced)
 	if err == nil && replaced != nil {
-		st.remove(replaced)
+		st.replace(replaced, s)
 	}
 	st.mu.Lock()
 	if err != nil {
@@ -94,7 +94,7 @@ func (st *Store) reserve(name string, replaced *Session) (id string, err error) 
 	return id, nil
 }
 
-func (st *Store) start(id string, spec Spec) (*Session, error) {
+func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error) {
 	command, err := st.config.Launcher.Command(launch.Request{
 		Argv: spec.Argv, Dir: spec.Dir, Term: term,
 		Env:     append([]string{"PANEMUX_SESSION=" + id, "SSH_AUTH_SOCK=" + st.agentPath(id), "COLORTERM=truecolor"}, spec.Env...),
@@ -114,6 +114,9 @@ func (st *Store) start(id string, spec Spec) (*Session, error) {
 			return nil, err
 		}
 	}
+	if replaced != nil {
+		s.inherit(replaced)
+	}
 	s.routeAgentLocked()
 	if err := s.spawn(command); err != nil {
 		s.recorder.close()
@@ -122,7 +125,11 @@ func (st *Store) start(id string, spec Spec) (*Session, error) {
 		return nil, err
 	}
 	close(s.ready)
-	s.saver.saveChanges()
+	if replaced != nil {
+		s.saver.saveAll() // Its history is in no journal.
+	} else {
+		s.saver.saveChanges()
+	}
 	return s, nil
 }
 

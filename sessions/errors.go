@@ -11,6 +11,7 @@ var (
 	ErrShutdown  = errors.New("the server is shutting down; sessions keep running")
 	ErrKicked    = errors.New("kicked from the session")
 	ErrReadOnly  = errors.New("this viewer is read-only")
+	ErrGap       = errors.New("output was missed")
 	ErrLimit     = errors.New("limit reached")
 	ErrOpenPTY   = errors.New("cannot open a terminal")
 	ErrSpawn     = errors.New("cannot start the program")

@@ -42,6 +42,8 @@ type Info struct {
 	Sandbox      bool         `json:"sandbox"`
 	Container    string       `json:"container"`
 	PairedWith   string       `json:"paired_with"`
+	// ExitedAt is zero while the program runs. If nobody saw it exit, it is when it was found gone.
+	ExitedAt time.Time `json:"exited_at,omitzero"`
 }
 
 // ViewerInfo describes a viewer to the others.
@@ -65,6 +67,7 @@ func (s *Session) Info() Info {
 		Dir: f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
 		Recording: f.Spec.Record, Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
+		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt),
 	}
 }
 

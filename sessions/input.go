@@ -3,6 +3,7 @@ package sessions
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -46,31 +47,32 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 	if ended != nil {
 		return ended
 	}
-	return s.Send(ctx, p)
+	if err := s.Send(ctx, p); !errors.Is(err, errInterrupted) {
+		return err
+	}
+	return nil // As on any terminal, and the viewer sees it happen.
 }
 
 // Send passes p to the program as one piece, and blocks while the program does not read.
-// It never changes the session's size.
+// It never changes the session's size. An interrupt, such as a lone Ctrl-C, does not wait behind
+// input that the program has not read: it discards that, and fails the calls that are sending it.
 func (s *Session) Send(ctx context.Context, p []byte) error {
-	if err := s.keyboard.take(ctx); err != nil {
-		return err
-	}
-	defer s.keyboard.release()
-	defer s.runner.noteKeys(p)
-	return s.keyboard.write(ctx, p)
+	return s.keyboard.newSender().send(ctx, p)
 }
 
 // Writer returns a way to Send a stream of text, which refuses a line that the terminal would cut short.
-func (s *Session) Writer(ctx context.Context) io.Writer { return &lineWriter{ctx: ctx, session: s} }
+func (s *Session) Writer(ctx context.Context) io.Writer {
+	return &lineWriter{ctx: ctx, sender: s.keyboard.newSender()}
+}
 
 type lineWriter struct {
-	ctx     context.Context
-	session *Session
-	length  int // of the line so far
+	ctx    context.Context
+	sender *sender
+	length int // of the line so far
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
-	limit := w.session.keyboard.lineLimit()
+	limit := w.sender.keyboard.lineLimit()
 	for _, b := range p {
 		if w.length++; limit == 0 || b == '\n' || b == '\r' || b == endOfFile {
 			w.length = 0
@@ -79,7 +81,7 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 			return 0, fmt.Errorf("%w: the program reads by lines, and its terminal keeps only %d bytes of one", ErrLimit, limit)
 		}
 	}
-	if err := w.session.Send(w.ctx, p); err != nil {
+	if err := w.sender.send(w.ctx, p); err != nil {
 		return 0, err
 	}
 	return len(p), nil
@@ -88,8 +90,9 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 // Paste sends text as a terminal would paste it, bracketed if the program has asked for that.
 // With enter, it then presses Enter.
 func (s *Session) Paste(ctx context.Context, text []byte, enter bool) error {
+	w := lineWriter{ctx: ctx, sender: s.keyboard.newSender()}
 	if len(text) > 0 {
-		if _, err := s.Writer(ctx).Write(s.framePaste(text)); err != nil {
+		if _, err := w.Write(s.framePaste(text)); err != nil {
 			return err
 		}
 	}
@@ -103,7 +106,7 @@ func (s *Session) Paste(ctx context.Context, text []byte, enter bool) error {
 			return context.Cause(ctx)
 		}
 	}
-	return s.Send(ctx, []byte{'\r'})
+	return w.sender.send(ctx, []byte{'\r'})
 }
 
 func (s *Session) framePaste(text []byte) []byte {

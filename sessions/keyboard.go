@@ -19,10 +19,12 @@ type keyboard struct {
 	session *Session
 	token   chan struct{}   // full while someone holds the keyboard
 	inputs  atomic.Int64    // counts writes, after which output is sent without delay
+	sends   atomic.Int64    // counts those of them that someone typed
 	ctx     context.Context // its cause is why the program takes no more input
 	stop    context.CancelCauseFunc
 
 	mu      sync.Mutex
+	backlog backlog
 	replies []byte // answers to queries, on their way to the program
 }
 
@@ -43,7 +45,7 @@ func (k *keyboard) release() { <-k.token }
 
 // write is for the holder of the keyboard.
 func (k *keyboard) write(ctx context.Context, p []byte) error {
-	if err := k.err(); err != nil {
+	if err := cmp.Or(k.err(), context.Cause(ctx)); err != nil {
 		return err
 	}
 	k.inputs.Add(1)
@@ -61,7 +63,12 @@ func (k *keyboard) write(ctx context.Context, p []byte) error {
 	if err == nil {
 		return nil
 	}
-	if _, exited := program.Status(); exited {
+	return k.explain(ctx, err)
+}
+
+// explain turns a failure of the terminal into its reason.
+func (k *keyboard) explain(ctx context.Context, err error) error {
+	if _, exited := k.session.program.Status(); exited {
 		return cmp.Or(context.Cause(ctx), ErrExited)
 	}
 	return cmp.Or(context.Cause(ctx), k.err(), fmt.Errorf("%w: %w", ErrWritePTY, err))
@@ -90,8 +97,9 @@ func (k *keyboard) queueReplies(replies []byte) {
 }
 
 func (k *keyboard) sendReplies() {
+	backlog := k.currentBacklog()
 	if k.take(k.ctx) == nil {
-		_ = k.write(k.ctx, k.takeReplies()) // It fails at the program's exit, or a shutdown.
+		_ = k.write(backlog.ctx, k.takeReplies()) // It fails at an interrupt, the program's exit, or a shutdown.
 		k.release()
 	}
 }

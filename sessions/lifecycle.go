@@ -70,7 +70,7 @@ func (s *Session) finish() {
 	s.recorder.close()
 
 	s.mu.Lock()
-	s.facts.ExitedAt = time.Now()
+	s.facts.ExitedAt, s.facts.EndedAt = time.Now(), s.program.ExitTime()
 	if status != procs.UnknownStatus {
 		s.facts.ExitCode = &status
 	}

@@ -43,7 +43,8 @@ type facts struct {
 	Pinned       bool      `json:"pinned"`
 	CreatedAt    time.Time `json:"created_at"`
 	LastActivity time.Time `json:"last_activity"`
-	ExitedAt     time.Time `json:"exited_at,omitzero"`
+	ExitedAt     time.Time `json:"exited_at,omitzero"` // when a server learnt of it, from which its day on the list counts
+	EndedAt      time.Time `json:"ended_at,omitzero"`  // when the keeper did, if it said
 	ExitCode     *int      `json:"exit_code"`
 
 	// Epoch advances whenever the screen changes in a way that the journal does not show,

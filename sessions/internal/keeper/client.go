@@ -60,7 +60,7 @@ func Connect(config Config) (*Client, []*Program, error) {
 		p := newProgram(m.ID, m.files[0], m.files[1])
 		p.PID = m.PID
 		if m.Status != nil {
-			p.exit(*m.Status)
+			p.exit(*m.Status, m.ExitedAt)
 		}
 		programs[i], c.programs[p.ID] = p, p
 	}
@@ -161,7 +161,7 @@ func (c *Client) handle(m message) {
 		p.PID = m.PID
 		p.answer(m)
 	case m.Kind == kindExited:
-		p.exit(*m.Status)
+		p.exit(*m.Status, m.ExitedAt)
 	}
 }
 
@@ -215,7 +215,7 @@ func (c *Client) handOver() {
 	for _, p := range orphans {
 		m := message{Kind: kindAdopt, ID: p.ID, PID: p.PID, files: []*os.File{p.Master, p.Journal}}
 		if status, exited := p.Status(); exited {
-			m.Status = &status
+			m.Status, m.ExitedAt = &status, p.ExitTime()
 		}
 		if send(conn, m) != nil {
 			return // listen sees the same failure, and tries again.

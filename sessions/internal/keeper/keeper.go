@@ -21,6 +21,7 @@ type ward struct {
 	id              string
 	pid             int
 	status          *int
+	exitedAt        time.Time
 	master, journal *os.File
 }
 
@@ -100,7 +101,7 @@ func (k *keeper) greet(conn *net.UnixConn) {
 
 	k.server = conn
 	for _, w := range k.wards {
-		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, files: []*os.File{w.master, w.journal}})
+		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, ExitedAt: w.exitedAt, files: []*os.File{w.master, w.journal}})
 	}
 	k.tell(message{Kind: kindReady, Version: protocolVersion, PID: os.Getpid()})
 }
@@ -169,7 +170,7 @@ func (k *keeper) start(m message) {
 }
 
 func (k *keeper) adopt(m message) {
-	w := &ward{id: m.ID, pid: m.PID, status: m.Status, master: m.files[0], journal: m.files[1]}
+	w := &ward{id: m.ID, pid: m.PID, status: m.Status, exitedAt: m.ExitedAt, master: m.files[0], journal: m.files[1]}
 	k.wards[w.id] = w
 	if w.status == nil {
 		go func() {
@@ -196,8 +197,8 @@ func (k *keeper) reap() {
 }
 
 func (k *keeper) exited(w *ward, status int) {
-	w.status = &status
-	k.tell(message{Kind: kindExited, ID: w.id, Status: w.status})
+	w.status, w.exitedAt = &status, time.Now()
+	k.tell(message{Kind: kindExited, ID: w.id, Status: w.status, ExitedAt: w.exitedAt})
 }
 
 func (k *keeper) anyRunning() bool {

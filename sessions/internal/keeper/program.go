@@ -33,7 +33,8 @@ type Program struct {
 
 	exitOnce sync.Once
 	exited   chan struct{}
-	status   int // set before exited is closed
+	status   int // this and exitedAt are set before exited is closed
+	exitedAt time.Time
 
 	drained int
 }
@@ -87,12 +88,15 @@ func (p *Program) Status() (status int, exited bool) {
 	}
 }
 
-// Abandon treats the program as exited, for one that cannot be killed.
-func (p *Program) Abandon() { p.exit(procs.UnknownStatus) }
+// ExitTime returns when a program that has exited did so, or zero if the keeper did not say.
+func (p *Program) ExitTime() time.Time { return p.exitedAt }
 
-func (p *Program) exit(status int) {
+// Abandon treats the program as exited, for one that cannot be killed.
+func (p *Program) Abandon() { p.exit(procs.UnknownStatus, time.Now()) }
+
+func (p *Program) exit(status int, at time.Time) {
 	p.exitOnce.Do(func() {
-		p.status = status
+		p.status, p.exitedAt = status, at
 		close(p.exited)
 		_ = p.Master.SetDeadline(time.Now()) // Wakes Read, and whoever is typing. Master may be closed already.
 	})

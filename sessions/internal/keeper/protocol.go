@@ -14,6 +14,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -51,6 +52,8 @@ type message struct {
 	Status  *int     `json:"status,omitempty"`
 	Error   string   `json:"error,omitempty"`
 	Command *command `json:"command,omitempty"`
+	// ExitedAt comes with Status, except from a keeper of version 1.
+	ExitedAt time.Time `json:"exited_at,omitzero"`
 
 	// files holds fewer than were sent if the receiver has run out of descriptors.
 	files []*os.File
