@@ -62,7 +62,7 @@ func (s *Scanner) Patience() time.Duration {
 	switch {
 	case len(s.partial) == 0:
 		return 0
-	case len(s.partial) == 1 && !s.pasting:
+	case (len(s.partial) == 1 || string(s.partial) == singleShift) && !s.pasting:
 		return escapePatience
 	}
 	return sequencePatience
