@@ -6,13 +6,31 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/panemux/panemux/internal/sys/privatedir"
 )
 
 const agentDir = "agents"
 
 // agentPath is a session's SSH_AUTH_SOCK. It is a link, so it outlives connections and
 // servers, and with no agent behind it a connection fails at once.
-func (st *Store) agentPath(id string) string { return filepath.Join(st.config.Dir, agentDir, id) }
+func (st *Store) agentPath(id string) string { return filepath.Join(st.agents, id) }
+
+// chooseAgentDir prefers the state directory, unless its path leaves no room in a socket's address.
+func chooseAgentDir(config Config) string {
+	dir := filepath.Join(config.Dir, agentDir)
+	if len(dir)+len("/")+2*idBytes < len(syscall.RawSockaddrUnix{}.Path) {
+		return dir
+	}
+	short := filepath.Join(os.TempDir(), "panemux-agents-"+strconv.Itoa(os.Geteuid()))
+	if err := privatedir.Make(short); err != nil {
+		config.Log.Error("sessions cannot reach a forwarded SSH agent, as the state directory's path is too long", "cause", err)
+		return dir
+	}
+	return short
+}
 
 // routeAgentLocked points the session's link at the agent of the latest viewer that has one.
 func (s *Session) routeAgentLocked() {
@@ -26,7 +44,9 @@ func (s *Session) routeAgentLocked() {
 	link := s.store.agentPath(s.id)
 	err := os.Remove(link)
 	if target != "" && !s.exited() {
-		err = os.Symlink(target, link)
+		if err = privatedir.Make(s.store.agents); err == nil { // It may have been cleared away.
+			err = os.Symlink(target, link)
+		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.log.Warn("cannot route the SSH agent", "cause", err)

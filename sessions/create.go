@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +32,6 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 	if spec.Replaces = nil; replaced != nil && !replaced.exited() {
 		return nil, fmt.Errorf("session %s is still running", replaced.id)
 	}
-	st.makeRoom()
 	id, err := st.reserve(spec.Name, replaced)
 	if err != nil {
 		return nil, err
@@ -55,22 +53,10 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 	if st.ctx.Err() != nil { // Shutdown may have missed it.
 		s.suspend()
 	}
+	st.evict()
 	s.publish(EventCreated, "")
 	st.workers.Go(s.pump)
 	return s, nil
-}
-
-// makeRoom drops the session that exited first, if the store is full.
-func (st *Store) makeRoom() {
-	st.mu.Lock()
-	full := len(st.names) >= st.config.MaxSessions
-	st.mu.Unlock()
-	if !full {
-		return
-	}
-	if exited := slices.DeleteFunc(st.List(), func(s *Session) bool { return !s.exited() }); len(exited) > 0 {
-		st.remove(slices.MinFunc(exited, func(a, b *Session) int { return a.exitTime().Compare(b.exitTime()) }))
-	}
 }
 
 // reserve claims a place and a name, and makes Shutdown wait for the caller.
@@ -80,8 +66,8 @@ func (st *Store) reserve(name string, replaced *Session) (id string, err error) 
 	if st.ctx.Err() != nil {
 		return "", ErrShutdown
 	}
-	if len(st.names) >= st.config.MaxSessions {
-		return "", fmt.Errorf("%w: the server holds %d sessions; close one, or raise --max-sessions", ErrLimit, st.config.MaxSessions)
+	if err := st.checkRoomLocked(); err != nil {
+		return "", err
 	}
 	if err := st.checkNameLocked(name, replaced); err != nil {
 		return "", err
@@ -97,7 +83,7 @@ func (st *Store) reserve(name string, replaced *Session) (id string, err error) 
 func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error) {
 	command, err := st.config.Launcher.Command(launch.Request{
 		Argv: spec.Argv, Dir: spec.Dir, Term: term,
-		Env:     append([]string{"PANEMUX_SESSION=" + id, "SSH_AUTH_SOCK=" + st.agentPath(id), "COLORTERM=truecolor"}, spec.Env...),
+		Env:     append([]string{sessionSetting(id), "SSH_AUTH_SOCK=" + st.agentPath(id), "COLORTERM=truecolor"}, spec.Env...),
 		Sandbox: spec.Sandbox, Network: spec.Network, Host: spec.Host, Container: spec.Container,
 	})
 	if err != nil {
@@ -132,6 +118,9 @@ func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error
 	}
 	return s, nil
 }
+
+// sessionSetting is in the environment of a session's programs.
+func sessionSetting(id string) string { return "PANEMUX_SESSION=" + id }
 
 func (s *Session) spawn(command launch.Command) error {
 	master, slave, err := pty.Open(s.facts.Size.Cols, s.facts.Size.Rows)

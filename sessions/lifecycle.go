@@ -22,10 +22,16 @@ func (st *Store) Close(sessions ...*Session) error {
 	defer st.workers.Done()
 
 	var leaders []int
+	exited := map[int]string{}
 	for _, s := range sessions {
 		if s.beginClosing() {
 			leaders = append(leaders, s.program.PID)
+		} else {
+			exited[s.listing.read().PID] = sessionSetting(s.id)
 		}
+	}
+	if len(exited) > 0 {
+		leaders = append(leaders, procs.Outlived(exited)...)
 	}
 	if len(leaders) > 0 {
 		procs.End(leaders...)

@@ -113,6 +113,8 @@ func (r *recorder) write(event func(*asciicast.Writer) error) {
 	}
 }
 
+func (r *recorder) active() bool { return r.writer.Load() != nil }
+
 func (r *recorder) close() {
 	if writer := r.writer.Swap(nil); writer != nil {
 		writer.Close()

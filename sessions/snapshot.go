@@ -181,7 +181,9 @@ func (sv *saver) save(suffix string, history bool) {
 // discard lets go of the session's program and removes its files.
 func (sv *saver) discard() {
 	st, id := sv.session.store, sv.session.id
-	st.keeper.Forget(id)
+	if sv.session.program != nil {
+		st.keeper.Forget(id)
+	}
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
 	sv.discarded = true

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -26,11 +24,7 @@ const (
 	DefaultRecordingsSize = 4 << 30
 )
 
-const (
-	exitedLifetime = 24 * time.Hour
-	saveInterval   = 15 * time.Second
-	readyTimeout   = 2 * time.Second
-)
+const readyTimeout = 2 * time.Second
 
 // Config configures a Store. A zero limit takes its default.
 type Config struct {
@@ -53,6 +47,7 @@ type Store struct {
 	config Config
 	keeper *keeper.Client
 	events broadcaster
+	agents string // the directory of each session's SSH_AUTH_SOCK
 
 	ctx     context.Context // ends at Shutdown
 	stop    context.CancelFunc
@@ -77,10 +72,8 @@ func Open(config Config) (*Store, error) {
 	if config.JournalSize < burstLimit {
 		return nil, fmt.Errorf("a journal of %d bytes is under the least, %d", config.JournalSize, burstLimit)
 	}
-	for _, dir := range []string{snapshotDir, agentDir, recordingDir} {
-		if err := os.MkdirAll(filepath.Join(config.Dir, dir), 0o700); err != nil {
-			return nil, err
-		}
+	if err := makeDirectories(config.Dir); err != nil {
+		return nil, err
 	}
 	client, programs, err := keeper.Connect(keeper.Config{Dir: config.Dir, Command: config.Keeper, Log: config.Log})
 	if err != nil {
@@ -89,6 +82,7 @@ func Open(config Config) (*Store, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, names: map[string]string{}}
+	st.agents = chooseAgentDir(config)
 	st.recoverAll(programs)
 	st.workers.Go(st.keepHouse)
 	return st, nil
@@ -105,6 +99,7 @@ func (st *Store) Shutdown() {
 	}
 	st.workers.Wait()
 	st.events.close()
+	st.mend()
 	st.keeper.Close()
 
 	var saves sync.WaitGroup
@@ -212,32 +207,5 @@ func (st *Store) remove(s *Session) {
 	if listed {
 		s.saver.discard()
 		s.publish(EventRemoved, "")
-	}
-}
-
-// keepHouse saves changed screens, for after a reboot, and drops sessions that exited long ago.
-func (st *Store) keepHouse() {
-	ticker := time.NewTicker(saveInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-st.ctx.Done():
-			return
-		case now := <-ticker.C:
-			st.tidy(now)
-		}
-	}
-}
-
-func (st *Store) tidy(now time.Time) {
-	for _, s := range st.List() {
-		switch {
-		case st.ctx.Err() != nil:
-			return
-		case s.exited() && now.Sub(s.exitTime()) > exitedLifetime:
-			st.remove(s)
-		default:
-			s.saver.saveChanges()
-		}
 	}
 }

@@ -17,12 +17,14 @@ import (
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/sys/unixsock"
+	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
-	"github.com/panemux/panemux/mux"
 	"github.com/panemux/panemux/sessions"
 )
+
+// spareThreads are for system calls that block, such as reading files, once no more threads can be had.
+const spareThreads = 24
 
 type serveCommand struct {
 	sshFlags    `group:"SSH"`
@@ -87,7 +89,9 @@ func (c *serveCommand) Run(state stateFlag) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	guard := &stateGuard{dir: dir, lock: lock}
+	defer guard.release()
+	threads.Reserve(spareThreads)
 
 	service := &verbs.Service{Log: c.logger(), Version: currentVersion(), Prefix: c.Prefix}
 	closeService, err := c.openService(service, dir)
@@ -95,7 +99,7 @@ func (c *serveCommand) Run(state stateFlag) error {
 	if err != nil {
 		return err
 	}
-	doors, err := c.openDoors(service, dir)
+	doors, err := c.openDoors(service, guard)
 	if err != nil {
 		return err
 	}
@@ -148,10 +152,10 @@ func (c *serveCommand) openService(service *verbs.Service, dir stateDir) (closeA
 }
 
 // openDoors binds every listener before any is served. After an error the process exits, which closes them.
-func (c *serveCommand) openDoors(service *verbs.Service, dir stateDir) ([]door, error) {
+func (c *serveCommand) openDoors(service *verbs.Service, guard *stateGuard) ([]door, error) {
 	var doors []door
-	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, openLocalDoor} {
-		d, err := open(service, dir)
+	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
+		d, err := open(service, guard.dir)
 		if err != nil {
 			return nil, err
 		}
@@ -160,15 +164,6 @@ func (c *serveCommand) openDoors(service *verbs.Service, dir stateDir) ([]door, 
 		}
 	}
 	return doors, nil
-}
-
-func openLocalDoor(service *verbs.Service, dir stateDir) (door, error) {
-	listener, err := unixsock.Listen(dir.socket())
-	if err != nil {
-		return door{}, fmt.Errorf("cannot listen on %s: %w", dir.socket(), err)
-	}
-	caller := verbs.Caller{Identity: keys.Local(), Door: verbs.DoorLocal}
-	return door{listener, func(ctx context.Context, l net.Listener) error { return mux.ServeListener(ctx, l, service, caller) }}, nil
 }
 
 // serveDoors returns when ctx ends or a door fails, and every door has told its clients.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/panemux/panemux/internal/sys/privatedir"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -38,32 +39,20 @@ func (d stateDir) path(name string) string { return filepath.Join(string(d), nam
 func (d stateDir) socket() string { return d.path("server.sock") }
 
 // lock makes the directory private and ours, until the file is closed or the process ends.
+// Whoever reaches the sockets is an owner, and whoever can write there can add a key.
 func (d stateDir) lock() (*os.File, error) {
-	if err := os.MkdirAll(string(d), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the state directory: %w", err)
+	if err := privatedir.Make(string(d)); err != nil {
+		return nil, fmt.Errorf("cannot use the state directory: %w", err)
 	}
 	dir, err := os.Open(string(d))
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(makePrivate(dir), flock(dir)); err != nil {
+	if err := flock(dir); err != nil {
 		dir.Close()
 		return nil, err
 	}
 	return dir, nil
-}
-
-// makePrivate matters because whoever reaches the sockets is an owner, and whoever can write
-// there can add a key. A directory that is shared on purpose, such as /tmp, is refused.
-func makePrivate(dir *os.File) error {
-	info, err := dir.Stat()
-	if err != nil {
-		return err
-	}
-	if owner := info.Sys().(*syscall.Stat_t).Uid; int(owner) != os.Geteuid() || info.Mode()&os.ModeSticky != 0 {
-		return fmt.Errorf("the state directory %s must belong to you alone", dir.Name())
-	}
-	return dir.Chmod(0o700)
 }
 
 func flock(dir *os.File) error {

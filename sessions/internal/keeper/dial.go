@@ -15,18 +15,20 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/sys/unixsock"
+	"github.com/panemux/panemux/sessions/internal/procs"
 )
 
 // A greeting is a new connection to a keeper, and what the keeper said on it.
 type greeting struct {
-	conn *net.UnixConn
-	pid  int
-	held []message
+	conn         *net.UnixConn
+	pid, version int
+	held         []message
 }
 
 // findOrStart reaches the state directory's keeper, and starts one if there is none.
 func findOrStart(config Config) (greeting, error) {
-	socket := filepath.Join(config.Dir, "keeper.sock")
+	socket := config.socket()
+	awaitMending(socket)
 	conn, err := unixsock.Dial(socket)
 	if err == nil {
 		var g greeting
@@ -44,10 +46,24 @@ func findOrStart(config Config) (greeting, error) {
 	return readGreeting(conn)
 }
 
+// awaitMending gives a keeper whose socket has just been deleted the time to make it again.
+func awaitMending(socket string) {
+	deadline := time.Now().Add(3 * mendInterval)
+	for unixsock.Missing(socket) && time.Now().Before(deadline) && procs.AnyHas(socketSetting(socket)) {
+		time.Sleep(mendInterval / 10)
+	}
+}
+
+// socketSetting is the variable that tells a keeper where it listens, and tells it from other keepers.
+func socketSetting(socket string) string {
+	path, _ := filepath.Abs(socket) // Without a working directory the socket is out of reach anyway.
+	return socketVariable + "=" + path
+}
+
 // isGone also covers a keeper that was leaving just as we connected.
 func isGone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) ||
-		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.EOF)
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed) || errors.Is(err, io.EOF)
 }
 
 // start connects before the keeper runs, so that there is nothing to poll for, and so that
@@ -73,6 +89,7 @@ func start(config Config, socket string) (*net.UnixConn, error) {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, config.Command...)...)
 	cmd.Dir = "/"
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PANEMUX_") }) // The token is one.
+	cmd.Env = append(cmd.Env, socketSetting(socket))
 	cmd.ExtraFiles = []*os.File{inherited}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Run(); err != nil {
@@ -90,7 +107,7 @@ func readGreeting(conn *net.UnixConn) (greeting, error) {
 		switch {
 		case err != nil:
 		case m.Kind == kindReady:
-			g.pid = m.PID
+			g.pid, g.version = m.PID, m.Version
 			return g, conn.SetReadDeadline(time.Time{})
 		case m.Kind != kindHeld:
 			closeAll(m.files)

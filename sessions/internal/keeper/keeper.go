@@ -5,43 +5,58 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/journal"
+	"github.com/panemux/panemux/internal/sys/privatedir"
+	"github.com/panemux/panemux/internal/sys/threads"
+	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
 
-// listenerFD is where the server that starts a keeper puts the listening socket.
-const listenerFD = 3
+const (
+	// The server that starts a keeper puts the listening socket at listenerFD, and its path in socketVariable.
+	listenerFD     = 3
+	socketVariable = "PANEMUX_KEEPER_SOCKET"
 
-// A ward is a program in the keeper's care.
-type ward struct {
-	id              string
-	pid             int
-	status          *int
-	exitedAt        time.Time
-	master, journal *os.File
-}
+	// mendInterval is how often the keeper looks whether its socket is still there.
+	mendInterval = time.Second
+
+	// spareDescriptors are kept free of orphans' handles, for the keeper's own and for those in the next message.
+	spareDescriptors = 32
+
+	// The keeper only copies bytes, and each processor would cost it a thread.
+	maxProcessors = 4
+	spareThreads  = 6
+)
 
 // keeper's fields belong to the goroutine in Run; other goroutines pass it work through tasks.
 type keeper struct {
 	tasks   chan func()
 	server  *net.UnixConn // nil while no server is connected
 	wards   map[string]*ward
-	readers sync.WaitGroup // of PTYs, while no server is connected
+	orphans map[*procs.Orphan]bool // the watches on adopted programs that still hold a descriptor
+
+	readers     sync.WaitGroup // of PTYs, while no server is connected
+	stopReaders func()
 }
 
 // Run is the keeper process. It returns when there is no server and nothing left to keep.
 func Run() error {
 	file := os.NewFile(listenerFD, "listener")
-	listener, err := net.FileListener(file)
+	inherited, err := net.FileListener(file)
 	if err != nil {
 		return fmt.Errorf("the keeper is started by `panemux serve`, not by hand: %w", err)
 	}
 	file.Close()
+	socket := os.Getenv(socketVariable)
+	listener := unixsock.NewLasting(inherited.(*net.UnixListener), socket)
 	defer listener.Close()
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxProcessors))
+	threads.Reserve(spareThreads)
 
 	children, terminations := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
@@ -50,8 +65,9 @@ func Run() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
 		syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
-	k := &keeper{tasks: make(chan func()), wards: map[string]*ward{}}
-	go k.accept(listener.(*net.UnixListener))
+	k := &keeper{tasks: make(chan func()), wards: map[string]*ward{}, orphans: map[*procs.Orphan]bool{}, stopReaders: func() {}}
+	go k.accept(listener)
+	mends := time.Tick(mendInterval)
 
 	// SIGTERM must not end sessions, as `pkill panemux` would. It only means that exit
 	// statuses are not worth delaying a system's shutdown for.
@@ -64,6 +80,11 @@ func Run() error {
 			k.reap()
 		case <-terminations:
 			terminated = true
+		case <-mends:
+			// A server of version 1 names no socket. After a failure there is the next tick.
+			if socket != "" && unixsock.Missing(socket) && privatedir.Make(filepath.Dir(socket)) == nil {
+				_ = listener.Mend()
+			}
 		}
 		if k.server == nil && (len(k.wards) == 0 || terminated && !k.anyRunning()) {
 			return nil
@@ -73,13 +94,14 @@ func Run() error {
 
 // accept serves one server at a time. The state directory's lock keeps it at that, and the
 // wait lets a dead server's last messages take effect before its successor is greeted.
-func (k *keeper) accept(listener *net.UnixListener) {
+func (k *keeper) accept(listener net.Listener) {
 	for {
-		conn, err := listener.AcceptUnix()
+		accepted, err := listener.Accept()
 		if err != nil {
 			time.Sleep(100 * time.Millisecond) // Out of descriptors, most likely.
 			continue
 		}
+		conn := accepted.(*net.UnixConn)
 		k.tasks <- func() { k.greet(conn) }
 		for {
 			m, err := receive(conn)
@@ -97,6 +119,7 @@ func (k *keeper) greet(conn *net.UnixConn) {
 	for _, w := range k.wards {
 		_ = w.master.SetReadDeadline(time.Now())
 	}
+	k.stopReaders()
 	k.readers.Wait()
 
 	k.server = conn
@@ -110,25 +133,11 @@ func (k *keeper) greet(conn *net.UnixConn) {
 func (k *keeper) takeOver() {
 	k.server.Close()
 	k.server = nil
+	serverCame := make(chan struct{})
+	k.stopReaders = func() { close(serverCame) }
 	for _, w := range k.wards {
 		_ = w.master.SetReadDeadline(time.Time{})
-		k.readers.Go(w.drain)
-	}
-}
-
-func (w *ward) drain() {
-	j, err := journal.Map(w.journal)
-	if err != nil {
-		return // The program waits for the next server, and loses nothing.
-	}
-	defer j.Unmap()
-	j.Recover()
-	for {
-		n, err := w.master.Read(j.Room())
-		if err != nil {
-			return
-		}
-		j.Commit(n)
+		k.readers.Go(func() { w.drain(serverCame) })
 	}
 }
 
@@ -140,6 +149,7 @@ func (k *keeper) tell(m message) {
 }
 
 func (k *keeper) handle(m message) {
+	defer k.makeRoom()
 	switch {
 	case m.Kind == kindStart:
 		k.start(m)
@@ -165,18 +175,40 @@ func (k *keeper) start(m message) {
 		return
 	}
 	m.files[2].Close()
-	k.wards[m.ID] = &ward{id: m.ID, pid: pid, master: m.files[0], journal: m.files[1]}
+	k.wards[m.ID] = newWard(m, pid)
 	k.tell(message{Kind: kindStarted, ID: m.ID, PID: pid})
 }
 
 func (k *keeper) adopt(m message) {
-	w := &ward{id: m.ID, pid: m.PID, status: m.Status, exitedAt: m.ExitedAt, master: m.files[0], journal: m.files[1]}
+	w := newWard(m, m.PID)
 	k.wards[w.id] = w
-	if w.status == nil {
-		go func() {
-			status := procs.AwaitOrphan(w.pid)
-			k.tasks <- func() { k.exited(w, status) }
-		}()
+	if m.Status != nil {
+		w.exit(*m.Status, m.ExitedAt)
+		return
+	}
+	orphan := procs.WatchOrphan(w.pid)
+	k.orphans[orphan] = true
+	go func() {
+		status := orphan.Await()
+		k.tasks <- func() {
+			delete(k.orphans, orphan)
+			k.exited(w, status)
+		}
+	}()
+}
+
+// makeRoom gives up orphans' handles when descriptors run short: better to lose a status than a session.
+func (k *keeper) makeRoom() {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return
+	}
+	for orphan := range k.orphans {
+		if uint64(2*len(k.wards)+len(k.orphans)+spareDescriptors) <= limit.Cur {
+			return
+		}
+		orphan.Release()
+		delete(k.orphans, orphan)
 	}
 }
 
@@ -197,7 +229,10 @@ func (k *keeper) reap() {
 }
 
 func (k *keeper) exited(w *ward, status int) {
-	w.status, w.exitedAt = &status, time.Now()
+	if w.status != nil { // An orphan's number has gone to a child of ours.
+		return
+	}
+	w.exit(status, time.Now())
 	k.tell(message{Kind: kindExited, ID: w.id, Status: w.status, ExitedAt: w.exitedAt})
 }
 

@@ -29,7 +29,10 @@ type Program struct {
 	Master  *os.File
 	Journal *os.File
 
-	started chan message // the keeper's answer to Start
+	started chan error // the outcome of Start
+	// Client.mu guards these.
+	answered bool // the outcome is known
+	disowned bool // Start gave up waiting for it
 
 	exitOnce sync.Once
 	exited   chan struct{}
@@ -40,7 +43,7 @@ type Program struct {
 }
 
 func newProgram(id string, master, journal *os.File) *Program {
-	return &Program{ID: id, Master: master, Journal: journal, started: make(chan message, 1), exited: make(chan struct{})}
+	return &Program{ID: id, Master: master, Journal: journal, started: make(chan error, 1), exited: make(chan struct{})}
 }
 
 // Read returns the program's output, and io.EOF once it has exited and all that it wrote
@@ -100,14 +103,6 @@ func (p *Program) exit(status int, at time.Time) {
 		close(p.exited)
 		_ = p.Master.SetDeadline(time.Now()) // Wakes Read, and whoever is typing. Master may be closed already.
 	})
-}
-
-// answer keeps the first answer to Start, and drops any other.
-func (p *Program) answer(m message) {
-	select {
-	case p.started <- m:
-	default:
-	}
 }
 
 func (p *Program) close() { closeAll([]*os.File{p.Master, p.Journal}) }

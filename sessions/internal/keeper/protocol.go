@@ -23,7 +23,10 @@ import (
 
 // A keeper may be years older than its server, so the protocol only grows: kinds and fields
 // are added, never changed, and unknown ones are skipped.
-const protocolVersion = 1
+const protocolVersion = 2
+
+// mendingVersion is the first in which a keeper makes its socket again if that is deleted.
+const mendingVersion = 2
 
 // A message is a 4-byte big-endian length and that much JSON. Descriptors ride on its first byte.
 const (
@@ -63,6 +66,9 @@ func send(conn *net.UnixConn, m message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
 		return err
+	}
+	if len(body) > maxMessageSize {
+		return unix.E2BIG // The keeper would hang up.
 	}
 	var rights []byte
 	if len(m.files) > 0 {

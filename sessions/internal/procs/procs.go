@@ -2,7 +2,7 @@
 package procs
 
 import (
-	"errors"
+	"bytes"
 	"os"
 	"syscall"
 	"time"
@@ -40,6 +40,36 @@ func End(leaders ...int) {
 	if !doomed.await(hangUpGrace) {
 		doomed.await(killGrace, syscall.SIGKILL)
 	}
+}
+
+// Outlived returns the leaders, which have exited, whose Unix sessions still have a process that was
+// started with the leader's setting, NAME=VALUE. Without that proof, the number may be a stranger's by now.
+func Outlived(settings map[int]string) (leaders []int) {
+	for pid, p := range list() {
+		if setting, ok := settings[p.session]; ok && has(pid, setting) {
+			leaders = append(leaders, p.session)
+		}
+	}
+	return leaders
+}
+
+// AnyHas reports whether a process was started with setting, NAME=VALUE, in its environment.
+func AnyHas(setting string) bool {
+	for pid := range list() {
+		if has(pid, setting) {
+			return true
+		}
+	}
+	return false
+}
+
+func has(pid int, setting string) bool {
+	for entry := range bytes.SplitSeq(environment(pid), []byte{0}) {
+		if string(entry) == setting {
+			return true
+		}
+	}
+	return false
 }
 
 // AwaitExit waits a short while for pid, and its Unix session, to go.
@@ -92,12 +122,4 @@ func signalAll(pids []int, signals ...syscall.Signal) {
 			_ = syscall.Kill(pid, signal) // It may have gone, or belong to root.
 		}
 	}
-}
-
-// pollOrphan waits for pid where the system offers no event for it.
-func pollOrphan(pid int) int {
-	for !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
-		time.Sleep(time.Second)
-	}
-	return UnknownStatus
 }

@@ -1,6 +1,7 @@
 package procs
 
 import (
+	"errors"
 	"os"
 	"syscall"
 	"unsafe"
@@ -39,8 +40,21 @@ func Name(pid int) (string, error) {
 	return unix.ByteSliceToString(info.Proc.P_comm[:]), nil
 }
 
-// AwaitOrphan blocks until pid, which is not our child, exits. Its status stays unknown.
-func AwaitOrphan(pid int) int { return pollOrphan(pid) }
+// environment also holds the arguments, each ended by a NUL as the variables are.
+func environment(pid int) []byte {
+	entries, _ := unix.SysctlRaw("kern.procargs2", pid) // It may have gone, or be another user's.
+	return entries
+}
+
+// An orphan is polled for, and its status stays unknown.
+
+func openHandle(int) *os.File { return nil }
+
+func awaitHandle(*os.File) error { return errors.ErrUnsupported }
+
+func orphanStatus(int, *os.File) int { return UnknownStatus }
+
+func isRunning(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
 
 func list() map[int]process {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -2,6 +2,7 @@ package procs
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/panemux/panemux/internal/sys/pty"
 )
 
 // Places in /proc/PID/stat, counted from the field after the command's name. See proc_pid_stat(5).
@@ -30,31 +33,45 @@ func Name(pid int) (string, error) {
 	return strings.TrimSuffix(string(name), "\n"), err
 }
 
-// AwaitOrphan blocks until pid, which is not our child, exits, and returns its status.
-func AwaitOrphan(pid int) int {
+func environment(pid int) []byte {
+	entries, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // It may have gone, or be another user's.
+	return entries
+}
+
+func openHandle(pid int) *os.File {
 	fd, err := unix.PidfdOpen(pid, unix.O_NONBLOCK)
 	if err != nil {
-		return pollOrphan(pid)
+		return nil
 	}
-	file := os.NewFile(uintptr(fd), "pidfd")
-	defer file.Close()
-	conn, err := file.SyscallConn()
-	if err == nil {
-		err = conn.Read(func(uintptr) bool {
-			ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-			return ready > 0
-		})
-	}
-	if err != nil {
-		return pollOrphan(pid)
-	}
+	return os.NewFile(uintptr(fd), "pidfd")
+}
 
-	// The status is in /proc until init reaps the process, and after that (Linux 6.15) in the pidfd.
+func awaitHandle(handle *os.File) error {
+	conn, err := handle.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return conn.Read(func(fd uintptr) bool {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready > 0
+	})
+}
+
+func isRunning(pid int) bool {
+	if fields := stat(pid); fields != nil {
+		return fields[statState] != "Z"
+	}
+	return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) // Reading /proc takes a descriptor.
+}
+
+// orphanStatus is in /proc until init reaps the process, and after that (Linux 6.15) in the pidfd.
+func orphanStatus(pid int, handle *os.File) int {
 	if fields := stat(pid); fields != nil && fields[statState] == "Z" {
 		return Status(syscall.WaitStatus(number(fields[statExitCode])))
 	}
 	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
-	if unix.IoctlPidfdInfo(fd, &info) == nil && info.Mask&unix.PIDFD_INFO_EXIT != 0 {
+	ask := func(fd int) error { return unix.IoctlPidfdInfo(fd, &info) }
+	if handle != nil && pty.Control(handle, ask) == nil && info.Mask&unix.PIDFD_INFO_EXIT != 0 {
 		return Status(syscall.WaitStatus(info.Exit_code))
 	}
 	return UnknownStatus
