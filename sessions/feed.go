@@ -17,8 +17,6 @@ const (
 	torrentSize = 2 * burstLimit
 	torrentTime = 200 * time.Millisecond
 
-	// wholeHistory is a budget that leaves nothing out.
-	wholeHistory  = 64 << 20
 	defaultBudget = 256 << 10
 
 	// A flood is over when a floodPeriod brings less than the viewer's budget over floodShare.
@@ -121,7 +119,7 @@ func (v *Viewer) step() (next step, err error) {
 	v.reader.wakeAt = s.journal.End() + 1
 	switch {
 	case !v.greeted:
-		next = v.paintLocked(wholeHistory)
+		next = v.paintLocked(vt.AllHistory)
 	case v.options.Exact:
 		next = v.stepExactLocked()
 	default:
@@ -174,7 +172,7 @@ func (v *Viewer) stepLiveLocked() step {
 	case v.epoch == s.facts.Epoch && !v.stale:
 		return v.stepRawLocked()
 	default:
-		return v.stepPaintedLocked(wholeHistory)
+		return v.stepPaintedLocked(vt.AllHistory)
 	}
 }
 
@@ -242,7 +240,7 @@ func (v *Viewer) stepFloodLocked() step {
 
 func (v *Viewer) stepPaintedLocked(historyBudget int) step {
 	s, r := v.session, &v.reader
-	if v.painted == s.journal.End() && v.drawn == s.facts.Epoch && !v.stale {
+	if v.painted == s.journal.End() && v.drawn == s.facts.Epoch && !v.stale && !v.painter.Partway() {
 		return step{}
 	}
 	if wait := v.syncDelayLocked(); wait > 0 {
@@ -267,18 +265,22 @@ func (v *Viewer) syncDelayLocked() time.Duration {
 }
 
 // paintLocked brings the viewer to the present screen, and hands it over to raw output if it can.
+// A long history takes several paints, between which the program and the other viewers go on.
 func (v *Viewer) paintLocked(historyBudget int) step {
 	s := v.session
 	_, replayable := s.screen.Pending()
-	if v.size == s.facts.Size && replayable && historyBudget > 0 {
-		v.output, v.epoch = v.painter.Handover(v.output[:0], s.screen, historyBudget), s.facts.Epoch
-	} else {
-		v.output, v.epoch = v.painter.Paint(v.output[:0], s.screen, historyBudget), 0
+	if v.options.Exact {
+		v.painter.AtOnce() // It would miss what came between two paints.
 	}
-	v.filter = vt.QueryFilter{}
-	v.reader.offset = s.journal.End()
-	if v.epoch != 0 {
-		v.reader.offset = s.settled.offset
+	handOver := v.size == s.facts.Size && replayable && historyBudget > 0
+	if handOver {
+		v.output = v.painter.Handover(v.output[:0], s.screen, historyBudget)
+	} else {
+		v.output = v.painter.Paint(v.output[:0], s.screen, historyBudget)
+	}
+	v.filter, v.epoch, v.reader.offset = vt.QueryFilter{}, 0, s.journal.End()
+	if handOver && !v.painter.Partway() {
+		v.epoch, v.reader.offset = s.facts.Epoch, s.settled.offset
 	}
 	v.greeted, v.stale, v.syncEnd = true, false, time.Time{}
 	v.caughtUp, v.painted, v.drawn = v.reader.offset, s.journal.End(), s.facts.Epoch

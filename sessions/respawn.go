@@ -64,7 +64,8 @@ func (s *Session) transcript() (transcript []byte, size Size) {
 	defer s.guardScreenLocked()
 	size = s.facts.Size
 	painter := vt.NewPainter(size.Cols, size.Rows)
-	transcript = painter.Leave(painter.Handover(nil, s.screen, wholeHistory))
+	painter.AtOnce()
+	transcript = painter.Leave(painter.Handover(nil, s.screen, vt.AllHistory))
 	if s.screen.Modes().AltScreen {
 		transcript = append(transcript, strings.ReplaceAll(string(s.screen.AppendANSI(nil, false)), "\n", "\r\n")...)
 	}

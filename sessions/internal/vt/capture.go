@@ -35,9 +35,7 @@ func (t *Terminal) capture(dst []byte, history bool, setPen func(*encoder, style
 		}
 	}
 	if history {
-		lines := slices.Collect(t.history.backward())
-		slices.Reverse(lines)
-		for l := range rewrap(lines, t.cols) {
+		for l := range rewrap(slices.Collect(t.history.last(t.history.len())), t.cols) {
 			add(l)
 		}
 	}

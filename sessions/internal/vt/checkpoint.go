@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"net/url"
 )
 
@@ -30,6 +29,7 @@ func (t *Terminal) Checkpoint(dst []byte, history bool) []byte {
 		n.scrolled, n.reflowed, n.resizes, n.clears, n.wipedAt, n.gapAt)
 
 	p := NewPainter(t.cols, t.rows)
+	p.AtOnce()
 	if p.start(t); !history {
 		p.owed = 0
 	}
@@ -37,7 +37,9 @@ func (t *Terminal) Checkpoint(dst []byte, history bool) []byte {
 	if t.directory != "" {
 		f.osc("7;" + (&url.URL{Scheme: "file", Path: t.directory}).String())
 	}
-	f.handOver(math.MaxInt)
+	f.begin()
+	f.paintMain(AllHistory)
+	f.finishHandover()
 	return fmt.Appendf(f.buf, checkpointSum, crc32.ChecksumIEEE(f.buf[start:]))
 }
 

@@ -102,7 +102,11 @@ func (d *drawing) add(l line) {
 		d.begin()
 		d.moveDown()
 		d.prepare(l, old == blankDigest)
-		d.draw(l, wraps)
+		// A link stays open across a wrap, or a narrow viewer would be sent it for each row.
+		// It would spread to the column that an early wrap leaves.
+		if d.draw(l, wraps); !wraps || l.width() < p.cols {
+			d.setPen(style{})
+		}
 	}
 	d.continued, d.short = wraps, wraps && l.width() < p.cols
 	d.flowing, d.stale = drawn && wraps, drawn && (wraps || old.wrapped())
@@ -148,6 +152,9 @@ func (d *drawing) prepare(l line, blank bool) {
 	if d.flowing && d.short {
 		d.write("\u3000\r") // a wide space, to wrap a column early
 	}
+	if l.width() == 0 {
+		d.setPen(style{})
+	}
 	// Erasing from the first column would undo the wrap.
 	d.write(" " + eraseToEnd + "\r")
 	if l.width() == 0 && fill != 0 {
@@ -183,5 +190,5 @@ func (d *drawing) draw(l line, wraps bool) {
 func (d *drawing) redraw(r *row, x int) {
 	d.moveToColumn(x)
 	d.cell(r, x)
-	d.setPen(style{})
+	d.setPen(style{link: d.pen.link})
 }

@@ -115,7 +115,7 @@ func (c color) appendRGB(dst []byte, separator byte) []byte {
 	return dst
 }
 
-// line writes l from the cursor on, and leaves the default pen.
+// line writes l from the cursor on, and leaves the default pen but for the link of its last cell.
 func (e *encoder) line(l line) {
 	fill, body := l.body()
 	for len(body) > 0 {
@@ -127,7 +127,7 @@ func (e *encoder) line(l line) {
 		e.setPen(erased(fill))
 		e.write(eraseToEnd)
 	}
-	e.setPen(style{})
+	e.setPen(style{link: e.pen.link})
 }
 
 // cell writes the cell of r that begins at column x.

@@ -86,6 +86,16 @@ func (f *frame) paintMain(historyBudget int) {
 	p.at.cursorRow, p.at.freeRow = c.y-p.top, clamp(t.freeRow()-p.top, 0, p.rows)
 }
 
+// finishPaint draws all that comes after the main screen.
+func (f *frame) finishPaint() {
+	if f.t.onAlt() {
+		f.paintAlt()
+	}
+	f.setModes()
+	f.placeCursor(&f.t.cursor)
+	f.end()
+}
+
 // paintAlt draws the alternate screen, to which it first switches the viewer if need be.
 func (f *frame) paintAlt() {
 	p, t := f.p, f.t

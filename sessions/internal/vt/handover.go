@@ -3,22 +3,27 @@ package vt
 // Handover is Paint for a viewer of t's size that the program's own bytes will go to next. It
 // adds all the state that those depend on: both screens, saved cursors, margins, tab stops,
 // character sets, the pen and a pending wrap. History cannot wait, so a budget of 0 skips it.
+// If it stops Partway, it is only a Paint.
 func (p *Painter) Handover(dst []byte, t *Terminal, historyBudget int) []byte {
 	if !p.fits(t) {
 		return p.Paint(dst, t, historyBudget)
 	}
 	f := p.beginFrame(dst, t)
-	f.handOver(max(historyBudget, 1))
+	f.begin()
+	if f.paintMain(max(historyBudget, 1)); p.partway {
+		f.finishPaint()
+		return f.buf
+	}
+	f.finishHandover()
 	at := t.Position()
 	at.modes.set(modeSync, false)
 	p.Followed(at)
 	return f.buf
 }
 
-func (f *frame) handOver(historyBudget int) {
+// finishHandover sets all that comes after the main screen.
+func (f *frame) finishHandover() {
 	t := f.t
-	f.begin()
-	f.paintMain(historyBudget)
 	f.saveCursor(&t.main, t.onAlt())
 	if t.onAlt() {
 		f.paintAlt()

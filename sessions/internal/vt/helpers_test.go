@@ -2,13 +2,12 @@ package vt
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
 
 const (
-	unlimited   = math.MaxInt
+	unlimited   = AllHistory
 	testHistory = 10000
 )
 

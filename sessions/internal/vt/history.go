@@ -116,6 +116,32 @@ func (h *history) backward() iter.Seq[line] {
 	}
 }
 
+// last yields the n newest lines, oldest first. They are valid until history next changes.
+func (h *history) last(n int) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		skip := h.count - min(n, h.len())
+		for _, c := range h.chunks {
+			if skip >= c.count {
+				skip -= c.count
+				continue
+			}
+			for rest := line(c.data); len(rest) > 0; rest = rest[rest.size():] {
+				if skip--; skip < 0 && !yield(rest[:rest.size()]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// wrapsInto reports whether the n newest lines begin in the middle of a wrapped one.
+func (h *history) wrapsInto(n int) bool {
+	for before := range h.last(n + 1) {
+		return n < h.len() && before.wrapped()
+	}
+	return false
+}
+
 // removeNewest takes out that many lines.
 func (h *history) removeNewest(lines int) {
 	if h.count > h.limit && lines > 0 {

@@ -1,10 +1,5 @@
 package vt
 
-import (
-	"fmt"
-	"slices"
-)
-
 // A Painter draws a Terminal on one viewer's real terminal, and remembers what that shows. What
 // it writes never holds a query, a bell or a clipboard write.
 type Painter struct {
@@ -20,12 +15,14 @@ type Painter struct {
 	owed     int64 // lines of history not yet sent; negative if the viewer has some early
 	newcomer bool  // the viewer has had no history yet, so gaps in it are of no concern
 	resized  bool  // since the last paint
+	share    int   // of history for one paint
+	partway  bool  // the last paint stopped at its share
 }
 
 // NewPainter returns the Painter for a terminal of the given size that has yet to be painted.
 // Its cursor should be at the start of a line, below anything that is to be kept.
 func NewPainter(cols, rows int) *Painter {
-	p := new(Painter)
+	p := &Painter{share: historyShare}
 	p.cols, p.rows = clampSize(cols, rows)
 	return p
 }
@@ -40,8 +37,7 @@ func (p *Painter) Resize(cols, rows int) {
 // Followed notes that the viewer was fed the program's own bytes up to at, or that it resumes
 // from there.
 func (p *Painter) Followed(at Position) {
-	*p = Painter{cols: p.cols, rows: p.rows}
-	if at.cols > 0 {
+	if p.forget(); at.cols > 0 {
 		p.at, p.started, p.raw = at, true, true
 		p.resized = at.cols != p.cols || at.rows != p.rows
 	}
@@ -61,17 +57,13 @@ func (p *Painter) Position() Position {
 // The lines that have scrolled off since go into the viewer's own scrollback: the newest that
 // fit in about historyBudget bytes, after one line that says how many were skipped. With a
 // budget of 0 they wait for a later Paint, as they do while the alternate screen is shown.
+// Many lines take several paints: see Partway.
 func (p *Painter) Paint(dst []byte, t *Terminal, historyBudget int) []byte {
 	f := p.beginFrame(dst, t)
-	if !t.onAlt() || !p.at.has(onAltScreen) {
+	if !t.onAlt() || !p.at.has(onAltScreen) || p.partway {
 		f.paintMain(historyBudget)
 	}
-	if t.onAlt() {
-		f.paintAlt()
-	}
-	f.setModes()
-	f.placeCursor(&t.cursor)
-	f.end()
+	f.finishPaint()
 	return f.buf
 }
 
@@ -102,9 +94,11 @@ func (p *Painter) Leave(dst []byte) []byte {
 	if f.moveTo(0, min(p.at.freeRow, p.rows-1)); p.at.freeRow >= p.rows {
 		f.write("\n")
 	}
-	*p = Painter{cols: p.cols, rows: p.rows}
+	p.forget()
 	return f.buf
 }
+
+func (p *Painter) forget() { *p = Painter{cols: p.cols, rows: p.rows, share: p.share} }
 
 // beginFrame starts a paint of t, with the viewer's terminal in a known state.
 func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
@@ -123,84 +117,7 @@ func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
 	return f
 }
 
-func (p *Painter) start(t *Terminal) {
-	p.started, p.owed = true, int64(t.history.len())
-	p.newcomer = p.owed > 0
-}
-
-// account adds to what the viewer is owed the lines that have entered t's history.
-func (p *Painter) account(t *Terminal) {
-	now := &t.progress
-	if now.clears != p.at.clears {
-		p.owed = max(p.owed, 0) // what the viewer had early will never scroll off now
-	}
-	p.owed += now.scrolled - p.at.scrolled
-	shifted := p.guessReflow()
-	// A viewer that was resized along with t has moved the same lines as t did, by itself.
-	if !p.resized || !p.fits(t) || now.resizes == p.at.resizes {
-		p.owed += now.reflowed - p.at.reflowed - int64(shifted)
-	}
-	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -int64(t.rows))
-}
-
-// guessReflow returns how many of the main screen's first rows a resize has moved into the
-// viewer's scrollback, less those it took out. Terminals keep the cursor on screen, and refill
-// a full screen from their scrollback.
-func (p *Painter) guessReflow() int {
-	if !p.resized {
-		return 0
-	}
-	before, after := p.at.cursorRow, min(p.at.cursorRow, p.rows-1)
-	if before == p.at.rows-1 {
-		after = p.rows - 1
-	}
-	if p.at.cursorRow, p.at.freeRow = after, p.rows; p.top > 0 {
-		return min(before-after, 0) // what it pushed out were not the first rows
-	}
-	return before - after
-}
-
 func (p *Painter) fits(t *Terminal) bool { return p.cols == t.cols && p.rows == t.rows }
-
-// takeHistory settles what the viewer is owed. It returns the lines to send, oldest first, and
-// whether the first row to be drawn continues a line that the viewer has.
-func (p *Painter) takeHistory(t *Terminal, budget int) (lines []line, continued bool) {
-	if p.owed <= 0 {
-		return nil, p.owed == 0 && t.history.wrapsOn()
-	}
-	if budget <= 0 {
-		return nil, !p.newcomer // it may, once the lines owed are drawn there
-	}
-	wanted := p.owed
-	if !p.newcomer {
-		wanted = min(wanted, t.progress.total()-t.progress.gapAt)
-	}
-	var scratch encoder
-	for l := range t.history.backward() {
-		if continued = l.wrapped(); int64(len(lines)) >= wanted {
-			break
-		}
-		scratch.buf, continued = scratch.buf[:0], false
-		scratch.line(l)
-		if budget -= len(scratch.buf) + len("\r\n"); budget < 0 {
-			break
-		}
-		lines = append(lines, l)
-	}
-	if skipped := p.owed - int64(len(lines)); skipped > 0 {
-		lines, continued = append(lines, skippedMarker(skipped)), false
-	}
-	p.owed, p.newcomer = 0, false
-	slices.Reverse(lines)
-	return lines, continued
-}
-
-func skippedMarker(n int64) line {
-	if n == 1 {
-		return markerLine("[1 line skipped]")
-	}
-	return markerLine(fmt.Sprintf("[%d lines skipped]", n))
-}
 
 // pan chooses the part of the screen s that a smaller viewer sees. It keeps the cursor in view
 // and moves as little as it can, but full-screen programs park a hidden cursor anywhere.

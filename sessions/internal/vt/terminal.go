@@ -64,7 +64,7 @@ func clampSize(cols, rows int) (int, int) {
 	return clamp(cols, 1, maxCols), clamp(rows, 1, maxRows)
 }
 
-func clamp(n, low, high int) int { return max(low, min(n, high)) }
+func clamp[T int | int64](n, low, high T) T { return max(low, min(n, high)) }
 
 // reset is RIS. History and the title outlive it.
 func (t *Terminal) reset() {
