@@ -15,7 +15,9 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/sessions"
 )
@@ -38,7 +40,7 @@ type call struct {
 	frames  frameWriter
 	refusal error
 
-	terminal *verbs.Terminal
+	terminal *console.Terminal
 	colors   chan sessions.Colors
 
 	stdin     *io.PipeReader
@@ -58,7 +60,7 @@ func newCall(stream *yamux.Stream) *call {
 	return c
 }
 
-func (c *call) serve(ctx context.Context, service *verbs.Service, caller verbs.Caller) {
+func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Caller) {
 	defer c.stream.Close()
 	call, err := c.open(caller)
 	if err != nil {
@@ -81,7 +83,7 @@ func (c *call) serve(ctx context.Context, service *verbs.Service, caller verbs.C
 		// A client that has gone opens no more window for a write that is waiting.
 		_ = c.stream.SetWriteDeadline(time.Now().Add(goodbyeTime))
 	})
-	exit := service.Run(ctx, call)
+	exit := runner.Run(ctx, call)
 	_ = c.frames.writeJSON(FrameExit, Exit(exit))
 
 	cancel(nil)
@@ -97,7 +99,7 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func (c *call) open(caller verbs.Caller) (*verbs.Call, error) {
+func (c *call) open(caller service.Caller) (*verbs.Call, error) {
 	if c.refusal != nil {
 		return nil, c.refusal
 	}
@@ -118,7 +120,7 @@ func (c *call) open(caller verbs.Caller) (*verbs.Call, error) {
 	return call, nil
 }
 
-func parseOpen(frame Frame, caller verbs.Caller) (*verbs.Call, error) {
+func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
 	if frame.Type != FrameOpen {
 		return nil, fmt.Errorf("%w: a stream starts with OPEN (1), not type %d", errMalformed, frame.Type)
 	}
@@ -134,9 +136,9 @@ func parseOpen(frame Frame, caller verbs.Caller) (*verbs.Call, error) {
 		if err := size.Validate(); err != nil {
 			return nil, err
 		}
-		call.Terminal = verbs.NewTerminal(size)
+		call.Terminal = console.NewTerminal(size)
 	}
-	local := caller.Door == verbs.DoorLocal
+	local := caller.Door == service.DoorLocal
 	if local {
 		call.Dir, call.AgentSocket, call.Inside = request.Dir, request.Agent, request.Inside
 	}

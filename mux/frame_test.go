@@ -6,16 +6,17 @@ import (
 	"io"
 	"testing"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 )
 
 func TestOnlyTheLocalSocketIsBelievedAboutTheMachine(t *testing.T) {
 	open := Frame{FrameOpen, []byte(`{"args":["new"],"env":["LANG=C","PATH=/x","LD_PRELOAD=x"],"cwd":"/d","agent":"/a"}`)}
-	remote, err := parseOpen(open, verbs.Caller{Door: "http"})
+	remote, err := parseOpen(open, service.Caller{Door: "http"})
 	if err != nil || len(remote.Env) != 1 || remote.Dir != "" || remote.AgentSocket != "" {
 		t.Errorf("over HTTP the call is %+v, %v", remote, err)
 	}
-	local, err := parseOpen(open, verbs.Caller{Door: verbs.DoorLocal})
+	local, err := parseOpen(open, service.Caller{Door: service.DoorLocal})
 	if err != nil || len(local.Env) != 2 || local.Dir != "/d" || local.AgentSocket != "/a" {
 		t.Errorf("locally the call is %+v, %v", local, err)
 	}
@@ -56,7 +57,7 @@ func FuzzJSONPayloads(f *testing.F) {
 	f.Add([]byte(`{"args":["attach","x"],"cols":120,"rows":40,"env":["LANG=C"]}`))
 	f.Add([]byte(`{"type":"colors","colors":"#ffffff,#000000"}`))
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		call, err := parseOpen(Frame{FrameOpen, payload}, verbs.Caller{})
+		call, err := parseOpen(Frame{FrameOpen, payload}, service.Caller{})
 		if err != nil {
 			call = &verbs.Call{Args: []string{"none"}}
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/hashicorp/yamux"
 
+	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/websock"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/sessions"
 )
@@ -27,9 +29,20 @@ const (
 	goodbyeTime = 500 * time.Millisecond
 )
 
+// A Door serves connections as one caller.
+type Door struct {
+	Runner verbs.Runner
+	Caller service.Caller
+}
+
+// Serve is [Door.Serve] for this machine's verbs.
+func Serve(ctx context.Context, conn io.ReadWriteCloser, runner *verbs.Service, caller verbs.Caller) error {
+	return Door{runner, service.Caller(caller)}.Serve(ctx, conn)
+}
+
 // Serve runs the verbs that a client asks for on conn, until the client goes or ctx ends.
 // It then closes conn; on a WebSocket, with the close code of ctx's cause.
-func Serve(ctx context.Context, conn io.ReadWriteCloser, service *verbs.Service, caller verbs.Caller) error {
+func (d Door) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 	config := yamuxConfig()
 	config.AcceptBacklog = maxStreams
 	session, err := yamux.Server(&joiner{ReadWriteCloser: conn}, config)
@@ -58,7 +71,7 @@ func Serve(ctx context.Context, conn io.ReadWriteCloser, service *verbs.Service,
 		}
 		calls.Go(func() {
 			defer running.Add(-1)
-			c.serve(callCtx, service, caller)
+			c.serve(callCtx, d.Runner, d.Caller)
 		})
 	}
 	return fmt.Errorf("%w: the client left over %d streams unclosed", sessions.ErrLimit, maxOpenStreams)
@@ -75,11 +88,7 @@ func sayGoodbye(conn io.ReadWriteCloser, session *yamux.Session, calls *sync.Wai
 	case <-time.After(goodbyeTime):
 	}
 	if socket, ok := conn.(*webSocket); ok && exit.Code != 0 {
-		socket.sayWhy(exit.Code, exit.Reason)
-		select {
-		case <-session.CloseChan():
-		case <-time.After(closeTimeout):
-		}
+		websock.Close(socket.conn, exit.Code, exit.Reason, session.CloseChan())
 	}
 }
 

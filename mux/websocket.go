@@ -3,19 +3,14 @@ package mux
 import (
 	"errors"
 	"io"
-	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/panemux/panemux/internal/sys/websock"
 )
 
-const (
-	// maxMessage bounds one WebSocket message. Messages are read as a stream, never whole.
-	maxMessage = 16 << 20
-
-	// closeTimeout is how long a peer gets to take the close frame, and again to answer it.
-	// Hanging up on a browser that is still writing makes it report 1006 in place of our code.
-	closeTimeout = 200 * time.Millisecond
-)
+// maxMessage bounds one WebSocket message. Messages are read as a stream, never whole.
+const maxMessage = 16 << 20
 
 var errTextMessage = errors.New("/v1/mux takes binary messages only")
 
@@ -38,7 +33,7 @@ func (w *webSocket) Read(p []byte) (int, error) {
 				return 0, err
 			}
 			if kind != websocket.BinaryMessage {
-				w.refuseText()
+				websock.Refuse(w.conn, websocket.CloseUnsupportedData, errTextMessage.Error())
 				return 0, errTextMessage
 			}
 			w.message = message
@@ -62,15 +57,3 @@ func (w *webSocket) Write(p []byte) (int, error) {
 }
 
 func (w *webSocket) Close() error { return w.conn.Close() }
-
-func (w *webSocket) refuseText() {
-	w.sayWhy(websocket.CloseUnsupportedData, errTextMessage.Error())
-	for err := w.conn.SetReadDeadline(time.Now().Add(closeTimeout)); err == nil; {
-		_, _, err = w.conn.NextReader()
-	}
-}
-
-// sayWhy sends a close frame, if the peer is still taking any.
-func (w *webSocket) sayWhy(code int, reason string) {
-	_ = w.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Now().Add(closeTimeout))
-}

@@ -12,7 +12,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 	"github.com/panemux/panemux/sshd/internal/sftp"
@@ -29,7 +29,7 @@ type channel struct {
 	*conn
 	stream *stream
 	// caller is the connection's, unless the channel runs a forced command.
-	caller verbs.Caller
+	caller service.Caller
 
 	// The client sets these up first. They are fixed once the program has started.
 	terminal *terminal // nil without a pty
@@ -129,7 +129,7 @@ func (ch *channel) choose(kind, text string) (program, error) {
 // sessionAsSubsystem fails the request for a name that is no session's, which is how a client
 // learns that a server lacks a subsystem. Any other trouble is for attach to explain.
 func (ch *channel) sessionAsSubsystem(name string) (program, error) {
-	if _, err := ch.service.Session(ch.caller, keys.View, name); name == "" || errors.Is(err, sessions.ErrNotFound) {
+	if _, err := ch.service.Describe(ch.caller, name); name == "" || errors.Is(err, sessions.ErrNotFound) {
 		return nil, errUnsupported
 	}
 	return ch.verb([]string{"attach", "--", name}), nil

@@ -13,7 +13,7 @@ import (
 	"github.com/gliderlabs/ssh"
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -37,7 +37,7 @@ var (
 // A conn is one client's connection.
 type conn struct {
 	server    *Server
-	service   *verbs.Service
+	service   *service.Service
 	transport *transport
 	from, to  netip.AddrPort
 	tasks     tasks
@@ -48,7 +48,7 @@ type conn struct {
 	end context.CancelCauseFunc
 
 	// These are written during login and fixed from then on. loggedIn is closed at that point.
-	caller   verbs.Caller
+	caller   service.Caller
 	channels quota
 	library  ssh.Context
 	refusal  string // why the last attempt to log in failed
@@ -65,7 +65,7 @@ type conn struct {
 func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 	c := &conn{
 		server:    server,
-		service:   server.config.Service,
+		service:   server.config.Service.Service,
 		transport: newTransport(socket),
 		from:      addrPort(socket.RemoteAddr()),
 		to:        addrPort(socket.LocalAddr()),
@@ -74,7 +74,7 @@ func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 		forwards:  map[string]func(){},
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
-	c.caller = verbs.Caller{Door: "ssh", Remote: c.from.String()}
+	c.caller = service.Caller{Door: "ssh", Remote: c.from.String()}
 	c.tasks.panicked = c.panicked
 	c.agentSocket = sync.OnceValues(c.listenForAgent)
 	return c
@@ -87,7 +87,8 @@ func addrPort(addr net.Addr) netip.AddrPort {
 }
 
 func (c *conn) serve() {
-	if evicted := c.server.lobby.enter(c, c.server.limits.pending); evicted != nil {
+	c.server.lobby.Enter(c, c.from.Addr())
+	if evicted, ok := c.server.lobby.Evict(c.server.limits.pending); ok {
 		evicted.end(errLobbyFull)
 	}
 	handled := make(chan struct{})
@@ -97,7 +98,7 @@ func (c *conn) serve() {
 	})
 	c.end(errDisconnected)
 	close(handled)
-	c.server.lobby.leave(c)
+	c.server.lobby.Leave(c)
 	c.tasks.wait()
 }
 

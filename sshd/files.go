@@ -8,7 +8,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sshd/internal/sftp"
 )
 
@@ -48,17 +47,16 @@ func (ch *channel) forcedFiles(kind, line string) program {
 // serveFiles returns the program of the sftp subsystem.
 func (ch *channel) serveFiles(options sftp.Options) program {
 	return func(ctx context.Context) (exit, error) {
-		if err := ch.service.Authorize(ch.caller, keys.Files, ""); err != nil {
+		files, record, err := ch.service.Files(ch.caller)
+		if err != nil {
 			return exit{}, err
 		}
-		files := ch.service.Launcher.Files().From(options.Dir)
+		files = files.From(options.Dir)
 		if _, err := files.Stat("."); err != nil && options.Dir != "" {
 			return exit{}, fmt.Errorf("cannot start in the directory of %s -d: %w", filesCommand, err)
 		}
 		// Closing the channel makes the next reply fail, so a revoked client gets no more done.
 		defer context.AfterFunc(ctx, func() { ch.stream.raw.Close() })()
-		return exit{}, sftp.Serve(ch.stream, files, options, func(event string) {
-			ch.service.Record(ch.caller, "transfer", "", event)
-		})
+		return exit{}, sftp.Serve(ch.stream, files, options, record)
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 )
@@ -53,13 +54,13 @@ func openDoor(t *testing.T, adjust ...func(*Server)) *door {
 	logFile := must(os.Create(d.state + "/log"))(t)
 	log := slog.New(slog.NewTextHandler(logFile, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	d.keys = must(keys.Open(keys.Config{Dir: d.state, Log: log}))(t)
-	service := &verbs.Service{
+	sv := &service.Service{
 		Keys:     d.keys,
 		Launcher: must(launch.New(launch.Config{Shell: "/bin/sh", StateDir: d.state, Workspace: d.home}))(t),
 		Audit:    must(audit.Open(d.state+"/audit", log))(t),
 		Log:      log,
 	}
-	d.Server = must(New(Config{Service: service, StateDir: d.state}))(t)
+	d.Server = must(New(Config{Service: &verbs.Service{Service: sv}, StateDir: d.state}))(t)
 	for _, f := range adjust {
 		f(d.Server)
 	}
@@ -78,7 +79,7 @@ func openDoor(t *testing.T, adjust ...func(*Server)) *door {
 		if text := d.read("log"); strings.Contains(text, "panic") {
 			t.Errorf("the server panicked:\n%s", text)
 		}
-		check(t, errors.Join(d.keys.Close(), service.Audit.Close(), logFile.Close()))
+		check(t, errors.Join(d.keys.Close(), sv.Audit.Close(), logFile.Close()))
 	})
 	return d
 }

@@ -9,7 +9,7 @@ import (
 
 // limits bound what clients can make the server hold. docs/ssh.md lists them.
 type limits struct {
-	// pending counts the connections that have not logged in; see lobby.
+	// pending counts the connections that have not logged in; see admission.Lobby.
 	pending int
 	// loginTime leaves a person time to check a fingerprint and type a passphrase.
 	loginTime time.Duration

@@ -82,7 +82,7 @@ func (c *conn) admit(who keys.Identity, credential string) (*gossh.Permissions, 
 		<-c.ctx.Done()
 		release()
 	})
-	c.server.lobby.leave(c)
+	c.server.lobby.Leave(c)
 	c.caller.Identity = who
 	c.channels = make(quota, limits.visitorChannels)
 	if who.Role == keys.Owner {

@@ -3,7 +3,6 @@ package sshd
 import (
 	"crypto/rand"
 	"io"
-	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -127,19 +126,6 @@ func TestIdleStrangersLockNobodyOut(t *testing.T) {
 		output, _ := run(t, client, "echo in")
 		expect(t, "the output", output, "in\n")
 	}
-}
-
-func TestLobbyDropsFromTheLargestCrowd(t *testing.T) {
-	var l lobby
-	enter := func(addr string) (c, evicted *conn) {
-		c = &conn{from: netip.MustParseAddrPort(addr)}
-		return c, l.enter(c, 3)
-	}
-	enter("192.0.2.1:1")
-	first, _ := enter("[2001:db8::1]:1")
-	enter("[2001:db8::2]:1")
-	_, evicted := enter("192.0.2.2:1")
-	expect(t, "the connection dropped", evicted, first)
 }
 
 func TestLoginTimeIsLimited(t *testing.T) {

@@ -4,6 +4,7 @@
 package sshd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/admission"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/sessions"
 )
@@ -22,6 +24,8 @@ import (
 // Config describes a Server.
 type Config struct {
 	Service *verbs.Service
+	// Runner takes the calls of verbs. It defaults to Service.
+	Runner verbs.Runner
 	// StateDir is closed to socket forwards, since whoever reaches the sockets in it is an owner.
 	StateDir string
 	// Ciphers replaces the default list, which is AES-GCM alone: a client takes its
@@ -35,7 +39,7 @@ type Config struct {
 type Server struct {
 	config Config
 	limits limits
-	lobby  lobby
+	lobby  admission.Lobby[*conn]
 	logins loginCounts
 }
 
@@ -50,6 +54,7 @@ func New(config Config) (*Server, error) {
 			return nil, fmt.Errorf("unknown SSH cipher %q: choose among %s", name, strings.Join(supported, ", "))
 		}
 	}
+	config.Runner = cmp.Or[verbs.Runner](config.Runner, config.Service)
 	return &Server{config: config, limits: defaultLimits}, nil
 }
 

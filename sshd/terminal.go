@@ -8,8 +8,8 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/sys/pty"
-	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -19,9 +19,9 @@ const defaultCols, defaultRows = 80, 24
 
 // A terminal is the client's, as its pty request described it.
 type terminal struct {
-	*verbs.Terminal // holds the latest size
-	name            string
-	modes           []byte
+	*console.Terminal // holds the latest size
+	name              string
+	modes             []byte
 	// windows holds the latest size, with its pixels, until a plain command's pty takes it.
 	windows chan pty.Window
 }
@@ -56,7 +56,7 @@ func (ch *channel) requestTerminal(payload []byte) error {
 	}
 	ch.terminal = &terminal{
 		name:     cmp.Or(args.Name, "dumb"),
-		Terminal: verbs.NewTerminal(clampSize(cmp.Or(args.Cols, defaultCols), cmp.Or(args.Rows, defaultRows))),
+		Terminal: console.NewTerminal(clampSize(cmp.Or(args.Cols, defaultCols), cmp.Or(args.Rows, defaultRows))),
 		windows:  make(chan pty.Window, 1),
 		modes:    args.Modes,
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/verbs"
 )
 
@@ -11,16 +12,9 @@ import (
 func (ch *channel) verb(args []string) program {
 	return func(ctx context.Context) (exit, error) {
 		stderr, _ := ch.errorOutput()
-		call := &verbs.Call{
-			Caller:      ch.caller,
-			Args:        args,
-			Stdin:       ch.stream,
-			Stdout:      ch.stream,
-			Stderr:      stderr,
-			Env:         ch.env,
-			AgentSocket: ch.agent,
-			Acknowledge: ch.acknowledger(),
-		}
+		link := console.Link{Stdin: ch.stream, Stdout: ch.stream, Stderr: stderr, Acknowledge: ch.acknowledger()}
+		call := &verbs.Call{Caller: ch.caller, Link: link, Args: args}
+		call.Env, call.AgentSocket = ch.env, ch.agent
 		if ch.terminal != nil {
 			call.Terminal = ch.terminal.Terminal
 		}
@@ -28,7 +22,7 @@ func (ch *channel) verb(args []string) program {
 			// The prefix key would lead to sessions that the forced command does not name.
 			call.Args = slices.Insert(args, 1, "--prefix=none")
 		}
-		return exit{status: ch.service.Run(ctx, call).Status}, nil
+		return exit{status: ch.server.config.Runner.Run(ctx, call).Status}, nil
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 // Config describes an HTTP door. Only Service is required.
 type Config struct {
 	Service *verbs.Service
+	// Runner takes the calls that come by /v1/mux. It defaults to Service.
+	Runner verbs.Runner
 
 	// NoAuth treats every request as an owner's. It is refused unless the door is
 	// on loopback alone, and it keeps the Origin and Host checks.

@@ -1,12 +1,13 @@
 package wsbridge
 
 import (
-	"container/list"
 	"crypto/tls"
 	"net"
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/panemux/panemux/internal/admission"
 )
 
 const (
@@ -25,15 +26,14 @@ type connection struct {
 	audited  string // the last identity whose login here was recorded
 	proxied  uint16 // the last port whose use here was recorded
 	hijacked bool
-
-	place *list.Element // in connections.waiting, or nil; guarded by connections.mu
 }
 
 // connections counts the door's connections, and keeps strangers from using them up.
 type connections struct {
+	waiting admission.Lobby[*connection]
+
 	mu       sync.Mutex
 	open     map[net.Conn]*connection
-	waiting  list.List // of *connection, oldest first
 	admitted int
 
 	live sync.WaitGroup // one for each in open
@@ -49,26 +49,12 @@ func (cs *connections) add(conn net.Conn) (c *connection, evicted bool) {
 		cs.open = map[net.Conn]*connection{}
 	}
 	cs.open[c.Conn] = c
-	if evicted = cs.waiting.Len() >= maxWaiting; evicted {
-		cs.evictLocked()
+	cs.waiting.Enter(c, c.peer)
+	victim, evicted := cs.waiting.Evict(maxWaiting)
+	if evicted {
+		_ = victim.Close()
 	}
-	c.place = cs.waiting.PushBack(c)
 	return c, evicted
-}
-
-// evictLocked closes the oldest waiting connection of the address that has the
-// most. Refusing the newest instead would let one stranger shut everyone out.
-func (cs *connections) evictLocked() {
-	var victim *connection
-	count := map[netip.Addr]int{}
-	for e := cs.waiting.Back(); e != nil; e = e.Prev() {
-		c := e.Value.(*connection)
-		if count[c.peer]++; victim == nil || count[c.peer] >= count[victim.peer] {
-			victim = c
-		}
-	}
-	cs.stopWaitingLocked(victim)
-	_ = victim.Close()
 }
 
 func (cs *connections) find(conn net.Conn) *connection {
@@ -81,7 +67,7 @@ func (cs *connections) find(conn net.Conn) *connection {
 func (cs *connections) remove(c *connection) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	cs.stopWaitingLocked(c)
+	cs.waiting.Leave(c)
 	delete(cs.open, c.Conn)
 	cs.live.Done()
 }
@@ -108,7 +94,7 @@ func (cs *connections) admit(c *connection, owner bool) bool {
 		return false
 	}
 	cs.admitted++
-	cs.stopWaitingLocked(c)
+	cs.waiting.Leave(c)
 	return true
 }
 
@@ -116,14 +102,7 @@ func (cs *connections) release(c *connection) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.admitted--
-	c.place = cs.waiting.PushBack(c)
-}
-
-func (cs *connections) stopWaitingLocked(c *connection) {
-	if c.place != nil {
-		cs.waiting.Remove(c.place)
-		c.place = nil
-	}
+	cs.waiting.Enter(c, c.peer)
 }
 
 func (cs *connections) counts() (waiting, admitted int) {

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/panemux/panemux/sessions"
+	"github.com/panemux/panemux/internal/service"
 )
 
 var (
@@ -19,14 +19,14 @@ var (
 
 // metrics reads its gauges from their sources at each scrape, so that they cannot drift.
 type metrics struct {
-	sessions    *sessions.Store
+	service     *service.Service
 	connections *connections
 	refusals    *prometheus.CounterVec
 	handler     http.Handler
 }
 
-func newMetrics(store *sessions.Store, conns *connections) *metrics {
-	m := &metrics{sessions: store, connections: conns}
+func newMetrics(sv *service.Service, conns *connections) *metrics {
+	m := &metrics{service: sv, connections: conns}
 	m.refusals = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "panemux_http_refusals_total",
 		Help: "HTTP requests and connections refused, by reason.",
@@ -48,15 +48,7 @@ func (m *metrics) Describe(ch chan<- *prometheus.Desc) { prometheus.DescribeByCo
 
 // Collect implements [prometheus.Collector].
 func (m *metrics) Collect(ch chan<- prometheus.Metric) {
-	states := map[string]int{"running": 0, "exited": 0}
-	doors := map[string]int{"http": 0, "ssh": 0, "local": 0}
-	for _, session := range m.sessions.List() {
-		info := session.Info()
-		states[string(info.State)]++
-		for _, viewer := range info.Viewers {
-			doors[viewer.Door]++
-		}
-	}
+	states, doors := m.service.Census()
 	waiting, admitted := m.connections.counts()
 	for desc, counts := range map[*prometheus.Desc]map[string]int{
 		sessionsDesc:    states,

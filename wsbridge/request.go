@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/internal/service"
 )
 
 // request is an HTTP request with what the door has learnt about it.
@@ -20,7 +20,7 @@ type request struct {
 
 	// Known once the request is routed and has logged in.
 	route      Route
-	caller     verbs.Caller
+	caller     service.Caller
 	credential credential
 }
 
@@ -39,7 +39,7 @@ func (e *exposure) newRequest(r *http.Request, conn *connection) *request {
 		}
 	}
 	req.host = canonicalHost(req.scheme, req.host)
-	req.caller = verbs.Caller{Door: "http", Remote: req.client.String(), Host: hostName(req.host)}
+	req.caller = service.Caller{Door: "http", Remote: req.client.String()}
 	return req
 }
 

@@ -10,10 +10,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/panemux/panemux/internal/sys/websock"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/mux"
 	"github.com/panemux/panemux/wsbridge/internal/aio"
-	"github.com/panemux/panemux/wsbridge/internal/socket"
 )
 
 // A Route is something that the door answers, with the permission that it needs.
@@ -178,19 +178,20 @@ func (*Server) serveHealth(w http.ResponseWriter, _ *request) {
 }
 
 func (s *Server) serveMux(w http.ResponseWriter, r *request) {
-	conn, err := socket.Upgrade(w, r.Request)
+	conn, err := websock.Upgrade(w, r.Request)
 	if err != nil {
 		return
 	}
 	defer conn.Close()
-	if err := mux.Serve(r.Context(), mux.WebSocket(conn), s.service, r.caller); err != nil {
+	door := mux.Door{Runner: s.runner, Caller: r.caller}
+	if err := door.Serve(r.Context(), mux.WebSocket(conn)); err != nil {
 		s.log.Info("a mux connection ended", "remote", r.caller.Remote, "error", err)
 	}
 }
 
 func viaAIO(endpoint aio.Endpoint) handler {
 	return func(s *Server, w http.ResponseWriter, r *request) {
-		call := &aio.Call{Writer: w, Request: r.Request, Caller: r.caller, Action: r.route.Action, SiteURL: s.siteURL(r)}
+		call := &aio.Call{Writer: w, Request: r.Request, Caller: r.caller, SiteURL: s.siteURL(r)}
 		if err := s.aio.Serve(endpoint, call); errors.Is(err, keys.ErrDenied) {
 			s.metrics.refused("permission")
 		}

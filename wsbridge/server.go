@@ -3,6 +3,7 @@
 package wsbridge
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/wsbridge/internal/aio"
 	"github.com/panemux/panemux/wsbridge/internal/portproxy"
@@ -35,7 +37,8 @@ const (
 // Server is an HTTP door.
 type Server struct {
 	exposure
-	service       *verbs.Service
+	service       *service.Service
+	runner        verbs.Runner
 	log           *slog.Logger
 	noAuth        bool
 	certificate   *certificate // nil without TLS
@@ -58,12 +61,13 @@ type Server struct {
 // New checks cfg and returns a door that is ready to serve.
 func New(cfg Config) (s *Server, err error) {
 	s = &Server{
-		service:       cfg.Service,
+		service:       cfg.Service.Service,
+		runner:        cmp.Or[verbs.Runner](cfg.Runner, cfg.Service),
 		log:           cfg.Service.Log.With("door", "http"),
 		noAuth:        cfg.NoAuth,
 		proxyListener: cfg.ProxyListener,
 		page:          web.Handler(),
-		aio:           aio.New(cfg.Service, cfg.SpoolDir),
+		aio:           aio.New(cfg.Service.Service, cfg.SpoolDir),
 		ports:         portproxy.New(cookiePrefix),
 		noise:         rate.NewLimiter(1, 50),
 	}
@@ -76,7 +80,7 @@ func New(cfg Config) (s *Server, err error) {
 	if s.sealer, err = newSealer(cfg.Service.Keys.HostKey()); err != nil {
 		return nil, fmt.Errorf("cannot make the key for cookies: %w", err)
 	}
-	s.metrics = newMetrics(cfg.Service.Sessions, &s.connections)
+	s.metrics = newMetrics(s.service, &s.connections)
 	s.routes = s.newRouter()
 	return s, nil
 }
@@ -133,7 +137,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	running.Wait()
 	s.connections.drain()
-	s.aio.Close()
 	s.ports.Close()
 	return errors.Join(errs...)
 }

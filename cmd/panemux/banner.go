@@ -12,26 +12,26 @@ import (
 )
 
 // printBanner says how to get in. Only a terminal is shown the token, since anything else may be a log.
-func (c *serveCommand) printBanner(out *os.File, service *verbs.Service, dir stateDir) {
-	text := fmt.Sprintf("panemux %s is serving. Stopping it leaves the sessions running.\n\n", service.Version)
-	if address := service.Addresses.WebURL; address != "" {
+func (c *serveCommand) printBanner(out *os.File, sv *verbs.Service, dir stateDir) {
+	text := fmt.Sprintf("panemux %s is serving. Stopping it leaves the sessions running.\n\n", sv.Version)
+	if address := sv.Addresses.WebURL; address != "" {
 		switch {
 		case c.NoAuth:
 			text += fmt.Sprintf("  Web:       %s\n", address)
 		case term.IsTerminal(int(out.Fd())):
-			text += fmt.Sprintf("  Web:       %s?token=%s\n", address, url.QueryEscape(service.Keys.OwnerToken()))
+			text += fmt.Sprintf("  Web:       %s?token=%s\n", address, url.QueryEscape(sv.Keys.OwnerToken()))
 		case os.Getenv("PANEMUX_TOKEN") != "":
 			text += fmt.Sprintf("  Web:       %s\n  Token:     as in PANEMUX_TOKEN\n", address)
 		default:
 			text += fmt.Sprintf("  Web:       %s\n  Token:     in %s\n", address, dir.path("token"))
 		}
 	}
-	if a := service.Addresses; a.SSHPort != 0 {
+	if a := sv.Addresses; a.SSHPort != 0 {
 		identity := ""
-		if path := service.Keys.ClientKeyPath(); path != "" {
+		if path := sv.Keys.ClientKeyPath(); path != "" {
 			identity = " -i " + quote.Line(path)
 		}
-		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, service.Keys.Fingerprint())
+		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, sv.Keys.Fingerprint())
 	}
 	fmt.Fprintf(out, "%s  State:     %s\n\n", text, dir)
 }

@@ -23,7 +23,7 @@ type httpFlags struct {
 	ProxyURL     string   `placeholder:"URL" help:"The origin of proxied apps, through a reverse proxy."`
 }
 
-func (f *httpFlags) open(service *verbs.Service, dir stateDir) (door, error) {
+func (f *httpFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
 	listener, err := listen("--http", f.HTTP)
 	if listener == nil {
 		return door{}, err
@@ -33,7 +33,7 @@ func (f *httpFlags) open(service *verbs.Service, dir stateDir) (door, error) {
 		return door{}, err
 	}
 	server, err := wsbridge.New(wsbridge.Config{
-		Service: service, NoAuth: f.NoAuth, AllowOrigins: f.AllowOrigin, AllowHosts: f.AllowHost,
+		Service: sv, NoAuth: f.NoAuth, AllowOrigins: f.AllowOrigin, AllowHosts: f.AllowHost,
 		BasePath: f.BasePath, PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
 		ProxyListener: proxyListener, ProxyURL: f.ProxyURL, SpoolDir: string(dir),
 	})
@@ -41,7 +41,7 @@ func (f *httpFlags) open(service *verbs.Service, dir stateDir) (door, error) {
 		return door{}, err
 	}
 	host, port := reachableAt(listener)
-	service.Addresses.WebURL = server.URL(net.JoinHostPort(host, strconv.Itoa(port)))
+	sv.Addresses.WebURL = server.URL(net.JoinHostPort(host, strconv.Itoa(port)))
 	return door{listener, server.Serve}, server.Check(listener)
 }
 

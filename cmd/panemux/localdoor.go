@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
@@ -26,20 +27,20 @@ type stateGuard struct {
 
 func (g *stateGuard) release() { g.lock.Close() }
 
-func (g *stateGuard) openLocalDoor(service *verbs.Service, dir stateDir) (door, error) {
+func (g *stateGuard) openLocalDoor(sv *verbs.Service, dir stateDir) (door, error) {
 	bound, err := unixsock.Listen(dir.socket())
 	if err != nil {
 		return door{}, fmt.Errorf("cannot listen on %s: %w", dir.socket(), err)
 	}
 	listener := unixsock.NewLasting(bound, dir.socket())
-	caller := verbs.Caller{Identity: keys.Local(), Door: verbs.DoorLocal}
+	local := mux.Door{Runner: sv, Caller: service.Caller{Identity: keys.Local(), Door: service.DoorLocal}}
 	return door{listener, func(ctx context.Context, l net.Listener) error {
 		var guarding sync.WaitGroup
 		defer guarding.Wait()
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		guarding.Go(func() { g.watch(ctx, listener, service.Log) })
-		return mux.ServeListener(ctx, l, service, caller)
+		guarding.Go(func() { g.watch(ctx, listener, sv.Log) })
+		return local.ServeListener(ctx, l, sv.Log)
 	}}, nil
 }
 

@@ -16,7 +16,9 @@ import (
 
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
@@ -93,18 +95,18 @@ func (c *serveCommand) Run(state stateFlag) error {
 	defer guard.release()
 	threads.Reserve(spareThreads)
 
-	service := &verbs.Service{Log: c.logger(), Version: currentVersion(), Prefix: c.Prefix}
-	closeService, err := c.openService(service, dir)
+	sv := &verbs.Service{Service: &service.Service{Log: c.logger(), Version: currentVersion()}, Prefix: c.Prefix}
+	closeService, err := c.openService(sv.Service, dir)
 	defer closeService()
 	if err != nil {
 		return err
 	}
-	doors, err := c.openDoors(service, guard)
+	doors, err := c.openDoors(sv, guard)
 	if err != nil {
 		return err
 	}
-	c.printBanner(os.Stdout, service, dir)
-	return serveDoors(ctx, service.Log, doors)
+	c.printBanner(os.Stdout, sv, dir)
+	return serveDoors(ctx, sv.Log, doors)
 }
 
 func (c *serveCommand) logger() *slog.Logger {
@@ -115,47 +117,50 @@ func (c *serveCommand) logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
-// openService fills in service. The function that it returns, even with an error, closes what it opened.
-func (c *serveCommand) openService(service *verbs.Service, dir stateDir) (closeAll func(), err error) {
+// openService fills in sv. The function that it returns, even with an error, closes what it opened.
+func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll func(), err error) {
 	closeAll = func() {
-		if service.Sessions != nil {
-			service.Sessions.Shutdown()
+		if sv.Sessions != nil {
+			sv.Jobs.Close()
+			sv.Sessions.Shutdown()
 		}
-		if service.Audit != nil {
-			service.Audit.Close()
+		if sv.Audit != nil {
+			sv.Audit.Close()
 		}
-		if service.Keys != nil {
-			service.Keys.Close()
+		if sv.Keys != nil {
+			sv.Keys.Close()
 		}
 	}
 	limits, err := c.limitFlags.config()
 	if err != nil {
 		return closeAll, err
 	}
-	if service.Launcher, err = launch.New(c.launchFlags.config(dir, c.AuthorizedKeys, c.TLSKey)); err != nil {
+	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.AuthorizedKeys, c.TLSKey)); err != nil {
 		return closeAll, err
 	}
 	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
-	service.Keys, err = keys.Open(keys.Config{
+	sv.Keys, err = keys.Open(keys.Config{
 		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home,
-		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: service.Log,
+		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: sv.Log,
 	})
 	if err != nil {
 		return closeAll, err
 	}
-	if service.Audit, err = audit.Open(dir.path("audit.log"), service.Log, service.Keys.OwnerToken()); err != nil {
+	if sv.Audit, err = audit.Open(dir.path("audit.log"), sv.Log, sv.Keys.OwnerToken()); err != nil {
 		return closeAll, err
 	}
-	limits.Launcher, limits.Log = service.Launcher, service.Log
-	service.Sessions, err = dir.openSessions(limits)
+	limits.Launcher, limits.Log = sv.Launcher, sv.Log
+	if sv.Sessions, err = dir.openSessions(limits); err == nil {
+		sv.Jobs = jobs.NewBoard(sv.Sessions, sv.Log)
+	}
 	return closeAll, err
 }
 
 // openDoors binds every listener before any is served. After an error the process exits, which closes them.
-func (c *serveCommand) openDoors(service *verbs.Service, guard *stateGuard) ([]door, error) {
+func (c *serveCommand) openDoors(sv *verbs.Service, guard *stateGuard) ([]door, error) {
 	var doors []door
 	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
-		d, err := open(service, guard.dir)
+		d, err := open(sv, guard.dir)
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ type sshFlags struct {
 	GatewayPorts bool     `name:"ssh-gateway-ports" help:"Let ssh -R listen beyond loopback."`
 }
 
-func (f *sshFlags) open(service *verbs.Service, dir stateDir) (door, error) {
-	server, err := sshd.New(sshd.Config{Service: service, StateDir: string(dir), Ciphers: f.Ciphers, GatewayPorts: f.GatewayPorts})
+func (f *sshFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
+	server, err := sshd.New(sshd.Config{Service: sv, StateDir: string(dir), Ciphers: f.Ciphers, GatewayPorts: f.GatewayPorts})
 	if err != nil {
 		return door{}, err
 	}
@@ -20,6 +20,6 @@ func (f *sshFlags) open(service *verbs.Service, dir stateDir) (door, error) {
 	if listener == nil {
 		return door{}, err
 	}
-	service.Addresses.SSHHost, service.Addresses.SSHPort = reachableAt(listener)
+	sv.Addresses.SSHHost, sv.Addresses.SSHPort = reachableAt(listener)
 	return door{listener, server.Serve}, nil
 }

@@ -4,16 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/clipperhouse/displaywidth"
-	"golang.org/x/term"
-
-	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -43,107 +36,62 @@ type attachVerb struct {
 }
 
 func (v *attachVerb) run(ctx context.Context, r *request) error {
-	a, err := newAttachment(r, v.viewFlags)
+	c, err := v.console(r)
 	if err != nil {
 		return err
 	}
-	var s *sessions.Session
+	session := sessions.Info{ID: v.ID}
 	switch {
 	case v.ID == "":
-		s, err = v.choose(ctx, a)
+		session.ID, err = c.Choose(ctx, v.Create)
 	case v.Create:
-		s, err = r.findOrCreate(v.ID)
-	default:
-		s, err = r.session(keys.View, v.ID)
+		session, err = r.service.FindOrCreate(r.caller, v.ID, r.Terminal.Size())
 	}
 	if err != nil {
 		return err
 	}
-	return a.run(ctx, s)
+	return c.Show(ctx, session.ID)
 }
 
-// findOrCreate replaces an exited session of that name, as one is left by a reboot.
-func (r *request) findOrCreate(name string) (*sessions.Session, error) {
-	spec := r.defaultSpec()
-	spec.Name = name
-	s, err := r.session(keys.View, name)
-	switch {
-	case errors.Is(err, sessions.ErrNotFound), err == nil && byChance(s, name):
-		s, err = r.service.Create(r.Caller, spec)
-	case err == nil && s.Info().State == sessions.Exited && s.Info().Name == name:
-		return r.replace(s, spec)
+// console returns one that shows sessions as the flags say.
+func (f viewFlags) console(r *request) (_ *console.Console, err error) {
+	if f.Since == nil && f.Position != "" {
+		return nil, errors.New("--position needs --since")
 	}
-	if errors.Is(err, sessions.ErrNameTaken) {
-		return r.session(keys.View, name) // Someone else was creating it too.
-	}
-	return s, err
-}
-
-// choose asks which session to join, unless there is nothing to choose between.
-func (v *attachVerb) choose(ctx context.Context, a *attachment) (*sessions.Session, error) {
-	if err := a.authorize(keys.View, ""); err != nil {
+	options := console.Options{Repaint: f.Repaint, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
+		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
+	}}
+	if options.Prefix, err = hotkey.Parse(cmp.Or(f.Prefix, r.prefix, hotkey.Default)); err != nil {
 		return nil, err
 	}
-	all := a.service.Visible(a.Caller)
-	mayCreate := a.may(keys.Create, "")
-	switch {
-	case len(all) == 0 && v.Create:
-		return a.service.Create(a.Caller, a.defaultSpec())
-	case len(all) == 0:
-		return nil, fmt.Errorf("%w: there are none to attach to", sessions.ErrNotFound)
-	case len(all) == 1 && (!mayCreate || a.Terminal == nil):
-		return a.session(keys.View, all[0].ID())
-	case a.Terminal == nil:
-		return nil, fmt.Errorf("there are %d sessions: name one, or use ssh -t to choose", len(all))
+	if f.Colors != "" {
+		colors, err := sessions.ParseColors(f.Colors)
+		if err != nil {
+			return nil, err
+		}
+		options.Colors = &colors
 	}
-
-	answer, err := a.ask(ctx, all, mayCreate)
-	if err != nil {
-		return nil, err
-	}
-	if number, err := strconv.Atoi(answer); err == nil && number >= 1 && number <= len(all) {
-		answer = all[number-1].ID()
-	}
-	if answer == "c" && mayCreate {
-		return a.service.Create(a.Caller, a.defaultSpec())
-	}
-	return a.session(keys.View, answer)
+	return console.New(r.service, r.caller, r.Peer, options), nil
 }
 
-// ask lists choices and reads a line. The default is the one that was last active.
-func (a *attachment) ask(ctx context.Context, choices []*sessions.Session, mayCreate bool) (string, error) {
-	infos := infosOf(choices)
-	rows := sessionRows(infos)
-	rows[0] = slices.Insert(rows[0], 0, "")
-	latest := 0
-	for i, info := range infos {
-		rows[i+1] = slices.Insert(rows[i+1], 0, strconv.Itoa(i+1))
-		if info.State == sessions.Running && (infos[latest].State != sessions.Running || info.LastActivity.After(infos[latest].LastActivity)) {
-			latest = i
+// resumeArgs attach to session id in the same manner again, once --since and --position are added.
+func (f viewFlags) resumeArgs(id string) []string {
+	args := []string{"attach", id}
+	for _, flag := range []struct {
+		set bool
+		arg string
+	}{
+		{f.ReadOnly, "--read-only"},
+		{f.Exact, "--exact"},
+		{f.Keep, "--keep"},
+		{f.FollowSize, "--follow-size"},
+		{f.Passive, "--passive"},
+		{f.Prefix != "", "--prefix=" + f.Prefix},
+		{f.Colors != "", "--colors=" + f.Colors},
+	} {
+		if flag.set {
+			args = append(args, flag.arg)
 		}
 	}
-	menu := cropLines(formatTable(rows), a.Terminal.Size().Cols)
-	if err := errors.Join(a.deliver(nil, typeOnlyEvent{"prompt"}), a.printf("%s", menu)); err != nil {
-		return "", err
-	}
-	prompt := fmt.Sprintf("Number or name [%d]: ", latest+1)
-	if mayCreate {
-		prompt = fmt.Sprintf("Number, name, or c for a new session [%d]: ", latest+1)
-	}
-	line, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{a.input.reader(ctx), a.Stdout}, prompt).ReadLine()
-	if errors.Is(err, io.EOF) {
-		return "", errors.Join(a.printf("\n"), exitWith(0))
-	}
-	return cmp.Or(strings.TrimSpace(line), infos[latest].ID), err
-}
-
-func cropLines(text string, cols int) string {
-	var cropped strings.Builder
-	for line := range strings.Lines(text) {
-		cropped.WriteString(displaywidth.TruncateString(strings.TrimSuffix(line, "\n"), cols, "…") + "\n")
-	}
-	return cropped.String()
+	return args
 }

@@ -3,9 +3,10 @@ package verbs
 import (
 	"context"
 	"errors"
+	"regexp"
 	"time"
 
-	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/internal/service"
 )
 
 type awaitVerb struct {
@@ -24,22 +25,15 @@ func (v *awaitVerb) run(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	s, err := r.session(keys.View, v.ID)
-	if err != nil {
-		return err
-	}
-	return r.within(ctx, v.Timeout, s, func(ctx context.Context) error {
-		switch {
-		case v.For != "":
-			return s.AwaitText(ctx, pattern)
-		case v.Idle > 0:
-			return s.AwaitIdle(ctx, v.Idle)
-		}
-		select {
-		case <-s.Done():
-			return exitAs(s)
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+	return r.within(ctx, v.Timeout, v.ID, func(ctx context.Context) error {
+		return r.service.Await(ctx, r.caller, v.ID, service.Condition{Text: pattern, Quiet: v.Idle})
 	})
+}
+
+// compile makes ^ and $ match at each line. It returns nil for no pattern.
+func compile(pattern string) (*regexp.Regexp, error) {
+	if _, err := regexp.Compile(pattern); err != nil || pattern == "" {
+		return nil, err
+	}
+	return regexp.Compile("(?m)" + pattern)
 }

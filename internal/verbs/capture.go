@@ -1,10 +1,6 @@
 package verbs
 
-import (
-	"context"
-
-	"github.com/panemux/panemux/keys"
-)
+import "context"
 
 type captureVerb struct {
 	ID      string `arg:"" help:"The session."`
@@ -14,16 +10,12 @@ type captureVerb struct {
 }
 
 func (v *captureVerb) run(_ context.Context, r *request) error {
-	s, err := r.session(keys.View, v.ID)
-	if err != nil {
+	capture, err := r.service.Capture(r.caller, v.ID, v.History, v.ANSI)
+	switch {
+	case err != nil:
 		return err
+	case v.JSON:
+		return r.printJSON(capture)
 	}
-	r.record("capture", s.ID(), "")
-	info := s.Info()
-	text := s.Capture(v.History, v.ANSI)
-	if v.JSON {
-		return r.printJSON(map[string]any{"id": info.ID, "cols": info.Cols, "rows": info.Rows, "offset": info.Offset, "text": string(text)})
-	}
-	_, err = r.out.Write(text)
-	return err
+	return r.Printf("%s", capture.Text)
 }

@@ -1,10 +1,6 @@
 package verbs
 
-import (
-	"context"
-
-	"github.com/panemux/panemux/keys"
-)
+import "context"
 
 type eventsVerb struct {
 	Snapshot bool `help:"Start with a line that lists every session."`
@@ -12,23 +8,27 @@ type eventsVerb struct {
 }
 
 func (v *eventsVerb) run(ctx context.Context, r *request) error {
-	if err := r.authorize(keys.View, ""); err != nil {
+	events, err := r.service.Subscribe(r.caller)
+	if err != nil {
 		return err
 	}
-	subscription := r.service.Sessions.Subscribe()
-	defer subscription.Close()
+	defer events.Close()
 	if v.Snapshot {
-		if err := r.printJSON(map[string]any{"type": "snapshot", "sessions": infosOf(r.service.Visible(r.Caller))}); err != nil {
-			return err
-		}
+		err = printSnapshot(r)
 	}
-	for {
-		event, err := subscription.Next(ctx)
-		if err == nil && r.may(keys.View, event.ID) {
+	for err == nil {
+		var event any
+		if event, err = events.Next(ctx); err == nil {
 			err = r.printJSON(event)
 		}
-		if err != nil {
-			return err
-		}
 	}
+	return err
+}
+
+func printSnapshot(r *request) error {
+	all, err := r.service.List(r.caller)
+	if err != nil {
+		return err
+	}
+	return r.printJSON(map[string]any{"type": "snapshot", "sessions": all})
 }

@@ -2,8 +2,8 @@ package verbs
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -51,8 +51,8 @@ func ExitFor(err error) Exit {
 		return Exit{}
 	}
 	exit := Exit{Status: StatusFailure}
-	if status, ok := errors.AsType[*statusError](err); ok {
-		exit.Status = status.status
+	if status, ok := errors.AsType[*service.ExitError](err); ok {
+		exit.Status = status.Status
 	}
 	for _, c := range closeCodes {
 		if errors.Is(err, c.cause) {
@@ -61,25 +61,4 @@ func ExitFor(err error) Exit {
 		}
 	}
 	return exit
-}
-
-// A statusError ends a verb with a status other than StatusFailure, and prints nothing.
-type statusError struct {
-	status int
-	cause  error // for its close code, if any
-}
-
-func (e *statusError) Error() string { return fmt.Sprintf("exit status %d", e.status) }
-func (e *statusError) Unwrap() error { return e.cause }
-
-// exitWith ends a verb with a program's status.
-func exitWith(status int) error { return &statusError{status: status} }
-
-// exitAs ends a verb with the status of a session that has exited.
-func exitAs(s *sessions.Session) error {
-	status := s.Info().ExitCode
-	if status == nil {
-		return fmt.Errorf("%w, and its status was lost, as happens in a reboot", sessions.ErrExited)
-	}
-	return &statusError{status: *status, cause: sessions.ErrExited}
 }

@@ -19,7 +19,7 @@ type helpVerb struct {
 	Verb string `arg:"" optional:"" help:"The verb to explain."`
 }
 
-func (v *helpVerb) run(_ context.Context, r *request) error { return Help(r.out, v.Verb) }
+func (v *helpVerb) run(_ context.Context, r *request) error { return Help(r.Out, v.Verb) }
 
 // AsksForHelp reports whether a verb's arguments hold -h or --help as a flag.
 func AsksForHelp(args []string) bool {

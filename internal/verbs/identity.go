@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -12,20 +13,20 @@ type identityVerb struct {
 }
 
 func (v *identityVerb) run(_ context.Context, r *request) error {
-	if err := r.authorize(keys.View, ""); err != nil {
+	if err := r.service.Authorize(r.caller, keys.View, ""); err != nil {
 		return err
 	}
 	can, allowed := map[keys.Action]bool{}, []string{string(keys.View)}
 	for _, action := range []keys.Action{keys.Type, keys.Create, keys.Manage, keys.Share, keys.Files, keys.Host} {
-		if can[action] = r.may(action, r.Session); can[action] {
+		if can[action] = r.service.May(r.caller, action, r.caller.Session); can[action] {
 			allowed = append(allowed, string(action))
 		}
 	}
 	if v.JSON {
 		return r.printJSON(map[string]any{
-			"name": r.Name, "role": r.Role, "session": r.Session, "can": can,
-			"home": r.service.Launcher.Home(), "version": r.service.Version, "ssh": r.service.Addresses.sshCommand(""),
+			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "can": can,
+			"home": r.service.Launcher.Home(), "version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})
 	}
-	return r.printf("%s (%s) may: %s\n", printable(r.Name), r.Role, strings.Join(allowed, ", "))
+	return r.Printf("%s (%s) may: %s\n", console.Printable(r.caller.Name), r.caller.Role, strings.Join(allowed, ", "))
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -25,7 +26,8 @@ type keyVerb struct {
 }
 
 func (v *keyVerb) run(ctx context.Context, r *request) error {
-	if err := r.authorize(keys.Administer, ""); err != nil {
+	admin, err := r.service.Administer(r.caller)
+	if err != nil {
 		return err
 	}
 	if err := checkNameGiven("key", v.Action, v.Name); err != nil {
@@ -33,11 +35,14 @@ func (v *keyVerb) run(ctx context.Context, r *request) error {
 	}
 	switch v.Action {
 	case "add":
-		return v.add(ctx, r)
+		return v.add(ctx, r, admin)
 	case "remove":
-		return v.remove(r)
+		if len(v.Key) > 0 {
+			return errors.New("key remove takes one name")
+		}
+		return admin.RemoveKey(v.Name)
 	}
-	return v.list(r)
+	return v.list(r, admin)
 }
 
 func checkNameGiven(verb, action, name string) error {
@@ -50,7 +55,7 @@ func checkNameGiven(verb, action, name string) error {
 	return nil
 }
 
-func (v *keyVerb) add(ctx context.Context, r *request) error {
+func (v *keyVerb) add(ctx context.Context, r *request, admin *service.Administrator) error {
 	source := "-"
 	if len(v.Key) > 0 {
 		source = strings.Join(v.Key, " ") // ssh has split the line into words
@@ -59,33 +64,21 @@ func (v *keyVerb) add(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	key, err := r.service.Keys.AddKey(v.Name, v.Role, line)
+	key, err := admin.AddKey(v.Name, v.Role, line)
 	if err != nil {
 		return err
 	}
-	r.record("key", "", fmt.Sprintf("add %s %s %s", key.Name, key.Role, key.Fingerprint))
 	if v.JSON {
 		return r.printJSON(key)
 	}
-	return r.printf("Added %s as %s: %s\n", key.Name, key.Role, key.Fingerprint)
+	return r.Printf("Added %s as %s: %s\n", key.Name, key.Role, key.Fingerprint)
 }
 
-func (v *keyVerb) remove(r *request) error {
-	if len(v.Key) > 0 {
-		return errors.New("key remove takes one name")
+func (v *keyVerb) list(r *request, admin *service.Administrator) error {
+	list, problems := admin.Keys()
+	for _, problem := range problems {
+		r.Warnf("ignored: %s", problem)
 	}
-	if err := r.service.Keys.RemoveKey(v.Name); err != nil {
-		return err
-	}
-	r.record("key", "", "remove "+v.Name)
-	return nil
-}
-
-func (v *keyVerb) list(r *request) error {
-	for _, problem := range r.service.Keys.KeyProblems() {
-		r.warnf("ignored: %s", problem)
-	}
-	list := r.service.Keys.Keys()
 	if v.JSON {
 		return r.printJSON(list)
 	}
@@ -98,7 +91,7 @@ func (v *keyVerb) list(r *request) error {
 		if key.Restricted {
 			role += ", restricted"
 		}
-		rows = append(rows, []string{key.Name, role, key.Fingerprint, until(key.ExpiresAt), cmp.Or(key.Source, "key add")})
+		rows = append(rows, []string{key.Name, role, key.Fingerprint, service.Expiry(key.ExpiresAt), cmp.Or(key.Source, "key add")})
 	}
 	return r.printTable(rows)
 }
@@ -110,11 +103,11 @@ func (r *request) publicKey(ctx context.Context, source string) (string, error) 
 	case source == "-" && r.Terminal != nil:
 		return "", errors.New("give the public key as an argument, or redirect standard input from its file")
 	case source == "-":
-		return readKey(r.input.reader(ctx))
-	case r.Door != DoorLocal || source == "" || strings.Contains(source, "AAAA"): // as every key's base64 begins
+		return readKey(r.Input(ctx))
+	case r.caller.Door != service.DoorLocal || source == "" || strings.Contains(source, "AAAA"): // as every key's base64 begins
 		return readKey(strings.NewReader(source))
 	case !filepath.IsAbs(source):
-		source = filepath.Join(r.Dir, source)
+		source = filepath.Join(r.caller.Dir, source)
 	}
 	if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is neither a public key nor a regular file", source)

@@ -3,10 +3,8 @@ package verbs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -17,16 +15,10 @@ type logsVerb struct {
 }
 
 func (v *logsVerb) run(ctx context.Context, r *request) error {
-	s, err := r.session(keys.View, v.ID)
+	tail, end, err := r.service.Logs(r.caller, v.ID, v.Since)
 	if err != nil {
 		return err
 	}
-	end := s.Info().Offset
-	if v.Since < 0 || v.Since > end {
-		return fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", v.Since, end)
-	}
-	r.record("logs", s.ID(), "")
-	tail := s.Tail(v.Since, false)
 	defer tail.Close()
 	for offset := v.Since; v.Follow || offset < end; {
 		data, gap, err := tail.Next(ctx)
@@ -37,7 +29,7 @@ func (v *logsVerb) run(ctx context.Context, r *request) error {
 			return err
 		}
 		if gap != (sessions.Gap{}) {
-			r.warnGap(gap)
+			r.WarnGap(gap)
 			offset = gap.To
 		}
 		if _, err := r.Stdout.Write(data); err != nil {
@@ -46,8 +38,4 @@ func (v *logsVerb) run(ctx context.Context, r *request) error {
 		offset += int64(len(data))
 	}
 	return nil
-}
-
-func (r *request) warnGap(gap sessions.Gap) {
-	r.warnf("gap: the output from offset %d to %d is gone from the journal", gap.From, gap.To)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -37,32 +36,32 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 		// With nothing to draw on, the caller is a pipe, and wants all of the output.
 		options.Exact, options.Since = true, new(int64)
 	}
-	a, err := newAttachment(r, options)
+	c, err := options.console(r)
 	if err != nil {
 		return err
 	}
-	s, err := r.service.Create(r.Caller, spec)
+	session, err := r.service.Create(r.caller, spec)
 	if err != nil {
 		return err
 	}
 	if v.Detach {
-		return r.printSession(s, v.JSON)
+		return r.printSession(session, v.JSON)
 	}
-	return a.run(ctx, s)
+	return c.Show(ctx, session.ID)
 }
 
 func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 	if v.JSON && !v.Detach {
 		return spec, errors.New("new --json needs -d")
 	}
-	spec = r.defaultSpec()
+	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
 	spec.Name, spec.Argv, spec.Env = v.Name, v.Argv, slices.Concat(spec.Env, v.Env)
 	spec.Record, spec.Sandbox, spec.Network, spec.Container = v.Record, v.Sandbox, v.Network, v.Container
 	switch {
 	case v.Container != "" || filepath.IsAbs(v.Cwd) || strings.HasPrefix(v.Cwd, "~"):
 		spec.Dir = v.Cwd
 	case v.Cwd != "":
-		spec.Dir = filepath.Join(r.Dir, v.Cwd)
+		spec.Dir = filepath.Join(r.caller.Dir, v.Cwd)
 	}
 	if v.Detach {
 		spec.Size = sessions.Size{} // A script gets the same screen wherever it is run from.
@@ -71,27 +70,4 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 		spec.Size, err = sessions.ParseSize(v.Size)
 	}
 	return spec, err
-}
-
-// defaultSpec is a login shell that suits the caller.
-func (r *request) defaultSpec() sessions.Spec {
-	spec := sessions.Spec{Env: r.Env, Size: r.Terminal.Size(), AgentSocket: r.agentSocket()}
-	if !r.service.Launcher.SandboxAll() {
-		spec.Dir = r.Dir
-	}
-	return spec
-}
-
-func (r *request) agentSocket() string {
-	if r.AgentSocket == "" || !r.may(keys.Agent, "") {
-		return ""
-	}
-	return r.AgentSocket
-}
-
-func (r *request) printSession(s *sessions.Session, asJSON bool) error {
-	if asJSON {
-		return r.printJSON(s.Info())
-	}
-	return r.printf("%s\n", s.ID())
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/sys/quote"
-	"github.com/panemux/panemux/keys"
 )
 
 type runVerb struct {
@@ -15,18 +14,8 @@ type runVerb struct {
 }
 
 func (v *runVerb) run(ctx context.Context, r *request) error {
-	s, err := r.session(keys.Type, v.ID)
-	if err != nil {
-		return err
-	}
-	line := commandLine(v.Command)
-	r.record("run", s.ID(), "") // The line may hold secrets.
-	return r.within(ctx, v.Timeout, s, func(ctx context.Context) error {
-		status, err := s.Run(ctx, line, r.out)
-		if err != nil || status == 0 {
-			return err
-		}
-		return exitWith(status)
+	return r.within(ctx, v.Timeout, v.ID, func(ctx context.Context) error {
+		return r.service.Run(ctx, r.caller, v.ID, commandLine(v.Command), r.Out)
 	})
 }
 

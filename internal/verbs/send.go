@@ -1,20 +1,13 @@
 package verbs
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"io"
-	"regexp"
 	"strings"
 	"time"
 
-	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
-
-// maxPaste bounds the standard input that send --enter gathers into one paste.
-const maxPaste = 64 << 20
 
 type sendVerb struct {
 	ID      string        `arg:"" help:"The session."`
@@ -30,59 +23,23 @@ func (v *sendVerb) run(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	presses := make([]sessions.Key, len(v.Key))
+	input := service.Input{Text: strings.NewReader(strings.Join(v.Text, " ")), Submit: v.Enter, Keys: make([]sessions.Key, len(v.Key))}
 	for i, name := range v.Key {
-		if presses[i], err = sessions.ParseKey(name); err != nil {
+		if input.Keys[i], err = sessions.ParseKey(name); err != nil {
 			return err
 		}
 	}
-	s, err := r.session(keys.Type, v.ID)
-	if err != nil {
-		return err
-	}
-	r.record("send", s.ID(), "")
-
-	following := s.Tail(-1, false)
-	defer following.Close()
-	if err := v.typeText(ctx, r, s); err != nil {
-		return err
-	}
-	for _, key := range presses {
-		if err := s.Press(ctx, key); err != nil {
-			return err
-		}
-	}
-	if v.Await == "" {
-		return nil
-	}
-	return r.within(ctx, v.Timeout, s, func(ctx context.Context) error { return following.Await(ctx, pattern) })
-}
-
-func (v *sendVerb) typeText(ctx context.Context, r *request, s *sessions.Session) error {
-	var source io.Reader = strings.NewReader(strings.Join(v.Text, " "))
 	// At a terminal, a bare --enter means the key.
 	if len(v.Text) == 0 && len(v.Key) == 0 && (!v.Enter || r.Terminal == nil) {
-		source = r.input.reader(ctx)
+		input.Text = r.Input(ctx)
 	}
-	if !v.Enter {
-		_, err := io.Copy(s.Writer(ctx), source)
-		return err
-	}
-	text, err := io.ReadAll(io.LimitReader(source, maxPaste+1))
+	following, err := r.service.Send(ctx, r.caller, v.ID, input)
 	if err != nil {
 		return err
 	}
-	if len(text) > maxPaste {
-		return fmt.Errorf("send --enter takes at most %d MiB, and sent nothing; without --enter there is no limit", maxPaste>>20)
+	defer following.Close()
+	if pattern == nil {
+		return nil
 	}
-	// Enter stands for the last line's end.
-	return s.Paste(ctx, bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")), true)
-}
-
-// compile makes ^ and $ match at each line.
-func compile(pattern string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, err
-	}
-	return regexp.Compile("(?m)" + pattern)
+	return r.within(ctx, v.Timeout, v.ID, func(ctx context.Context) error { return following.Await(ctx, pattern) })
 }

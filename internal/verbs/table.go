@@ -10,6 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -84,34 +86,33 @@ func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
 	return v, parser, err
 }
 
-// Run carries out a call, and tells the caller of any failure in one sentence.
+// Run implements Runner.
 func (sv *Service) Run(ctx context.Context, call *Call) Exit {
-	r := newRequest(sv, call)
-	defer r.input.close()
-	err := r.dispatch(ctx)
-	if _, silent := errors.AsType[*statusError](err); err != nil && !silent {
-		r.warnf("%v", err)
+	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix}
+	defer r.Close()
+	err := r.dispatch(ctx, call.Args)
+	if _, silent := errors.AsType[*service.ExitError](err); err != nil && !silent {
+		r.Warnf("%v", err)
 	}
 	return ExitFor(err)
 }
 
-func (r *request) dispatch(ctx context.Context) (err error) {
+func (r *request) dispatch(ctx context.Context, args []string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.service.Log.Error("a verb failed", "panic", cause, "stack", string(debug.Stack()))
 			err = errors.New("internal error; the server's log has the details")
 		}
 	}()
-	args := r.Args
 	switch {
-	case len(args) == 0 && r.may(keys.Create, ""):
+	case len(args) == 0 && r.service.May(r.caller, keys.Create, ""):
 		args = []string{"new"}
 	case len(args) == 0:
 		args = []string{"attach"}
 	case AsksForHelp(args):
-		return Help(r.out, args[0])
+		return Help(r.Out, args[0])
 	}
-	v, parser, err := newParser(args[0], r.out)
+	v, parser, err := newParser(args[0], r.Out)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -19,7 +21,8 @@ type tokenVerb struct {
 }
 
 func (v *tokenVerb) run(_ context.Context, r *request) error {
-	if err := r.authorize(keys.Administer, ""); err != nil {
+	admin, err := r.service.Administer(r.caller)
+	if err != nil {
 		return err
 	}
 	if err := checkNameGiven("token", v.Action, v.Name); err != nil {
@@ -27,19 +30,18 @@ func (v *tokenVerb) run(_ context.Context, r *request) error {
 	}
 	switch v.Action {
 	case "add":
-		return v.add(r)
+		return v.add(r, admin)
 	case "remove":
-		return v.remove(r)
+		return admin.RemoveToken(v.Name)
 	}
-	return v.list(r)
+	return v.list(r, admin.Tokens())
 }
 
-func (v *tokenVerb) add(r *request) error {
-	info, token, err := r.service.Keys.AddToken(v.Name, v.Role, time.Duration(v.Expires))
+func (v *tokenVerb) add(r *request, admin *service.Administrator) error {
+	info, token, err := admin.AddToken(v.Name, v.Role, time.Duration(v.Expires))
 	if err != nil {
 		return err
 	}
-	r.record("token", "", fmt.Sprintf("add %s %s, expires %s", info.Name, info.Role, until(info.ExpiresAt)))
 	if v.JSON {
 		return r.printJSON(struct {
 			keys.TokenInfo
@@ -47,27 +49,18 @@ func (v *tokenVerb) add(r *request) error {
 		}{info, token})
 	}
 	if r.Terminal != nil {
-		r.warnf("keep this %s's token; it cannot be shown again", info.Role)
+		r.Warnf("keep this %s's token; it cannot be shown again", info.Role)
 	}
-	return r.printf("%s\n", token)
+	return r.Printf("%s\n", token)
 }
 
-func (v *tokenVerb) remove(r *request) error {
-	if err := r.service.Keys.RemoveToken(v.Name); err != nil {
-		return err
-	}
-	r.record("token", "", "remove "+v.Name)
-	return nil
-}
-
-func (v *tokenVerb) list(r *request) error {
-	list := r.service.Keys.Tokens()
+func (v *tokenVerb) list(r *request, list []keys.TokenInfo) error {
 	if v.JSON {
 		return r.printJSON(list)
 	}
 	rows := [][]string{{"NAME", "ROLE", "CREATED", "EXPIRES"}}
 	for _, token := range list {
-		rows = append(rows, []string{token.Name, string(token.Role), ago(token.CreatedAt), until(token.ExpiresAt)})
+		rows = append(rows, []string{token.Name, string(token.Role), console.Ago(token.CreatedAt), service.Expiry(token.ExpiresAt)})
 	}
 	return r.printTable(rows)
 }
@@ -87,12 +80,4 @@ func (l *lifetime) UnmarshalText(text []byte) error {
 	}
 	*l = lifetime(d)
 	return nil
-}
-
-// until shows a time of expiry. It names its zone, since the caller may be in another.
-func until(t time.Time) string {
-	if t.IsZero() {
-		return "never"
-	}
-	return t.Local().Format(time.DateTime + " MST")
 }

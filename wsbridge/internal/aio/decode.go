@@ -97,8 +97,12 @@ func (s *seconds) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
-func (s seconds) duration() time.Duration {
-	return time.Duration(min(float64(s), math.MaxInt32) * float64(time.Second))
+// or returns s as a duration, or fallback if s is nil.
+func (s *seconds) or(fallback time.Duration) time.Duration {
+	if s == nil {
+		return fallback
+	}
+	return time.Duration(min(float64(*s), math.MaxInt32) * float64(time.Second))
 }
 
 // expiry fires after s, or never if s is nil.
@@ -106,5 +110,5 @@ func (s *seconds) expiry() <-chan time.Time {
 	if s == nil {
 		return nil
 	}
-	return time.After(s.duration())
+	return time.After(s.or(0))
 }

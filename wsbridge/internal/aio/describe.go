@@ -33,7 +33,7 @@ func (a *API) Describe(c *Call) error {
 	}
 	name, release := unix.ByteSliceToString(system.Sysname[:]), unix.ByteSliceToString(system.Release[:])
 	zone, _ := time.Now().Zone()
-	home := a.files.Home()
+	home := a.service.Launcher.Files().Home()
 	c.send(http.StatusOK, map[string]any{
 		"success": true, "message": successMessage,
 		"data":     fmt.Sprintf("panemux %s on %s %s", a.service.Version, name, release),

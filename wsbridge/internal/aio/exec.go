@@ -7,11 +7,16 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/panemux/panemux/keys"
-	"github.com/panemux/panemux/sessions"
+	"github.com/panemux/panemux/internal/jobs"
+	"github.com/panemux/panemux/internal/service"
 )
 
-const defaultWait seconds = 30
+const (
+	defaultWait = 30 * time.Second
+
+	// quietTooLong is the status of a command that goes on, but that its caller has stopped waiting for.
+	quietTooLong jobs.Status = "no_change_timeout"
+)
 
 type execRequest struct {
 	placement
@@ -25,10 +30,23 @@ type execRequest struct {
 }
 
 type commandResult struct {
-	shellState
+	jobs.State
 	SessionID string          `json:"session_id"`
 	Output    *string         `json:"output"`
 	Console   []consoleRecord `json:"console"`
+}
+
+type consoleRecord struct {
+	Prompt  string `json:"ps1"`
+	Command string `json:"command"`
+	Output  string `json:"output"`
+}
+
+func consoleOf(history ...jobs.Summary) (console []consoleRecord) {
+	for _, job := range history {
+		console = append(console, consoleRecord{"$ ", job.Command, job.Output})
+	}
+	return console
 }
 
 // Exec runs a command in a session's live shell.
@@ -37,66 +55,48 @@ func (a *API) Exec(c *Call) error {
 	if err := c.decode(maxShellBody, &req, "command"); err != nil {
 		return err
 	}
-	if req.Dir != "" {
-		// Resolving it tells which of the host's directories exist.
-		if err := a.service.Authorize(c.Caller, keys.Files, ""); err != nil {
-			return err
-		}
-	}
-	if err := a.resolveDir(&req.placement, req.Strict); err != nil {
+	if err := a.resolveDir(c, &req.placement, req.Strict); err != nil {
 		return err
 	}
-	s, created, err := a.findOrCreate(c, c.Action, req.placement)
+	shell, created, err := a.service.OpenShell(c.Caller, req.ID, req.Dir)
 	if err != nil {
 		return err
-	}
-	j := &job{command: req.Command, started: make(chan struct{}), done: make(chan struct{})}
-	if j.output.keep = shortTranscript; !req.Truncate || c.wantsEvents() {
-		j.output.keep = longTranscript
 	}
 	if created {
 		req.Dir = "" // it is there already
 	}
-	if err := a.start(s, j, req.Dir, req.HardLimit); err != nil {
+	job, err := a.service.StartJob(c.context(), c.Caller, shell.ID, jobs.Request{
+		Command: req.Command, Dir: req.Dir, Long: !req.Truncate || c.wantsEvents(), Limit: req.HardLimit.or(0),
+	})
+	if err != nil {
 		return err
 	}
-	a.service.Record(c.Caller, "run", s.ID(), "")
-	return a.report(c, req, s, j)
+	return c.report(req, shell, job)
 }
 
 // report answers Exec once the job has ended, or the request will wait no longer.
-func (a *API) report(c *Call, req execRequest, s *sessions.Session, j *job) (err error) {
-	select {
-	case <-j.started:
-	case <-j.done:
-		if j.err != nil && !isClosed(j.started) {
-			return j.err
-		}
-	case <-c.context().Done():
-		return context.Cause(c.context())
-	}
-	result := commandResult{SessionID: cmp.Or(req.ID, idOf(s)), shellState: shellState{Status: running, Command: j.command}}
+func (c *Call) report(req execRequest, shell service.Shell, job *jobs.Job) (err error) {
+	result := commandResult{SessionID: cmp.Or(req.ID, shell.Handle), State: jobs.State{Status: jobs.Running, Command: req.Command}}
 	if req.Async {
 		return c.reply(result)
 	}
-	quietLimit := cmp.Or(req.QuietLimit, new(a.recall(s).quietLimit))
-	if result.Status, err = c.follow(j, req.Timeout, *quietLimit); err != nil {
+	if result.Status, err = c.follow(job, req.Timeout, req.QuietLimit.or(shell.QuietLimit)); err != nil {
 		return err
 	}
-	if !isClosed(j.done) {
+	if !job.Ended() {
 		return c.reply(result)
 	}
-	output, hint := j.output.text(req.Truncate)
-	result.shellState, result.Output, result.Console = j.state(), &output, []consoleRecord{j.record()}
-	if result.Status == terminated && j.err != nil {
-		hint = j.err.Error()
+	output, hint := job.Output.Text(req.Truncate)
+	result.State, result.Output, result.Console = job.State(), &output, consoleOf(job.Summary())
+	if result.Status == jobs.Terminated && job.Err() != nil {
+		hint = job.Err().Error()
 	}
 	return c.replyWithHint(result, hint)
 }
 
 // follow waits for the job, and streams its output to a client that asks for
 // events. If it stops waiting before the job ends, the status says why.
-func (c *Call) follow(j *job, timeout *seconds, quietLimit seconds) (status, error) {
+func (c *Call) follow(job *jobs.Job, timeout *seconds, quietLimit time.Duration) (jobs.Status, error) {
 	if c.wantsEvents() {
 		c.beginEvents()
 	}
@@ -105,63 +105,72 @@ func (c *Call) follow(j *job, timeout *seconds, quietLimit seconds) (status, err
 	patience := timeout.expiry()
 	var quiet <-chan time.Time
 	for sent := 0; ; {
-		finished, changed := isClosed(j.done), j.output.watch()
-		end := j.output.length()
+		finished, changed := job.Ended(), job.Output.Watch()
+		end := job.Output.Length()
 		if c.streaming && end > sent {
 			var text string
-			text, end = j.output.since(sent)
+			text, end = job.Output.Since(sent)
 			c.sendEvent("output", map[string]string{"output": text})
 		}
 		if quietLimit > 0 && (quiet == nil || end > sent) {
-			quiet = quietLimit.expiry()
+			quiet = time.After(quietLimit)
 		}
 		if sent = end; finished {
-			return completed, nil
+			return jobs.Completed, nil
 		}
 		select {
 		case <-changed:
-		case <-j.done:
+		case <-job.Done():
 		case <-heartbeat.C:
 			c.keepAlive()
 		case <-patience:
-			return running, nil
+			return jobs.Running, nil
 		case <-quiet:
 			return quietTooLong, nil
 		case <-c.context().Done():
-			return running, context.Cause(c.context())
+			return jobs.Running, context.Cause(c.context())
 		}
 	}
-}
-
-// named decodes a request that names a session, and finds it.
-func (a *API) named(c *Call, req any, id *string, required ...string) (*sessions.Session, error) {
-	if err := c.decode(maxShellBody, req, append([]string{"id"}, required...)...); err != nil {
-		return nil, err
-	}
-	return a.find(c, c.Action, *id)
 }
 
 // View answers with what a session shows.
 func (a *API) View(c *Call) error {
 	var req struct{ ID string }
-	s, err := a.named(c, &req, &req.ID)
+	if err := c.decode(maxShellBody, &req, "id"); err != nil {
+		return err
+	}
+	if err := a.followLatest(c, req.ID); err != nil {
+		return err
+	}
+	// The state is read first, so that a command that it calls complete is all on the screen.
+	shell, err := a.service.Shell(c.Caller, req.ID)
 	if err != nil {
 		return err
 	}
-	if j := a.recall(s).job; c.wantsEvents() && j != nil {
-		if _, err := c.follow(j, nil, 0); err != nil {
-			return err
-		}
-	} else if c.wantsEvents() {
+	if shell.Latest != nil && !shell.Latest.Ended() {
+		shell.History = append(shell.History, shell.Latest.Summary())
+	}
+	screen, err := a.service.Capture(c.Caller, shell.ID, true, false)
+	if err != nil {
+		return err
+	}
+	return c.reply(commandResult{shell.Now, req.ID, new(strings.TrimRight(screen.Text, "\n")), consoleOf(shell.History...)})
+}
+
+// followLatest streams the output of a session's latest job, to a client that asks for events.
+func (a *API) followLatest(c *Call, id string) error {
+	if !c.wantsEvents() {
+		return nil
+	}
+	shell, err := a.service.Shell(c.Caller, id)
+	switch {
+	case err != nil:
+	case shell.Latest == nil:
 		c.beginEvents()
+	default:
+		_, err = c.follow(shell.Latest, nil, 0)
 	}
-	// The state is read first, so that a command that it calls complete is all on the screen.
-	state, sh := a.stateOf(s), a.recall(s)
-	if sh.job != nil && !isClosed(sh.job.done) {
-		sh.console = append(sh.console, sh.job.record())
-	}
-	screen := strings.TrimRight(string(s.Capture(true, false)), "\n")
-	return c.reply(commandResult{shellState: state, SessionID: req.ID, Output: &screen, Console: sh.console})
+	return err
 }
 
 // Wait waits for a session's command to end.
@@ -171,20 +180,19 @@ func (a *API) Wait(c *Call) error {
 		Seconds    *seconds `json:"seconds"`
 		MaxSeconds *seconds `json:"max_wait_seconds"`
 	}
-	s, err := a.named(c, &req, &req.ID)
-	if err != nil {
+	if err := c.decode(maxShellBody, &req, "id"); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(cmp.Or(req.MaxSeconds, req.Seconds, new(defaultWait)).duration())
+	deadline := time.Now().Add(req.MaxSeconds.or(req.Seconds.or(defaultWait)))
 	for {
 		ctx, cancel := context.WithTimeout(c.context(), min(time.Until(deadline), heartbeatInterval))
-		a.awaitIdle(ctx, s)
+		state, err := a.service.AwaitJob(ctx, c.Caller, req.ID)
 		cancel()
-		if err := context.Cause(c.context()); err != nil {
+		if err := cmp.Or(err, context.Cause(c.context())); err != nil {
 			return err
 		}
-		if state := a.stateOf(s); state.Status != running || time.Now().After(deadline) {
-			return c.reply(map[string]status{"status": state.Status})
+		if state.Status != jobs.Running || time.Now().After(deadline) {
+			return c.reply(map[string]any{"status": state.Status})
 		}
 		c.keepAlive()
 	}
@@ -196,20 +204,21 @@ func (a *API) Type(c *Call) error {
 		ID, Input  string
 		PressEnter bool `json:"press_enter"`
 	}
-	s, err := a.named(c, &req, &req.ID, "input", "press_enter")
-	if err != nil {
+	if err := c.decode(maxShellBody, &req, "id", "input", "press_enter"); err != nil {
 		return err
 	}
 	// Text to be submitted goes as a paste, which TUIs need; keys such as Ctrl-C must not.
-	if req.PressEnter && !strings.ContainsFunc(req.Input, isKey) {
-		err = s.Paste(c.context(), []byte(req.Input), true)
-	} else if err = s.Send(c.context(), []byte(req.Input)); err == nil {
-		err = s.Paste(c.context(), nil, req.PressEnter)
+	submit := req.PressEnter && !strings.ContainsFunc(req.Input, isKey)
+	if req.PressEnter && !submit {
+		req.Input += "\r"
 	}
+	following, err := a.service.Send(c.context(), c.Caller, req.ID, service.Input{Text: strings.NewReader(req.Input), Submit: submit})
 	if err != nil {
 		return err
 	}
-	return c.reply(map[string]status{"status": a.stateOf(s).Status})
+	following.Close()
+	shell, _ := a.service.Shell(c.Caller, req.ID) // The input may have ended the session.
+	return c.reply(map[string]any{"status": cmp.Or(shell.Now.Status, jobs.Terminated)})
 }
 
 func isKey(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
@@ -217,21 +226,12 @@ func isKey(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' 
 // Kill stops a session's command, and leaves its shell.
 func (a *API) Kill(c *Call) error {
 	var req struct{ ID string }
-	s, err := a.named(c, &req, &req.ID)
+	if err := c.decode(maxShellBody, &req, "id"); err != nil {
+		return err
+	}
+	before, err := a.service.StopJob(c.context(), c.Caller, req.ID)
 	if err != nil {
 		return err
 	}
-	before := a.stateOf(s)
-	if before.Status == running {
-		a.service.Record(c.Caller, "kill", s.ID(), "")
-		if j := a.recall(s).job; j != nil && !isClosed(j.done) {
-			err = stopJob(c.context(), s, j, terminated)
-		} else {
-			err = stop(c.context(), s, func() bool { return exited(s) || s.AtShell() })
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return c.reply(map[string]any{"status": terminated, "exit_code": before.ExitCode, "returncode": before.ExitCode})
+	return c.reply(map[string]any{"status": jobs.Terminated, "exit_code": before.ExitCode, "returncode": before.ExitCode})
 }

@@ -8,13 +8,14 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding"
+
+	"github.com/panemux/panemux/internal/files"
 )
 
 var (
-	errNotRegular = errors.New("not a regular file")
-	errNoPath     = errors.New("the path is empty")
-	errSudo       = errors.New("sudo is not supported: files are reached as the server's own user")
-	errEncoding   = errors.New("the content does not match its encoding")
+	errNoPath   = errors.New("the path is empty")
+	errSudo     = errors.New("sudo is not supported: files are reached as the server's own user")
+	errEncoding = errors.New("the content does not match its encoding")
 )
 
 // fileError is the data of a failed file operation.
@@ -26,6 +27,8 @@ type fileError struct {
 	Retryable bool   `json:"retryable"`
 	Errno     int    `json:"errno,omitempty"`
 	ErrnoName string `json:"errno_name,omitempty"`
+
+	cause error
 }
 
 func (e *fileError) Error() string { return e.Message }
@@ -37,7 +40,7 @@ var errorTypes = []struct {
 }{
 	{"not_found", []error{fs.ErrNotExist}},
 	{"permission_denied", []error{fs.ErrPermission, errSudo}},
-	{"invalid_target", []error{errNotRegular, syscall.EISDIR, syscall.ENOTDIR, syscall.ENXIO}},
+	{"invalid_target", []error{files.ErrNotRegular, syscall.EISDIR, syscall.ENOTDIR, syscall.ENXIO}},
 	{"already_exists", []error{fs.ErrExist}},
 	{"invalid_path", []error{errNoPath, syscall.EINVAL, syscall.ENAMETOOLONG, syscall.ELOOP}},
 	{"read_only_filesystem", []error{syscall.EROFS}},
@@ -60,7 +63,7 @@ func newFileError(operation, path string, err error) *fileError {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // its path may be a temporary file's
 	}
-	e := &fileError{Path: path, Operation: operation, Type: errorType(err)}
+	e := &fileError{Path: path, Operation: operation, Type: errorType(err), cause: err}
 	e.Message = fmt.Sprintf("cannot %s %s: %v", operation, path, err)
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		e.Errno, e.ErrnoName, e.Retryable = int(errno), unix.ErrnoName(errno), errno.Temporary()
@@ -69,16 +72,19 @@ func newFileError(operation, path string, err error) *fileError {
 }
 
 // onFile does an operation on the file that a request names, and audits it.
-func (a *API) onFile(c *Call, operation, name string, sudo bool, do func(path string) error) error {
+func (a *API) onFile(c *Call, operation, name string, sudo bool, do func(disk *files.FS, path string) error) error {
+	disk, record, err := a.service.Files(c.Caller)
 	switch {
+	case err != nil:
+		return err
 	case name == "":
 		return newFileError(operation, name, errNoPath)
 	case sudo:
 		return newFileError(operation, name, errSudo)
 	}
-	path := a.files.Abs(name)
-	a.service.Record(c.Caller, "transfer", "", operation+" "+path)
-	if err := do(path); err != nil {
+	path := disk.Abs(name)
+	record(operation + " " + path)
+	if err := do(disk, path); err != nil {
 		return newFileError(operation, path, err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package aio
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -9,16 +8,11 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
-)
 
-const (
-	maxSearchLine   = 16 << 20
-	maxSearchResult = 16 << 20 // bytes of matching lines, each counted as at least minMatchCost
-	minMatchCost    = 16
+	"github.com/panemux/panemux/internal/files"
 )
 
 // ReadFile answers with a text file, or some of its lines.
@@ -37,14 +31,14 @@ func (a *API) ReadFile(c *Call) error {
 	if req.EndLine < 0 {
 		return invalidValue("body", "end_line", "Lines count from 0")
 	}
-	return a.onFile(c, "read", req.File, req.Sudo, func(path string) error {
-		f, _, err := a.openRegular(path, os.O_RDONLY)
+	return a.onFile(c, "read", req.File, req.Sudo, func(disk *files.FS, path string) error {
+		f, _, err := disk.OpenRegular(path, os.O_RDONLY)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
 		copyRange := func(w io.Writer) (int, error) {
-			return copyLines(w, untilDone{c.context(), io.NewSectionReader(f, 0, math.MaxInt64)}, req.StartLine, req.EndLine)
+			return files.CopyLines(w, files.FromStart(c.context(), f), req.StartLine, req.EndLine)
 		}
 		// A first pass finds any fault while it can still be reported.
 		check := transform.NewWriter(io.Discard, encoding.UTF8Validator)
@@ -73,35 +67,6 @@ func (c *Call) streamContent(path string, copyText func(io.Writer) (lines int, e
 	c.flush("}}\n")
 }
 
-// copyLines copies lines from up to, but not including, to. They may be of any length.
-func copyLines(w io.Writer, r io.Reader, from, to int) (copied int, err error) {
-	in, out := bufio.NewReader(r), bufio.NewWriter(w)
-	for line := 0; line < to && err == nil; {
-		var part []byte
-		if part, err = in.ReadSlice('\n'); line >= from && len(part) > 0 {
-			if _, err := out.Write(part); err != nil {
-				return copied, err
-			}
-			copied = line - from + 1
-		}
-		if err == nil {
-			line++
-		} else if errors.Is(err, bufio.ErrBufferFull) {
-			err = nil
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return copied, err
-	}
-	return copied, out.Flush()
-}
-
-type searchResult struct {
-	File        string   `json:"file"`
-	Matches     []string `json:"matches"`
-	LineNumbers []int    `json:"line_numbers"` // from 0, as ReadFile counts them
-}
-
 // SearchFile answers with the lines of a file that match a regular expression.
 func (a *API) SearchFile(c *Call) error {
 	var req struct {
@@ -115,40 +80,11 @@ func (a *API) SearchFile(c *Call) error {
 	if err != nil {
 		return invalidValue("body", "regex", err.Error())
 	}
-	return a.onFile(c, "search", req.File, req.Sudo, func(path string) error {
-		f, _, err := a.openRegular(path, os.O_RDONLY)
+	return a.onFile(c, "search", req.File, req.Sudo, func(disk *files.FS, path string) error {
+		matches, numbers, err := disk.Search(c.context(), path, pattern)
 		if err != nil {
 			return err
 		}
-		defer f.Close()
-		result := searchResult{File: path, Matches: []string{}, LineNumbers: []int{}}
-		if err := result.search(untilDone{c.context(), f}, pattern); err != nil {
-			return err
-		}
-		return c.reply(result)
+		return c.reply(map[string]any{"file": path, "matches": matches, "line_numbers": numbers})
 	})
-}
-
-func (result *searchResult) search(r io.Reader, pattern *regexp.Regexp) error {
-	lines := bufio.NewScanner(transform.NewReader(r, encoding.UTF8Validator))
-	lines.Buffer(nil, maxSearchLine)
-	number, cost := 0, 0
-	for ; lines.Scan(); number++ {
-		line := lines.Text()
-		if number == 0 {
-			line = strings.TrimPrefix(line, "\uFEFF")
-		}
-		if !pattern.MatchString(line) {
-			continue
-		}
-		if cost += max(len(line), minMatchCost); cost > maxSearchResult {
-			return fmt.Errorf("the matching lines come to over %d MiB; narrow the expression", maxSearchResult>>20)
-		}
-		result.Matches = append(result.Matches, line)
-		result.LineNumbers = append(result.LineNumbers, number)
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is over %d MiB long", number, maxSearchLine>>20)
-	}
-	return lines.Err()
 }

@@ -2,20 +2,23 @@ package aio
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/websock"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
-	"github.com/panemux/panemux/wsbridge/internal/socket"
 )
 
 const (
@@ -39,29 +42,36 @@ type terminal struct {
 	conn    *websocket.Conn
 	writing sync.Mutex // conn takes one writer at a time
 
-	session *sessions.Session
-	viewer  *sessions.Viewer
-	fresh   bool // the session was made for this connection
+	shell  service.Shell
+	viewer *service.Viewer
+	fresh  bool // the session is made for this connection
 }
 
 // Terminal serves a session over a WebSocket: a new one, or the one that session_id names.
-func (a *API) Terminal(c *Call) error {
-	session, err := a.requestedSession(c)
+func (a *API) Terminal(c *Call) (err error) {
+	id := c.Request.URL.Query().Get("session_id")
+	t := &terminal{fresh: id == "" || id == "null" || id == "undefined"} // The documented sample sends "null" when it has stored no id.
+	if t.fresh {
+		err = a.service.Authorize(c.Caller, keys.Create, "") // Nothing is started for a handshake that fails.
+	} else {
+		t.shell, err = a.service.Shell(c.Caller, id)
+	}
 	if errors.Is(err, keys.ErrDenied) || errors.Is(err, keys.ErrRevoked) {
 		return err
 	}
 	// Any other failure is told on the socket: a browser cannot read a refused handshake.
-	conn, upgradeErr := socket.Upgrade(c.Writer, c.Request)
-	if upgradeErr != nil {
+	var upgradeErr error
+	if t.conn, upgradeErr = websock.Upgrade(c.Writer, c.Request); upgradeErr != nil {
 		return nil
 	}
-	conn.SetReadLimit(maxMessage)
-	t := &terminal{conn: conn, session: session, fresh: session == nil}
+	t.conn.SetReadLimit(maxMessage)
 	if err == nil {
 		err = a.attach(c, t)
 	}
 	if err != nil {
-		t.refuse(err)
+		t.complain(err)
+		why := verbs.ExitFor(err)
+		websock.Refuse(t.conn, cmp.Or(why.Code, websocket.CloseTryAgainLater), why.Reason) // Without a code, a limit was reached.
 		return nil
 	}
 	defer t.viewer.Leave()
@@ -69,50 +79,26 @@ func (a *API) Terminal(c *Call) error {
 	return nil
 }
 
-// requestedSession returns nil for a request that may, and does, ask for a new one.
-func (a *API) requestedSession(c *Call) (*sessions.Session, error) {
-	// The documented sample sends "null" when it has stored no id.
-	if id := c.Request.URL.Query().Get("session_id"); id != "" && id != "null" && id != "undefined" {
-		return a.find(c, c.Action, id)
-	}
-	return nil, a.service.Authorize(c.Caller, keys.Create, "")
-}
-
 func (a *API) attach(c *Call, t *terminal) (err error) {
-	options := sessions.ViewerOptions{Name: c.Caller.Name, Door: c.Caller.Door, Exact: true}
+	options := sessions.ViewerOptions{Exact: true}
 	if t.fresh {
-		if t.session, err = a.service.Create(c.Caller, sessions.Spec{}); err != nil {
+		if t.shell, _, err = a.service.OpenShell(c.Caller, "", ""); err != nil {
 			return err
 		}
 		options.Since = new(int64(0))
 	}
-	if a.service.Keys.Allow(c.Caller.Identity, keys.Type, t.session.ID()) != nil {
-		options.ReadOnly, options.Size = true, t.session.Spec().Size
+	if !a.service.May(c.Caller, keys.Type, t.shell.ID) {
+		options.Size = sessions.Size{Cols: t.shell.Cols, Rows: t.shell.Rows}
 	}
-	if t.viewer, err = t.session.Attach(options); err == nil {
-		a.service.Record(c.Caller, "attach", t.session.ID(), "")
-	}
+	t.viewer, err = a.service.Attach(c.Caller, t.shell.ID, options)
 	return err
 }
 
-// refuse tells of a failure to attach, and closes the socket.
-func (t *terminal) refuse(cause error) {
-	t.complain(cause)
-	why := verbs.ExitFor(cause)
-	if why.Code == 0 {
-		why.Code = websocket.CloseTryAgainLater // a limit has been reached
+// survive, deferred in a goroutine, keeps a panic there from ending the server.
+func (a *API) survive() {
+	if cause := recover(); cause != nil {
+		a.service.Log.Error("panic in the AIO API", "cause", cause, "stack", string(debug.Stack()))
 	}
-	reading := make(chan struct{})
-	go func() {
-		defer close(reading)
-		for {
-			if _, _, err := t.conn.NextReader(); err != nil {
-				return
-			}
-		}
-	}()
-	socket.Close(t.conn, why, reading)
-	<-reading
 }
 
 func (a *API) serveTerminal(parent context.Context, t *terminal) {
@@ -143,12 +129,12 @@ func (a *API) serveTerminal(parent context.Context, t *terminal) {
 		t.complain(err)
 		why = verbs.ExitFor(err)
 	}
-	socket.Close(t.conn, why, reading)
+	websock.Close(t.conn, why.Code, why.Reason, reading)
 }
 
 // transmit sends the greeting, and then output until there is no more.
 func (t *terminal) transmit(ctx context.Context) error {
-	t.send(message{Type: "session_id", Data: idOf(t.session)})
+	t.send(message{Type: "session_id", Data: t.shell.Handle})
 	t.send(message{Type: "ready", Data: "Terminal ready"})
 	var text bytes.Buffer
 	decoder := wholeCharacters(&text)

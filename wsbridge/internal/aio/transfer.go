@@ -12,16 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/panemux/panemux/internal/files"
 )
 
-const (
-	maxPathField = 8 << 10
-
-	// settleTime is how long a download that must not change watches a fresh file before it begins.
-	settleTime = 100 * time.Millisecond
-)
+const maxPathField = 8 << 10
 
 // upload is a form that has arrived whole.
 type upload struct {
@@ -34,6 +29,10 @@ type upload struct {
 // Upload stores the file of a multipart form. The form may name the destination
 // after the file, so the file is spooled first.
 func (a *API) Upload(c *Call) error {
+	disk, _, err := a.service.Files(c.Caller)
+	if err != nil {
+		return err
+	}
 	form, err := c.Request.MultipartReader()
 	if err != nil {
 		return &invalidError{[]string{"body"}, "The body should be multipart/form-data", "value_error"}
@@ -47,9 +46,9 @@ func (a *API) Upload(c *Call) error {
 	if err := up.receive(form); err != nil {
 		return err
 	}
-	return a.onFile(c, "upload", a.uploadPath(up), false, func(path string) error {
-		err := a.replaceFile(path, func(w io.Writer) error {
-			_, err := io.Copy(w, untilDone{c.context(), io.NewSectionReader(up.spool, 0, up.size)})
+	return a.onFile(c, "upload", up.destination(disk), false, func(disk *files.FS, path string) error {
+		err := disk.Replace(path, func(w io.Writer) error {
+			_, err := io.Copy(w, files.FromStart(c.context(), up.spool))
 			return err
 		})
 		if err != nil {
@@ -89,9 +88,9 @@ func (up *upload) receive(form *multipart.Reader) error {
 	}
 }
 
-// uploadPath is the form's path or, if that is absent or a directory, the file's own name there.
-func (a *API) uploadPath(up upload) string {
-	info, err := a.files.Stat(up.path)
+// destination is the form's path or, if that is absent or a directory, the file's own name there.
+func (up *upload) destination(disk *files.FS) string {
+	info, err := disk.Stat(up.path)
 	if strings.HasSuffix(up.path, "/") || (err == nil && info.IsDir()) {
 		if up.filename == "" || !filepath.IsLocal(up.filename) {
 			return ""
@@ -111,21 +110,17 @@ func (a *API) Download(c *Call) error {
 	if policy != "ignore" && policy != "abort" {
 		return invalidValue("query", "change_policy", "Input should be 'ignore' or 'abort'")
 	}
-	changed := false
-	err := a.onFile(c, "download", query.Get("path"), false, func(path string) error {
-		f, info, err := a.openRegular(path, os.O_RDONLY)
+	err := a.onFile(c, "download", query.Get("path"), false, func(disk *files.FS, path string) error {
+		f, info, err := disk.OpenRegular(path, os.O_RDONLY)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
 		var content io.ReadSeeker = f
 		if policy == "abort" {
-			steady := steadyFile{f, info, func() (fs.FileInfo, error) { return a.files.Stat(path) }}
-			if err := steady.settle(); err != nil {
-				changed = true
+			if content, err = disk.Steady(f, info); err != nil {
 				return err
 			}
-			content = steady
 		}
 		c.sendFile(filepath.Base(path), info, content)
 		return nil
@@ -134,7 +129,7 @@ func (a *API) Download(c *Call) error {
 	switch {
 	case !ok:
 		return err
-	case changed:
+	case errors.Is(failure.cause, files.ErrChanged):
 		return &statusError{http.StatusConflict, failure.Message}
 	default:
 		return &statusError{cmp.Or(downloadStatus[failure.Type], http.StatusInternalServerError), failure.Message}
@@ -162,38 +157,3 @@ func (c *Call) sendFile(name string, info fs.FileInfo, content io.ReadSeeker) {
 	// A failed read leaves the body short of its Content-Length, which clients report.
 	http.ServeContent(c.Writer, c.Request, name, info.ModTime(), content)
 }
-
-var errChanged = errors.New("the file changed while it was being read")
-
-// steadyFile reads a file for as long as it stays as it was.
-type steadyFile struct {
-	io.ReadSeeker
-	was  fs.FileInfo
-	stat func() (fs.FileInfo, error)
-}
-
-// settle gives whatever is still writing the file time to show itself, while a status can yet be sent.
-func (f steadyFile) settle() error {
-	if time.Since(f.was.ModTime()) < settleTime {
-		time.Sleep(settleTime)
-	}
-	return f.check()
-}
-
-func (f steadyFile) Read(p []byte) (int, error) {
-	n, err := f.ReadSeeker.Read(p)
-	if err := f.check(); err != nil {
-		return 0, err
-	}
-	return n, err
-}
-
-func (f steadyFile) check() error {
-	now, err := f.stat()
-	if err != nil || inode(now) != inode(f.was) || now.Size() != f.was.Size() || !now.ModTime().Equal(f.was.ModTime()) {
-		return errChanged
-	}
-	return nil
-}
-
-func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }

@@ -1,7 +1,6 @@
-package aio
+package files
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -13,9 +12,12 @@ import (
 
 const maxSymlinks = 40 // as in Linux
 
-// openRegular refuses devices and pipes, which may block or never end.
-func (a *API) openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
-	f, err := a.files.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o666)
+// ErrNotRegular is the error for a device or a pipe, which may block or never end.
+var ErrNotRegular = errors.New("not a regular file")
+
+// OpenRegular opens a regular file, and describes it.
+func (w *FS) OpenRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
+	f, err := w.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0o666)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -25,7 +27,7 @@ func (a *API) openRegular(path string, flag int) (*os.File, fs.FileInfo, error) 
 	case info.IsDir():
 		err = syscall.EISDIR
 	case !info.Mode().IsRegular():
-		err = errNotRegular
+		err = ErrNotRegular
 	default:
 		return f, info, nil
 	}
@@ -33,44 +35,31 @@ func (a *API) openRegular(path string, flag int) (*os.File, fs.FileInfo, error) 
 	return nil, nil, err
 }
 
-// untilDone ends a long read when the caller has gone.
-type untilDone struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r untilDone) Read(p []byte) (int, error) {
-	if err := context.Cause(r.ctx); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
-}
-
-// replaceFile gives path the content that fill writes, or else leaves it as it was.
+// Replace gives path the content that fill writes, or else leaves it as it was.
 // As with a plain write, a symbolic link is followed, a read-only file is refused,
 // and the file keeps its mode and, if we may set it, its owner.
-func (a *API) replaceFile(path string, fill func(io.Writer) error) error {
-	path, err := a.destination(path)
+func (w *FS) Replace(path string, fill func(io.Writer) error) error {
+	path, err := w.destination(path)
 	if err != nil {
 		return err
 	}
 	mode := fs.FileMode(0o666)
-	old, info, err := a.openRegular(path, os.O_WRONLY)
+	old, info, err := w.OpenRegular(path, os.O_WRONLY)
 	if err == nil {
 		_ = old.Close()
 		mode = 0o600 // until it has the old file's
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	draft, err := a.files.OpenFile(filepath.Join(filepath.Dir(path), ".panemux-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft, err := w.OpenFile(filepath.Join(filepath.Dir(path), ".panemux-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	if err = errors.Join(fillDraft(draft, info, fill), draft.Close()); err == nil {
-		err = a.files.Rename(draft.Name(), path)
+		err = w.Rename(draft.Name(), path)
 	}
 	if err != nil {
-		_ = a.files.Remove(draft.Name())
+		_ = w.Remove(draft.Name())
 	}
 	return err
 }
@@ -93,17 +82,17 @@ func fillDraft(draft *os.File, old fs.FileInfo, fill func(io.Writer) error) erro
 
 // destination makes path's directory, and follows path to a name that is no
 // symbolic link. The file itself need not exist.
-func (a *API) destination(path string) (string, error) {
-	if err := a.files.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+func (w *FS) destination(path string) (string, error) {
+	if err := w.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return "", err
 	}
 	for range maxSymlinks {
-		dir, err := a.files.RealPath(filepath.Dir(path))
+		dir, err := w.RealPath(filepath.Dir(path))
 		if err != nil {
 			return "", err
 		}
 		path = filepath.Join(dir, filepath.Base(path))
-		link, err := a.files.Readlink(path)
+		link, err := w.Readlink(path)
 		if err != nil {
 			return path, nil // no link; opening it will tell of any other trouble
 		}
@@ -114,13 +103,13 @@ func (a *API) destination(path string) (string, error) {
 	return "", syscall.ELOOP
 }
 
-// appendFile adds all of data to the file, or none of it.
-func (a *API) appendFile(path string, data []byte) error {
-	path, err := a.destination(path)
+// Append adds all of data to the file, or none of it.
+func (w *FS) Append(path string, data []byte) error {
+	path, err := w.destination(path)
 	if err != nil {
 		return err
 	}
-	f, _, err := a.openRegular(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+	f, _, err := w.OpenRegular(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return err
 	}

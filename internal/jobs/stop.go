@@ -1,4 +1,4 @@
-package aio
+package jobs
 
 import (
 	"cmp"
@@ -19,24 +19,29 @@ const (
 	pollInterval = 50 * time.Millisecond
 )
 
-// stopJob ends j, which will then have the given status. It touches no later command.
-func stopJob(ctx context.Context, s *sessions.Session, j *job, as status) error {
+// Stop ends the command that s is running, whether it is a job or was typed.
+// If the shell itself will not stop, closeSession is called.
+func (b *Board) Stop(ctx context.Context, s *sessions.Session, closeSession func() error) error {
+	if j := b.Shell(s).Latest; j != nil && !j.Ended() {
+		return j.stop(ctx, s, Terminated, closeSession)
+	}
+	return stop(ctx, s, func() bool { return isClosed(s.Done()) || s.AtShell() }, closeSession)
+}
+
+// stop ends the job, which will then have the given status. It touches no later command.
+func (j *Job) stop(ctx context.Context, s *sessions.Session, as Status, closeSession func() error) error {
 	j.mu.Lock()
-	if !isClosed(j.done) {
+	if !j.Ended() {
 		j.stoppedAs = cmp.Or(j.stoppedAs, as)
 	}
 	j.mu.Unlock()
-	select { // an interrupt before the command has begun would miss it
-	case <-j.started:
-	case <-j.done:
-	case <-ctx.Done():
-	}
-	return stop(ctx, s, func() bool { return isClosed(j.done) })
+	_ = j.awaitStart(ctx) // An interrupt before the command has begun would miss it.
+	return stop(ctx, s, j.Ended, closeSession)
 }
 
 // stop ends what the session is running, until over: with Ctrl-C, then with
 // SIGKILL, and if the shell itself is what will not stop, by closing the session.
-func stop(ctx context.Context, s *sessions.Session, over func() bool) error {
+func stop(ctx context.Context, s *sessions.Session, over func() bool, closeSession func() error) error {
 	if over() || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -46,7 +51,7 @@ func stop(ctx context.Context, s *sessions.Session, over func() bool) error {
 	poll(grace, over)
 	for kills := 0; !over() && ctx.Err() == nil; kills++ {
 		if kills == maxKills {
-			return s.Close()
+			return closeSession()
 		}
 		if group, _, _ := s.Foreground(); group > 1 && !s.AtShell() {
 			_ = syscall.Kill(-group, syscall.SIGKILL) // it may have just ended
@@ -66,15 +71,4 @@ func poll(ctx context.Context, over func() bool) {
 		case <-ctx.Done():
 		}
 	}
-}
-
-// awaitIdle returns when the session runs no command, or ctx ends.
-func (a *API) awaitIdle(ctx context.Context, s *sessions.Session) {
-	if j := a.recall(s).job; j != nil {
-		select {
-		case <-j.done:
-		case <-ctx.Done():
-		}
-	}
-	poll(ctx, func() bool { return a.stateOf(s).Status != running })
 }

@@ -1,4 +1,4 @@
-package aio
+package jobs
 
 import (
 	"fmt"
@@ -17,8 +17,8 @@ const (
 	omission = "\n[... output truncated ...]\n"
 )
 
-// transcript holds the beginning and the end of a command's output. It must be written whole characters.
-type transcript struct {
+// A Transcript holds the beginning and the end of a command's output. It must be written whole characters.
+type Transcript struct {
 	keep int // bytes of each end
 
 	mu         sync.Mutex
@@ -27,7 +27,7 @@ type transcript struct {
 	changed    chan struct{} // closed at the next write; nil if nobody waits
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
+func (t *Transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.total += len(p)
@@ -51,8 +51,8 @@ func fromCharacter(text []byte) []byte {
 	return text
 }
 
-// since returns the output after offset, with a mark where some is gone, and the offset of its end.
-func (t *transcript) since(offset int) (text string, end int) {
+// Since returns the output after offset, with a mark where some is gone, and the offset of its end.
+func (t *Transcript) Since(offset int) (text string, end int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text = string(t.head[min(offset, len(t.head)):])
@@ -63,14 +63,15 @@ func (t *transcript) since(offset int) (text string, end int) {
 	return text + string(t.tail[max(offset-tailStart, 0):]), t.total
 }
 
-func (t *transcript) length() int {
+// Length counts the bytes written, kept or not.
+func (t *Transcript) Length() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.total
 }
 
-// watch returns a channel that is closed at the next write.
-func (t *transcript) watch() <-chan struct{} {
+// Watch returns a channel that is closed at the next write.
+func (t *Transcript) Watch() <-chan struct{} {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.changed == nil {
@@ -79,9 +80,9 @@ func (t *transcript) watch() <-chan struct{} {
 	return t.changed
 }
 
-// text returns the output, within truncatedLength if asked, and a hint if that is not all of it.
-func (t *transcript) text(truncate bool) (text, hint string) {
-	text, total := t.since(0)
+// Text returns the output, within truncatedLength if asked, and a hint if that is not all of it.
+func (t *Transcript) Text(truncate bool) (text, hint string) {
+	text, total := t.Since(0)
 	if truncate {
 		text = shorten(text)
 	}

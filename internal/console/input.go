@@ -1,4 +1,4 @@
-package verbs
+package console
 
 import (
 	"bytes"
@@ -47,9 +47,6 @@ func (in *input) read() {
 		}
 	}
 }
-
-// reader returns the input as a stream whose reads end with ctx.
-func (in *input) reader(ctx context.Context) io.Reader { return &inputReader{ctx: ctx, input: in} }
 
 type inputReader struct {
 	ctx   context.Context

@@ -1,4 +1,4 @@
-package verbs
+package console
 
 import (
 	"encoding/hex"
@@ -28,15 +28,15 @@ type colorProbe struct {
 
 // probeColors asks at the first key that a person presses, when a terminal is surely there
 // to answer, and returns input less the answers.
-func (a *attachment) probeColors(v *view, input []byte) []byte {
-	p := &a.colors
+func (c *Console) probeColors(v *view, input []byte) []byte {
+	p := &c.colors
 	switch {
 	case p.known != nil:
 	case !p.askedAt.IsZero():
 		return colorReply.ReplaceAllFunc(input, func(reply []byte) []byte { p.hear(v, reply); return nil })
-	case len(input) == 1 && input[0] > ' ' && a.Terminal != nil && !v.exact && !v.Info().ReadOnly && a.outputMu.TryLock():
-		defer a.outputMu.Unlock()
-		if a.resume.Type != "" && a.deliver([]byte(colorQuery), a.resume) == nil {
+	case len(input) == 1 && input[0] > ' ' && c.Terminal != nil && !v.Exact && !v.Info().ReadOnly && c.outputMu.TryLock():
+		defer c.outputMu.Unlock()
+		if c.resume.Type != "" && c.Send([]byte(colorQuery), c.resume) == nil {
 			p.askedAt = time.Now()
 		}
 	}

@@ -1,4 +1,4 @@
-package verbs
+package console
 
 import "github.com/panemux/panemux/sessions"
 
@@ -39,25 +39,3 @@ type (
 		Position sessions.Position `json:"position"`
 	}
 )
-
-// resumeArgs attach to session id in the same manner again, once --since and --position are added.
-func (f viewFlags) resumeArgs(id string) []string {
-	args := []string{"attach", id}
-	for _, flag := range []struct {
-		set bool
-		arg string
-	}{
-		{f.ReadOnly, "--read-only"},
-		{f.Exact, "--exact"},
-		{f.Keep, "--keep"},
-		{f.FollowSize, "--follow-size"},
-		{f.Passive, "--passive"},
-		{f.Prefix != "", "--prefix=" + f.Prefix},
-		{f.Colors != "", "--colors=" + f.Colors},
-	} {
-		if flag.set {
-			args = append(args, flag.arg)
-		}
-	}
-	return args
-}

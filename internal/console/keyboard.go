@@ -1,6 +1,7 @@
-package verbs
+package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/hotkey"
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -21,30 +21,30 @@ const (
 
 // A keyboard passes the caller's keys to one view, and acts on those meant for us.
 type keyboard struct {
-	*attachment
+	*Console
 	view    *view
 	scanner *hotkey.Scanner
 	covered bool // a notice is on the screen, and output waits for outputMu
 }
 
 // passKeys returns the reason to end the view, or nil when ctx ends.
-func (a *attachment) passKeys(ctx context.Context, v *view) error {
-	k := &keyboard{attachment: a, view: v, scanner: hotkey.NewScanner(a.prefix, commandKeys)}
+func (c *Console) passKeys(ctx context.Context, v *view) error {
+	k := &keyboard{Console: c, view: v, scanner: hotkey.NewScanner(c.options.Prefix, commandKeys)}
 	defer k.uncover()
-	chunks := a.input.chunks()
+	chunks := c.input.chunks()
 	var expired <-chan time.Time
 	for {
 		var strokes []hotkey.Stroke
 		select {
 		case chunk, open := <-chunks:
-			if strokes = k.scanner.Scan(a.probeColors(v, chunk)); !open {
+			if strokes = k.scanner.Scan(c.probeColors(v, chunk)); !open {
 				// The end of input is no reason to stop watching.
 				chunks, strokes = nil, k.scanner.Flush()
 			}
 		case <-expired:
 			strokes = k.scanner.Flush()
-		case colors := <-a.Colors:
-			a.colors.learn(v, colors)
+		case colors := <-c.Colors:
+			c.colors.learn(v, colors)
 			continue
 		case <-ctx.Done():
 			return nil
@@ -74,13 +74,13 @@ func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
 	case 'd':
 		return errDetached
 	case 'c':
-		return k.switchTo(k.sibling())
+		return k.switchTo(k.service.CreateBeside(k.caller, k.view.Session().ID, k.Terminal.Size()))
 	case 'n':
 		return k.switchTo(k.neighbour(+1))
 	case 'p':
 		return k.switchTo(k.neighbour(-1))
 	case '?':
-		k.notify(fmt.Sprintf("%s then: d detach, c new, n next, p previous, %[1]s itself | %s", k.prefix, label(k.view.session.Info())))
+		k.notify(fmt.Sprintf("%s then: d detach, c new, n next, p previous, %[1]s itself | %s", k.options.Prefix, Label(k.view.Session())))
 		return nil
 	}
 
@@ -95,36 +95,29 @@ func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
 
 // refuse tells a read-only viewer that its keys go nowhere. Focus and mouse reports are not keys.
 func (k *keyboard) refuse(text []byte) {
-	if text[0] != '\x1b' && k.prefix != hotkey.None {
-		k.notify(fmt.Sprintf("Read-only: keys are not sent. %s then d detaches.", k.prefix))
+	if text[0] != '\x1b' && k.options.Prefix != hotkey.None {
+		k.notify(fmt.Sprintf("Read-only: keys are not sent. %s then d detaches.", k.options.Prefix))
 	}
 }
 
-func (k *keyboard) switchTo(s *sessions.Session, err error) error {
+func (k *keyboard) switchTo(session sessions.Info, err error) error {
 	if err != nil {
 		k.notify(err.Error())
 		return nil
 	}
-	return &switchError{to: s}
-}
-
-// sibling starts a shell where the viewed session is, under the same confinement.
-func (k *keyboard) sibling() (*sessions.Session, error) {
-	spec := k.shellBeside(k.view.session)
-	spec.Size = k.Terminal.Size()
-	return k.service.Create(k.Caller, spec)
+	return &switchError{to: session.ID}
 }
 
 // neighbour returns the running session that is step places along the list, which wraps.
-func (k *keyboard) neighbour(step int) (*sessions.Session, error) {
-	current := k.view.session
-	ring := slices.DeleteFunc(k.service.Visible(k.Caller), func(s *sessions.Session) bool {
-		return s != current && s.Info().State != sessions.Running
-	})
+func (k *keyboard) neighbour(step int) (sessions.Info, error) {
+	all, err := k.service.List(k.caller)
+	current := k.view.Session().ID
+	ring := slices.DeleteFunc(all, func(s sessions.Info) bool { return s.ID != current && s.State != sessions.Running })
 	if len(ring) < 2 {
-		return nil, errors.New("there is no other running session")
+		return sessions.Info{}, cmp.Or(err, errors.New("there is no other running session"))
 	}
-	return k.session(keys.View, ring[(slices.Index(ring, current)+step+len(ring))%len(ring)].ID())
+	here := slices.IndexFunc(ring, func(s sessions.Info) bool { return s.ID == current })
+	return ring[(here+step+len(ring))%len(ring)], nil
 }
 
 // notify covers the top row with text, and holds back output until uncover.
@@ -133,7 +126,7 @@ func (k *keyboard) notify(text string) {
 		k.outputMu.Lock()
 		k.covered = true
 	}
-	_ = k.deliver(hotkey.Banner(printable(text)), k.resume) // A broken link fails the next output too.
+	_ = k.Send(hotkey.Banner(Printable(text)), k.resume) // A broken link fails the next output too.
 }
 
 func (k *keyboard) uncover() {

@@ -1,0 +1,68 @@
+package service
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/panemux/panemux/keys"
+)
+
+// An Administrator manages keys and tokens, for a caller who was allowed to.
+type Administrator struct {
+	service *Service
+	caller  Caller
+}
+
+// Administer checks that c may manage keys and tokens.
+func (sv *Service) Administer(c Caller) (*Administrator, error) {
+	if err := sv.Authorize(c, keys.Administer, ""); err != nil {
+		return nil, err
+	}
+	return &Administrator{sv, c}, nil
+}
+
+// record audits a change, unless it failed with err, which it returns.
+func (a *Administrator) record(err error, event, detail string) error {
+	if err == nil {
+		a.service.Record(a.caller, event, "", detail)
+	}
+	return err
+}
+
+// Keys lists the SSH keys, and the lines of key files that were ignored.
+func (a *Administrator) Keys() (list []keys.KeyInfo, problems []string) {
+	return a.service.Keys.Keys(), a.service.Keys.KeyProblems()
+}
+
+// AddKey admits the key in line, which is in authorized_keys format.
+func (a *Administrator) AddKey(name string, role keys.Role, line string) (keys.KeyInfo, error) {
+	key, err := a.service.Keys.AddKey(name, role, line)
+	return key, a.record(err, "key", fmt.Sprintf("add %s %s %s", key.Name, key.Role, key.Fingerprint))
+}
+
+// RemoveKey removes the key with this name or fingerprint.
+func (a *Administrator) RemoveKey(name string) error {
+	return a.record(a.service.Keys.RemoveKey(name), "key", "remove "+name)
+}
+
+// Tokens lists the tokens.
+func (a *Administrator) Tokens() []keys.TokenInfo { return a.service.Keys.Tokens() }
+
+// AddToken makes a token, which lasts for ever if life is zero.
+func (a *Administrator) AddToken(name string, role keys.Role, life time.Duration) (info keys.TokenInfo, token string, err error) {
+	info, token, err = a.service.Keys.AddToken(name, role, life)
+	return info, token, a.record(err, "token", fmt.Sprintf("add %s %s, expires %s", info.Name, info.Role, Expiry(info.ExpiresAt)))
+}
+
+// RemoveToken removes the token with this name.
+func (a *Administrator) RemoveToken(name string) error {
+	return a.record(a.service.Keys.RemoveToken(name), "token", "remove "+name)
+}
+
+// Expiry shows when something ends. It names its zone, since the reader may be in another.
+func Expiry(t time.Time) string {
+	if t.IsZero() {
+		return "never"
+	}
+	return t.Local().Format(time.DateTime + " MST")
+}

@@ -1,0 +1,115 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// surePrefix is the shortest start of an id that is unlikely to be meant as a name, as "1" or "db" is.
+const surePrefix = 4
+
+// find returns the session that ref names, if c may do action to it.
+func (sv *Service) find(c Caller, action keys.Action, ref string) (*sessions.Session, error) {
+	return sv.lookUp(c, action, ref, action != keys.View)
+}
+
+// lookUp is find. With sure, it takes no start of an id that might match by chance.
+func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (*sessions.Session, error) {
+	s, err := sv.Sessions.Find(ref)
+	target := ref
+	switch {
+	case errors.Is(err, sessions.ErrNotReady):
+		return nil, err
+	case err != nil:
+	case ref == s.ID() || ref == s.Spec().Name:
+		target = s.ID()
+	case c.WholeIDs:
+		err = fmt.Errorf("%w: %.100q", sessions.ErrNotFound, ref)
+	case sure && len(ref) < surePrefix:
+		err = fmt.Errorf("%w: %q; if you mean %s, give at least %d characters of its id", sessions.ErrNotFound, ref, s.ID(), surePrefix)
+	default:
+		target = s.ID()
+	}
+	// Before saying that there is no such session, so that a refusal does not tell which exist.
+	if denial := sv.Authorize(c, action, target); denial != nil {
+		return nil, denial
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// visible returns the sessions that c may see, oldest first.
+func (sv *Service) visible(c Caller) ([]*sessions.Session, error) {
+	if err := sv.Authorize(c, keys.View, ""); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(sv.Sessions.List(), func(s *sessions.Session) bool { return !sv.May(c, keys.View, s.ID()) }), nil
+}
+
+// Describe tells of one session.
+func (sv *Service) Describe(c Caller, ref string) (sessions.Info, error) {
+	return described(sv.find(c, keys.View, ref))
+}
+
+func described(s *sessions.Session, err error) (sessions.Info, error) {
+	if err != nil {
+		return sessions.Info{}, err
+	}
+	return s.Info(), nil
+}
+
+// List tells of the sessions that c may see, oldest first.
+func (sv *Service) List(c Caller) ([]sessions.Info, error) {
+	list, err := sv.visible(c)
+	infos := make([]sessions.Info, len(list))
+	for i, s := range list {
+		infos[i] = s.Info()
+	}
+	return infos, err
+}
+
+// Capacity is the most sessions that the server holds.
+func (sv *Service) Capacity() int { return sv.Sessions.MaxSessions() }
+
+// Census counts all sessions by state, and their viewers by door.
+func (sv *Service) Census() (states, doors map[string]int) {
+	states, doors = map[string]int{"running": 0, "exited": 0}, map[string]int{"http": 0, "ssh": 0, DoorLocal: 0}
+	for _, s := range sv.Sessions.List() {
+		info := s.Info()
+		states[string(info.State)]++
+		for _, viewer := range info.Viewers {
+			doors[viewer.Door]++
+		}
+	}
+	return states, doors
+}
+
+// Events are the changes to the sessions that one caller may see.
+type Events struct {
+	*sessions.Subscription
+	visible func(id string) bool
+}
+
+// Subscribe starts collecting events. The caller must close them.
+func (sv *Service) Subscribe(c Caller) (*Events, error) {
+	if err := sv.Authorize(c, keys.View, ""); err != nil {
+		return nil, err
+	}
+	return &Events{sv.Sessions.Subscribe(), func(id string) bool { return sv.May(c, keys.View, id) }}, nil
+}
+
+// Next waits for an event.
+func (e *Events) Next(ctx context.Context) (sessions.Event, error) {
+	for {
+		if event, err := e.Subscription.Next(ctx); err != nil || e.visible(event.ID) {
+			return event, err
+		}
+	}
+}

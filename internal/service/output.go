@@ -1,0 +1,133 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// An ExitError is a status to end with, and needs no message.
+type ExitError struct {
+	Status int
+	cause  error
+}
+
+func (e *ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Status) }
+func (e *ExitError) Unwrap() error { return e.cause }
+
+// Outcome is how a session that has exited did so: an ExitError if that is known. It wraps sessions.ErrExited.
+func Outcome(info sessions.Info) error {
+	if info.ExitCode == nil {
+		return fmt.Errorf("%w, and its status was lost, as happens in a reboot", sessions.ErrExited)
+	}
+	return &ExitError{Status: *info.ExitCode, cause: sessions.ErrExited}
+}
+
+// A Viewer is a caller's attachment to a session.
+type Viewer struct {
+	*sessions.Viewer
+	Exact   bool
+	session *sessions.Session
+}
+
+// Session describes the session, even once it has been removed.
+func (v *Viewer) Session() sessions.Info { return v.session.Info() }
+
+// Attach adds c as a viewer, who is read-only unless c may type. The caller must call its Leave.
+func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) (*Viewer, error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return nil, err
+	}
+	if s.ID() == c.Inside && options.Size != (sessions.Size{}) {
+		return nil, errors.New("this terminal is that session; showing it in itself would never end")
+	}
+	options.Name, options.Door = c.Name, c.Door
+	detail := ""
+	if options.ReadOnly || !sv.May(c, keys.Type, s.ID()) {
+		options.ReadOnly, options.Exact, detail = true, false, "read-only"
+	} else {
+		options.AgentSocket = sv.agentOf(c)
+	}
+	viewer, err := s.Attach(options)
+	if err != nil {
+		return nil, err
+	}
+	sv.Record(c, "attach", s.ID(), detail)
+	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s}, nil
+}
+
+// A Capture is a session's screen as text.
+type Capture struct {
+	ID string `json:"id"`
+	sessions.Size
+	Offset int64  `json:"offset"`
+	Text   string `json:"text"`
+}
+
+// Capture returns a session's screen, with the history above it and with colours if asked.
+func (sv *Service) Capture(c Caller, ref string, history, ansi bool) (Capture, error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return Capture{}, err
+	}
+	sv.Record(c, "capture", s.ID(), "")
+	text, size, offset := s.CaptureAt(history, ansi)
+	return Capture{s.ID(), size, offset, string(text)}, nil
+}
+
+// Logs returns a session's output from offset since, which the caller must close, and where it ends so far.
+func (sv *Service) Logs(c Caller, ref string, since int64) (tail *sessions.Tail, end int64, err error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return nil, 0, err
+	}
+	if end = s.Info().Offset; since < 0 || since > end {
+		return nil, 0, fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", since, end)
+	}
+	sv.Record(c, "logs", s.ID(), "")
+	return s.Tail(since, false), end, nil
+}
+
+// A Condition is text to appear, or a silence to last. The zero Condition is the program's exit.
+type Condition struct {
+	Text  *regexp.Regexp
+	Quiet time.Duration
+}
+
+// Await waits for a condition. For the exit, it returns the Outcome.
+func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condition) error {
+	s, err := sv.find(c, keys.View, ref)
+	switch {
+	case err != nil:
+		return err
+	case until.Text != nil:
+		return s.AwaitText(ctx, until.Text)
+	case until.Quiet > 0:
+		return s.AwaitIdle(ctx, until.Quiet)
+	}
+	select {
+	case <-s.Done():
+		return Outcome(s.Info())
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Recording writes a session's recording as asciicast v2.
+func (sv *Service) Recording(c Caller, ref string, w io.Writer) error {
+	id, err := sv.Sessions.FindRecording(ref)
+	// The refusal comes first, so that it does not tell which recordings exist.
+	if err := cmp.Or(sv.Authorize(c, keys.View, cmp.Or(id, ref)), err); err != nil {
+		return err
+	}
+	sv.Record(c, "recording", id, "")
+	return sv.Sessions.ExportRecording(w, id)
+}

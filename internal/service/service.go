@@ -1,0 +1,99 @@
+// Package service is what can be done, and by whom. Each call makes its own permission check
+// and audit entry, and names a session by reference: no door or verb ever holds one.
+package service
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/panemux/panemux/internal/audit"
+	"github.com/panemux/panemux/internal/files"
+	"github.com/panemux/panemux/internal/jobs"
+	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// A Service joins the sessions to the permission check and the audit log. All doors share one.
+type Service struct {
+	Sessions  *sessions.Store
+	Jobs      *jobs.Board
+	Keys      *keys.Store
+	Launcher  *launch.Launcher
+	Audit     *audit.Log
+	Log       *slog.Logger
+	Addresses Addresses
+	Version   string
+
+	ensuring sync.Mutex // makes finding a session and starting it one step
+}
+
+// Addresses say where people reach the server.
+type Addresses struct {
+	WebURL  string // ends in a slash; empty without the HTTP door
+	SSHHost string
+	SSHPort int // 0 without the SSH door
+}
+
+// SSHCommand reaches the SSH door as user, who may be empty. Without that door it is "".
+func (a Addresses) SSHCommand(user string) string {
+	if a.SSHPort == 0 {
+		return ""
+	}
+	host := a.SSHHost
+	if user != "" {
+		host = user + "@" + host
+	}
+	if a.SSHPort == 22 {
+		return "ssh -t " + host
+	}
+	return fmt.Sprintf("ssh -t -p %d %s", a.SSHPort, host)
+}
+
+// DoorLocal is the Door of a caller on the private Unix socket.
+const DoorLocal = "local"
+
+// A Caller is someone who has come in by a door.
+type Caller struct {
+	keys.Identity
+	Door   string // ssh, http or local
+	Remote string
+
+	Env         []string // for a new session
+	Dir         string   // the caller's directory, if it is on this machine
+	AgentSocket string   // reaches the caller's SSH agent
+	Inside      string   // the session that the caller runs in, if any
+
+	// WholeIDs is for a program that makes up names: its "a" must not mean the session whose id starts so.
+	WholeIDs bool
+}
+
+// Authorize returns nil if c may do action to target, and audits a refusal. A door calls it, and
+// Record, only for what is its own to do, such as forwarding a port.
+func (sv *Service) Authorize(c Caller, action keys.Action, target string) error {
+	err := sv.Keys.Allow(c.Identity, action, target)
+	if err != nil {
+		sv.Record(c, "refused", "", strings.TrimSpace(string(action)+" "+target))
+	}
+	return err
+}
+
+// May is Authorize for a question that is not an attempt.
+func (sv *Service) May(c Caller, action keys.Action, target string) bool {
+	return sv.Keys.Allow(c.Identity, action, target) == nil
+}
+
+// Record adds to the audit log.
+func (sv *Service) Record(c Caller, event, session, detail string) {
+	sv.Audit.Record(audit.Entry{Event: event, Who: c.Name, Role: c.Role, Door: c.Door, Remote: c.Remote, Session: session, Detail: detail})
+}
+
+// Files returns the files that c may reach, and the way to audit each use of one.
+func (sv *Service) Files(c Caller) (reach *files.FS, record func(use string), err error) {
+	if err := sv.Authorize(c, keys.Files, ""); err != nil {
+		return nil, nil, err
+	}
+	return sv.Launcher.Files(), func(use string) { sv.Record(c, "transfer", "", use) }, nil
+}
