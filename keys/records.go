@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 const (
@@ -36,8 +34,11 @@ type records struct {
 // recordFile keeps the records on disk. Logins never wait for the disk.
 type recordFile struct {
 	path    string
-	editing sync.Mutex
 	latest  atomic.Pointer[records]
+	refused chan struct{} // wakes keepSaving
+
+	editing sync.Mutex
+	unsaved bool // latest lacks a record that the file has
 }
 
 func openRecords(path string) (*recordFile, error) {
@@ -52,8 +53,11 @@ func openRecords(path string) (*recordFile, error) {
 			return nil, fmt.Errorf("%s: %w; restore it, or remove it to forget every named key, token and share", path, err)
 		}
 	}
-	f := &recordFile{path: path}
+	f := &recordFile{path: path, refused: make(chan struct{}, 1)}
 	f.latest.Store(r)
+	if data != nil {
+		_ = f.reserve(r) // A disk that is full already must not keep the server from starting.
+	}
 	return f, nil
 }
 
@@ -107,18 +111,7 @@ func (f *recordFile) editedLocked(change func(*records) error) (*records, error)
 	return r, r.index()
 }
 
-func (f *recordFile) save(r *records) error {
-	data, err := json.MarshalIndent(r, "", "\t")
-	if err != nil {
-		return err
-	}
-	if len(data) >= maxFileSize {
-		return fmt.Errorf("%s would be larger than %d MiB", f.path, maxFileSize>>20)
-	}
-	return atomicfile.Write(f.path, append(data, '\n'))
-}
-
-// addRecord makes a change that gives access. It has no effect unless it is saved.
+// addRecord makes a change that gives access. It has no effect unless it is saved, with room to undo it.
 func (s *Store) addRecord(change func(*records) error) error {
 	f := s.records
 	f.editing.Lock()
@@ -127,28 +120,36 @@ func (s *Store) addRecord(change func(*records) error) error {
 	if err != nil {
 		return err
 	}
-	if err := f.save(r); err != nil {
+	if err = f.reserve(r); err == nil {
+		err = f.saveLocked(r)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot save the credential: %w", err)
 	}
 	f.latest.Store(r)
 	return nil
 }
 
-// removeRecord makes a change that takes access away. It has effect even if the disk is full.
+// removeRecord makes a change that takes access away. It has effect even if it cannot be saved.
+// While an earlier one is not saved, nobody is told that there is nothing to remove.
 func (s *Store) removeRecord(change func(*records) error) error {
 	f := s.records
 	f.editing.Lock()
 	defer f.editing.Unlock()
 	r, err := f.editedLocked(change)
 	if err != nil {
-		return err
+		return errors.Join(err, f.flushLocked())
 	}
 	f.latest.Store(r)
+	f.unsaved = true
 	s.watches.recheck()
-	if err := f.save(r); err != nil {
-		return fmt.Errorf("access has ended, but will return if the server restarts before another change is saved: %w", err)
+	if err = f.flushLocked(); err != nil {
+		select {
+		case f.refused <- struct{}{}:
+		default:
+		}
 	}
-	return nil
+	return err
 }
 
 func checkRoom(count int, what string) error {

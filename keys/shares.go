@@ -131,7 +131,7 @@ func guestFingerprint(text string) (string, error) {
 // RemoveShares ends every share for which match returns true.
 func (s *Store) RemoveShares(match func(ShareInfo) bool) error {
 	if !slices.ContainsFunc(s.Shares(), match) {
-		return nil
+		return s.records.flush()
 	}
 	return s.removeRecord(func(r *records) error {
 		r.Shares = slices.DeleteFunc(r.Shares, func(share shareRecord) bool { return match(share.ShareInfo) })

@@ -15,6 +15,8 @@ import (
 	"sync"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 // Config says where a [Store] finds its credentials.
@@ -23,7 +25,7 @@ type Config struct {
 	//
 	//	host_key          the SSH host key
 	//	token             the owner's token, unless OwnerToken is set
-	//	credentials.json  named keys, and the hashes of named tokens and shares
+	//	credentials.json  named keys, and the hashes of named tokens and shares; its .spare is room to remove one
 	//	authorized_keys   owners' keys; yours to edit
 	//	client_key        a private key that may log in, made only if there was no key at all
 	Dir string
@@ -64,8 +66,8 @@ type Store struct {
 	failures throttle
 	watches  watches
 
-	stop     context.CancelFunc
-	sweeping sync.WaitGroup
+	stop       context.CancelFunc
+	background sync.WaitGroup
 }
 
 // Open loads the credentials that config names, and makes those that a first run lacks.
@@ -85,7 +87,8 @@ func Open(config Config) (*Store, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
-	s.sweeping.Go(func() { s.sweep(ctx) })
+	s.background.Go(func() { s.sweep(ctx) })
+	s.background.Go(func() { s.records.keepSaving(ctx, config.Log) })
 	return s, nil
 }
 
@@ -96,6 +99,7 @@ func (s *Store) load(config Config) (err error) {
 	if err := checkWriters(s.dir); err != nil {
 		return fmt.Errorf("state directory: %w", err)
 	}
+	atomicfile.Sweep(s.dir, hostKeyFile, ownerTokenFile, recordsFile, authorizedKeysFile, clientKeyFile)
 	if s.hostKey, err = loadPrivateKey(filepath.Join(s.dir, hostKeyFile)); err != nil {
 		return fmt.Errorf("host key: %w", err)
 	}
@@ -120,7 +124,7 @@ func (s *Store) load(config Config) (err error) {
 // Close stops the store's background work. Contexts from [Store.Watch] are left as they are.
 func (s *Store) Close() error {
 	s.stop()
-	s.sweeping.Wait()
+	s.background.Wait()
 	return nil
 }
 

@@ -5,11 +5,24 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Write replaces path with data, readable by its owner alone, and waits for the disk.
 func Write(path string, data []byte) error {
-	return replace(path, data, (*os.File).Sync)
+	err := replace(path, data, (*os.File).Sync)
+	if err == nil {
+		syncDirectory(path)
+	}
+	return err
+}
+
+// syncDirectory makes a rename to path outlast a power cut. It has happened either way, so a failure is not reported.
+func syncDirectory(path string) {
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
 }
 
 // WriteUnsynced is Write without the wait, for files that are rewritten often and
@@ -19,7 +32,7 @@ func WriteUnsynced(path string, data []byte) error {
 }
 
 func replace(path string, data []byte, flush func(*os.File) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	f, err := os.CreateTemp(filepath.Dir(path), draftPrefix(filepath.Base(path))+"*")
 	if err != nil {
 		return err
 	}
@@ -33,4 +46,19 @@ func replace(path string, data []byte, flush func(*os.File) error) error {
 		_ = os.Remove(f.Name())
 	}
 	return err
+}
+
+func draftPrefix(name string) string { return "." + name + "." }
+
+// Sweep removes what crashes have left of writes to the named files in dir. None may be under way.
+func Sweep(dir string, names ...string) {
+	entries, _ := os.ReadDir(dir) // There will be another chance.
+	for _, entry := range entries {
+		rest := strings.TrimRight(entry.Name(), "0123456789")
+		for _, name := range names {
+			if rest == draftPrefix(name) || rest == draftPrefix(sparePath(name)) {
+				_ = os.Remove(filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
 }
