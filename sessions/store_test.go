@@ -153,14 +153,3 @@ func TestEmulatorPanicResetsOneScreen(t *testing.T) {
 	awaitText(t, broken, `^\s*after`)
 	awaitText(t, other, "ready")
 }
-
-func TestParseKey(t *testing.T) {
-	for name, want := range map[string]Key{
-		"C-c": plainKey("\x03"), `c-\`: plainKey("\x1c"), "M-Enter": plainKey("\x1b\r"), "é": plainKey("é"),
-		"Up": {"\x1b[A", "\x1bOA"}, "C-Left": plainKey("\x1b[1;5D"), "F5": plainKey("\x1b[15~"),
-	} {
-		if got, err := ParseKey(name); err != nil || got != want {
-			t.Errorf("%s gave %q, %v", name, got, err)
-		}
-	}
-}

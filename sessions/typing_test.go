@@ -29,7 +29,7 @@ func TestInterruptOvertakesUnreadInput(t *testing.T) {
 				_, err := stream.Write(muchText)
 				blocked <- err
 			}()
-			check(t, s.Press(patient(t), plainKey(ctrlC)))
+			check(t, s.Press(patient(t), must(ParseKey("C-c"))(t)))
 			awaitText(t, s, "woken")
 			err := <-blocked
 			if _, later := stream.Write([]byte("rest\n")); !errors.Is(err, errInterrupted) || !errors.Is(later, errInterrupted) {

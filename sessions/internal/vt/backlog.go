@@ -21,24 +21,41 @@ func (p *Painter) AtOnce() { p.share = math.MaxInt }
 // Partway reports whether the last paint stopped at its share of history, so that another is due.
 func (p *Painter) Partway() bool { return p.partway }
 
+// Revisit tells a new Painter that the viewer's scrollback has the history up to at, a Position
+// from before MakeWay.
+func (p *Painter) Revisit(at Position) { p.at.counters, p.revisiting = at.counters, true }
+
 func (p *Painter) start(t *Terminal) {
-	p.started, p.owed = true, int64(t.history.len())
+	p.started = true
+	if p.revisiting && !t.WipedSince(p.at) {
+		p.account(t)
+		return
+	}
+	p.owed = int64(t.history.len())
 	p.newcomer = p.owed > 0
+}
+
+// WipedSince reports whether the program has erased history since the terminal was at at.
+func (t *Terminal) WipedSince(at Position) bool {
+	return t.progress.erasures.wipes() != at.erasures.wipes()
 }
 
 // account adds to what the viewer is owed the lines that have entered t's history.
 func (p *Painter) account(t *Terminal) {
 	now := &t.progress
-	if now.clears != p.at.clears {
-		p.owed = max(p.owed, 0) // what the viewer had early will never scroll off now
-	}
 	p.owed += now.scrolled - p.at.scrolled
+	if now.erasures != p.at.erasures {
+		p.owed = max(p.owed, 0) // what the viewer had early has scrolled off, or never will
+	}
 	shifted := p.guessReflow()
 	// A viewer that was resized along with t has moved the same lines as t did, by itself.
 	if !p.resized || !p.fits(t) || now.resizes == p.at.resizes {
 		p.owed += now.reflowed - p.at.reflowed - int64(shifted)
 	}
-	p.owed = max(min(p.owed, max(now.total()-now.wipedAt, int64(t.history.len()))), -int64(t.rows))
+	sinceWipe := max(now.total()-now.wipedAt, int64(t.history.len()))
+	if p.owed = clamp(p.owed, -int64(t.rows), sinceWipe); t.WipedSince(p.at) {
+		p.owed = sinceWipe
+	}
 }
 
 // guessReflow returns how many of the main screen's first rows a resize has moved into the

@@ -5,43 +5,57 @@ import (
 	"slices"
 )
 
-// AppendText appends the screen as plain text, after the history if that is wanted. Each row is
-// one line, ended by LF. Blanks at the ends of rows, and blank rows at the end, are left out.
+// CaptureOptions say what Capture writes.
+type CaptureOptions struct {
+	History bool // history comes before the screen
+	ANSI    bool // with SGR and OSC 8; each line starts and ends with the default pen
+	Join    bool // a row that wraps is one line with the next
+}
+
+// AppendText is Capture of plain rows.
 func (t *Terminal) AppendText(dst []byte, history bool) []byte {
-	return t.capture(dst, history, func(*encoder, style) {})
+	return t.Capture(dst, CaptureOptions{History: history})
 }
 
-// AppendANSI is AppendText with the SGR and OSC 8 sequences for colours, attributes and links.
-// Each line starts and ends with the default pen.
+// AppendANSI is Capture of rows with their colours, attributes and links.
 func (t *Terminal) AppendANSI(dst []byte, history bool) []byte {
-	return t.capture(dst, history, (*encoder).setPen)
+	return t.Capture(dst, CaptureOptions{History: history, ANSI: true})
 }
 
-func (t *Terminal) capture(dst []byte, history bool, setPen func(*encoder, style)) []byte {
+// Capture appends the screen as lines of text, each ended by LF. Blanks at the ends of lines,
+// and blank lines at the end, are left out.
+func (t *Terminal) Capture(dst []byte, options CaptureOptions) []byte {
 	e := encoder{buf: dst}
-	end := len(dst)
+	start, end := len(dst), len(dst) // of the line being written, and of the last with text
 	add := func(l line) {
-		start := len(e.buf)
 		for st, text := range l.runs() {
-			setPen(&e, st)
+			if st.attrs &^= protected; options.ANSI {
+				e.setPen(st)
+			}
 			for piece := range bytes.SplitSeq(text, []byte{clusterBreak}) {
 				e.buf = append(e.buf, piece...)
 			}
 		}
-		setPen(&e, style{})
+		if options.Join && l.wrapped() {
+			return
+		}
+		e.setPen(style{})
 		e.buf = e.buf[:start+len(bytes.TrimRight(e.buf[start:], " "))]
 		if e.write("\n"); len(e.buf) > start+1 {
 			end = len(e.buf)
 		}
+		start = len(e.buf)
 	}
-	if history {
+	if options.History {
 		for l := range rewrap(slices.Collect(t.history.last(t.history.len())), t.cols) {
 			add(l)
 		}
 	}
 	var l line
 	for y := range t.rows {
-		l = t.screen.peek(y).appendLine(l[:0], t.cols)
+		if l = t.screen.peek(y).appendLine(l[:0], t.cols); y == t.rows-1 {
+			l.unwrap()
+		}
 		add(l)
 	}
 	return e.buf[:end]

@@ -26,7 +26,7 @@ var errDamagedCheckpoint = errors.New("the screen checkpoint is damaged")
 func (t *Terminal) Checkpoint(dst []byte, history bool) []byte {
 	start, n := len(dst), &t.progress
 	dst = fmt.Appendf(dst, checkpointHeader, checkpointVersion, t.cols, t.rows, history,
-		n.scrolled, n.reflowed, n.resizes, n.clears, n.wipedAt, n.gapAt)
+		n.scrolled, n.reflowed, n.resizes, n.erasures, n.wipedAt, n.gapAt)
 
 	p := NewPainter(t.cols, t.rows)
 	p.AtOnce()
@@ -36,6 +36,9 @@ func (t *Terminal) Checkpoint(dst []byte, history bool) []byte {
 	f := frame{encoder: encoder{buf: dst}, p: p, t: t, first: true}
 	if t.directory != "" {
 		f.osc("7;" + (&url.URL{Scheme: "file", Path: t.directory}).String())
+	}
+	if t.palette.watched {
+		f.setMode(schemeReports, true)
 	}
 	f.begin()
 	f.paintMain(AllHistory)
@@ -61,7 +64,7 @@ func (t *Terminal) Restore(data []byte) error {
 		n          progress
 	)
 	if _, err := fmt.Sscanf(string(header)+"\n", checkpointHeader, &version, &cols, &rows, &history,
-		&n.scrolled, &n.reflowed, &n.resizes, &n.clears, &n.wipedAt, &n.gapAt); err != nil {
+		&n.scrolled, &n.reflowed, &n.resizes, &n.erasures, &n.wipedAt, &n.gapAt); err != nil {
 		return fmt.Errorf("%w: %w", errDamagedCheckpoint, err)
 	}
 
@@ -75,7 +78,8 @@ func (t *Terminal) Restore(data []byte) error {
 		}
 	}
 	restored.progress = n
-	restored.SetColors(t.palette.foreground, t.palette.background)
+	restored.palette.foreground, restored.palette.background = t.palette.foreground, t.palette.background
+	restored.display, restored.signals = t.display, t.signals
 	t.replaceWith(restored)
 	return nil
 }

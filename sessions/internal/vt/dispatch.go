@@ -8,6 +8,11 @@ func (t *Terminal) parse(p []byte) int {
 		t.execute(p[n-1])
 	case complete:
 		t.dispatch(&t.parser.sequence)
+		t.parser.data = emptied(t.parser.data)
+	case overlong:
+		if t.parser.isClipboard() {
+			t.parser.extend(maxClipboardLength)
+		}
 	}
 	return n
 }
@@ -34,11 +39,15 @@ func (t *Terminal) dispatch(s *sequence) {
 		t.dispatchEscape(s)
 	case s.kind == kindOSC && !s.truncated:
 		t.dispatchOSC(s)
+	case s.kind == kindDCS && t.display.Sixel:
+		t.passImage(s)
 	}
 }
 
 func (t *Terminal) setRendition(s *sequence) {
+	protection := t.pen.attrs & protected
 	t.pen.apply(s)
+	t.pen.attrs |= protection
 	t.cluster = 0
 }
 
@@ -59,6 +68,7 @@ func (t *Terminal) execute(b byte) {
 		t.tabForward(1)
 	case bel:
 		t.notify(Notice{Bell: true})
+		t.signals.add("\a", "\a")
 	case 0x0e: // SO
 		t.charsets.active = 1
 	case 0x0f: // SI
@@ -86,6 +96,7 @@ func (t *Terminal) dispatchEscape(s *sequence) {
 	case 'M': // RI
 		t.reverseIndex()
 	case 'c': // RIS
+		t.keepScreen()
 		t.reset()
 	case 'n': // LS2
 		t.charsets.active = 2
@@ -146,10 +157,14 @@ func (t *Terminal) dispatchMovement(s *sequence) bool {
 func (t *Terminal) dispatchEdit(s *sequence) bool {
 	n, x := s.amount(0), min(t.x, t.cols-1)
 	switch s.opcode() {
-	case 'K', private | 'K': // EL, DECSEL
+	case 'K': // EL
 		t.eraseInLine(s.arg(0))
-	case 'J', private | 'J': // ED, DECSED
+	case 'J': // ED
 		t.eraseInDisplay(s.arg(0))
+	case private | 'K': // DECSEL
+		t.eraseSelectively((*Terminal).eraseInLine, s.arg(0), t.y, t.y+1)
+	case private | 'J': // DECSED
+		t.eraseSelectively((*Terminal).eraseInDisplay, s.arg(0), 0, t.rows)
 	case 'X': // ECH
 		t.x = x
 		t.screen.edit(t.y).erase(x, x+n, t.cols, t.pen.bg)
@@ -193,6 +208,8 @@ func (t *Terminal) dispatchSetting(s *sequence) {
 		t.titles.stackOperation(s.arg(0), s.arg(1))
 	case bang | 'p': // DECSTR
 		t.softReset()
+	case quote | 'q': // DECSCA
+		t.pen.setProtection(s.arg(0))
 	case space | 'q': // DECSCUSR
 		if s.arg(0) <= maxCursorStyle {
 			t.modes.cursorStyle = s.arg(0)

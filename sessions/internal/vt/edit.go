@@ -20,10 +20,7 @@ func (t *Terminal) scrollUp(n int) {
 		return
 	}
 	n = min(n, t.bottom+1)
-	for y := range n {
-		t.history.addRow(t.main.peek(y), t.cols)
-	}
-	t.progress.scrolled += int64(n)
+	t.addToHistory(n)
 	rotate(t.main.rows[:t.bottom+1], n)
 	t.clearRows(t.bottom+1-n, t.bottom+1)
 }
@@ -113,11 +110,12 @@ func (t *Terminal) eraseInLine(which int) {
 func (t *Terminal) eraseInDisplay(which int) {
 	switch {
 	case which == eraseAll, which == eraseAfter && t.x == 0 && t.y == 0:
+		if !t.onAlt() {
+			t.keepScreen()
+			t.progress.erasures.add(oneClear)
+		}
 		t.clearRows(0, t.rows)
 		t.unwrapAbove(0)
-		if !t.onAlt() {
-			t.progress.clears++
-		}
 	case which == eraseAfter:
 		t.eraseInLine(eraseAfter)
 		t.clearRows(t.y+1, t.rows)
@@ -129,7 +127,25 @@ func (t *Terminal) eraseInDisplay(which int) {
 	case which == eraseHistory && !t.onAlt():
 		t.history.clear()
 		t.progress.wipedAt = t.progress.total()
+		t.progress.erasures.add(oneWipe)
 	}
+}
+
+// keepScreen adds to history the text of the main screen, which is about to be cleared.
+func (t *Terminal) keepScreen() {
+	n := t.rows
+	for n > 0 && t.main.peek(n-1).trimmed(t.cols) == 0 {
+		n--
+	}
+	t.addToHistory(n)
+}
+
+// addToHistory adds the main screen's first n rows.
+func (t *Terminal) addToHistory(n int) {
+	for y := range n {
+		t.history.addRow(t.main.peek(y), t.cols)
+	}
+	t.progress.scrolled += int64(n)
 }
 
 // alignmentPattern is DECALN.

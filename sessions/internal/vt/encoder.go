@@ -8,6 +8,7 @@ import (
 
 const (
 	eraseToEnd = "\x1b[K"
+	wipeLines  = "\x1b[3J"
 	closeLink  = "\x1b]8;;" + stringTerminator
 	beginFrame = "\x1b[?2026h"
 	endFrame   = "\x1b[?2026l"
@@ -56,6 +57,12 @@ func (e *encoder) setPen(st style) {
 		// Apart, because a terminal that does not know this form may drop the whole sequence.
 		if st.underline != 0 {
 			e.csi("", string(st.appendUnderlineColor(nil)[1:])+"m")
+		}
+		// After each SGR, because xterm.js lets SGR 0 end the protection.
+		if st.isProtected() {
+			e.write(protect)
+		} else if e.pen.isProtected() {
+			e.write(unprotect)
 		}
 	}
 	e.pen = st

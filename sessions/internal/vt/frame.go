@@ -8,6 +8,7 @@ type frame struct {
 	p     *Painter
 	t     *Terminal
 	first bool // the viewer's cursor is on an unknown row, below text that must be kept
+	wipe  bool // the program has erased history since the last paint
 	open  bool // synchronised output is on
 	moved bool // the viewer's cursor is no longer where the last paint put it
 }
@@ -35,8 +36,8 @@ func (f *frame) neutralize() {
 	if at.has(linkOpen) {
 		f.write(closeLink)
 	}
-	if at.has(charsetsChanged) {
-		f.write("\x1b)B\x1b*B\x1b+B")
+	if at.has(unusualPen) {
+		f.write("\x1b)B\x1b*B\x1b+B" + unprotect)
 	}
 	f.setFlags(at.modes.flags&(modeInsert|modeNoWrap), 0)
 	at.modes.set(layoutModes, false)
@@ -69,6 +70,10 @@ func (f *frame) paintMain(historyBudget int) {
 	if p.at.has(onAltScreen) {
 		f.begin()
 		f.leaveAlt()
+	}
+	if f.wipe {
+		f.begin()
+		f.write(wipeLines)
 	}
 	c := t.mainCursor()
 	p.pan(t, &t.main, c)

@@ -55,7 +55,7 @@ func (g *generator) output(n int, sources ...func(*generator) string) string {
 // anything returns output of every valid kind.
 func (g *generator) anything(n int) string {
 	return g.output(n, words, words, unicodeText, looseUnicode, newlines, movements, edits, renditions,
-		links, settings, screens, inputModes, queries, brokenSequences)
+		links, protections, settings, screens, inputModes, queries, brokenSequences)
 }
 
 // split cuts s at random.
@@ -102,6 +102,10 @@ func renditions(g *generator) string {
 
 func links(g *generator) string {
 	return "\x1b]8;" + g.pick(";", ";", ";http://a", "id=1;http://b") + g.pick("\a", "\x1b\\")
+}
+
+func protections(g *generator) string {
+	return g.pick(protect, protect, unprotect, "\x1b[?"+g.pick("", "1", "2")+g.pick("K", "J"))
 }
 
 func settings(g *generator) string {

@@ -34,8 +34,20 @@ type counters struct {
 	scrolled int64 // lines that output scrolled into history
 	reflowed int64 // lines that resizes moved into it, less those they took out
 	resizes  int64
-	clears   int64 // of the main screen
+	erasures erasures
 }
+
+// erasures counts the clears of the main screen, and in its high bits the wipes of history.
+// Tokens and checkpoints have one number for both. Either count may wrap around.
+type erasures int64
+
+const (
+	oneClear erasures = 1
+	oneWipe  erasures = 1 << 32
+)
+
+func (e *erasures) add(one erasures) { *e = (*e + one) % maxCounter }
+func (e *erasures) wipes() erasures  { return *e / oneWipe }
 
 // progress is the counters, and how far back they can be relied on.
 type progress struct {

@@ -8,6 +8,28 @@ type Modes struct {
 	Synchronized   bool // the program is in the middle of drawing a frame
 }
 
+// A KeyProtocol is how a program has asked to be sent the keys that have no code of their own.
+type KeyProtocol int
+
+// The protocols, from the least preferred.
+const (
+	LegacyKeys KeyProtocol = iota
+	XtermKeys              // modifyOtherKeys
+	KittyKeys
+)
+
+// KeyProtocol returns the protocol now in force.
+func (t *Terminal) KeyProtocol() KeyProtocol {
+	const disambiguate, everyKey = 1, 8
+	switch {
+	case t.keyStack().flags(0)&(disambiguate|everyKey) != 0:
+		return KittyKeys
+	case t.modes.modifyKeys > 0:
+		return XtermKeys
+	}
+	return LegacyKeys
+}
+
 // Modes returns the modes now in force.
 func (t *Terminal) Modes() Modes {
 	return Modes{
@@ -90,6 +112,7 @@ const (
 	savedCursor      modeNumber = private | 1048
 	altScreenSaving  modeNumber = private | 1049
 	graphemeClusters modeNumber = private | 2027
+	schemeReports    modeNumber = private | 2031
 )
 
 // mode returns the mode with this number, or 0.
@@ -146,6 +169,8 @@ func (t *Terminal) setMode(number modeNumber, on bool) {
 	case mode == modeOrigin:
 		t.modes.set(mode, on)
 		t.moveTo(0, 0)
+	case number == schemeReports:
+		t.palette.watched = on
 	case mode != 0:
 		t.modes.set(mode, on == (mode&invertedModes == 0))
 	}

@@ -63,7 +63,9 @@ func parseNumber(digits string) int {
 }
 
 func (t *Terminal) dispatchOSC(s *sequence) {
-	switch number, text := s.osc(); number {
+	number, text := s.osc()
+	t.signals.addOSC(number, text, s.terminator())
+	switch number {
 	case 0, 2:
 		t.titles.set(printable(text, maxTitleLength))
 	case 7:

@@ -12,11 +12,12 @@ type Painter struct {
 	left, top int      // the cell that the viewer's corner shows
 	x, y      int      // the viewer's cursor
 
-	owed     int64 // lines of history not yet sent; negative if the viewer has some early
-	newcomer bool  // the viewer has had no history yet, so gaps in it are of no concern
-	resized  bool  // since the last paint
-	share    int   // of history for one paint
-	partway  bool  // the last paint stopped at its share
+	owed       int64 // lines of history not yet sent; negative if the viewer has some early
+	newcomer   bool  // the viewer has had no history yet, so gaps in it are of no concern
+	revisiting bool  // the viewer has the history up to at, though it has not been painted
+	resized    bool  // since the last paint
+	share      int   // of history for one paint
+	partway    bool  // the last paint stopped at its share
 }
 
 // NewPainter returns the Painter for a terminal of the given size that has yet to be painted.
@@ -60,7 +61,7 @@ func (p *Painter) Position() Position {
 // Many lines take several paints: see Partway.
 func (p *Painter) Paint(dst []byte, t *Terminal, historyBudget int) []byte {
 	f := p.beginFrame(dst, t)
-	if !t.onAlt() || !p.at.has(onAltScreen) || p.partway {
+	if !t.onAlt() || !p.at.has(onAltScreen) || p.partway || f.wipe {
 		f.paintMain(historyBudget)
 	}
 	f.finishPaint()
@@ -73,7 +74,34 @@ func (p *Painter) Leave(dst []byte) []byte {
 	if !p.started {
 		return dst
 	}
-	f := frame{encoder: encoder{buf: dst}, p: p}
+	f := p.undoModes(dst)
+	if p.resized {
+		p.at.freeRow = p.rows // its text has moved
+	}
+	if f.moveTo(0, min(p.at.freeRow, p.rows-1)); p.at.freeRow >= p.rows {
+		f.write("\n")
+	}
+	p.forget()
+	return f.buf
+}
+
+// MakeWay is Leave for a viewer that is to be painted another terminal next. It erases the
+// screen, whose rows would otherwise enter the scrollback now, and again at a Revisit.
+func (p *Painter) MakeWay(dst []byte) []byte {
+	if !p.started {
+		return dst
+	}
+	f := p.undoModes(dst)
+	for y := p.rows - 1; y >= 0; y-- {
+		f.moveTo(0, y)
+		f.write(eraseToEnd)
+	}
+	p.forget()
+	return f.buf
+}
+
+func (p *Painter) undoModes(dst []byte) *frame {
+	f := &frame{encoder: encoder{buf: dst}, p: p}
 	f.neutralize()
 	f.leaveAlt()
 	// These make a shell unusable, so undo them even if the viewer is not where it is thought to be.
@@ -88,21 +116,14 @@ func (p *Painter) Leave(dst []byte) []byte {
 	if p.at.has(tabsChanged) {
 		f.setTabs(p.cols, isDefaultTab)
 	}
-	if p.resized {
-		p.at.freeRow = p.rows // its text has moved
-	}
-	if f.moveTo(0, min(p.at.freeRow, p.rows-1)); p.at.freeRow >= p.rows {
-		f.write("\n")
-	}
-	p.forget()
-	return f.buf
+	return f
 }
 
 func (p *Painter) forget() { *p = Painter{cols: p.cols, rows: p.rows, share: p.share} }
 
 // beginFrame starts a paint of t, with the viewer's terminal in a known state.
 func (p *Painter) beginFrame(dst []byte, t *Terminal) *frame {
-	f := &frame{encoder: encoder{buf: dst}, p: p, t: t, first: !p.started}
+	f := &frame{encoder: encoder{buf: dst}, p: p, t: t, first: !p.started, wipe: p.started && t.WipedSince(p.at)}
 	if f.first {
 		f.write(saveTitle)
 		p.start(t)

@@ -75,9 +75,10 @@ func TestOnlyLinesThatAViewerMissedAreMarked(t *testing.T) {
 	v.paint(term, unlimited)
 	term.Write([]byte(counting(10, 14)))
 	v.paint(term, unlimited)
+	mustEqual(t, "text", allText(v.Terminal), "7\n8\n[3 lines skipped]\n12\n13\n14")
 	term.Write([]byte(counting(15, 19) + "\x1b[H\x1b[2J\x1b[3J" + counting(20, 21)))
 	v.paint(term, unlimited)
-	mustEqual(t, "text", allText(v.Terminal), "7\n8\n[3 lines skipped]\n12\n13\n20\n21")
+	mustEqual(t, "text after a wipe", allText(v.Terminal), "20\n21")
 }
 
 func TestSmallViewerFollowsTheCursor(t *testing.T) {

@@ -30,13 +30,26 @@ type palette struct {
 	foreground, background [3]uint8        // what viewers' terminals use otherwise
 	specs                  map[slot]string // as the program wrote them
 	digest                 uint32          // of specs; 0 if there are none
+	watched                bool            // the program wants to be told when the default colours change
 }
 
 func newPalette() palette { return palette{foreground: [3]uint8{0xe5, 0xe5, 0xe5}} }
 
-// SetColors sets the default colours that programs are told of when they ask.
+// SetColors sets the default colours that programs are told of when they ask. A change may make a reply.
 func (t *Terminal) SetColors(foreground, background [3]uint8) {
-	t.palette.foreground, t.palette.background = foreground, background
+	p := &t.palette
+	changed := foreground != p.foreground || background != p.background
+	if p.foreground, p.background = foreground, background; changed && p.watched {
+		t.replyScheme()
+	}
+}
+
+func (t *Terminal) replyScheme() {
+	if t.palette.isLight() {
+		t.reply("\x1b[?997;2n")
+	} else {
+		t.reply("\x1b[?997;1n")
+	}
 }
 
 // address returns how OSC names the slot.
@@ -119,7 +132,7 @@ func (p *palette) set(s slot, spec string) {
 	p.digest ^= crc32.ChecksumIEEE([]byte(s.address() + spec))
 }
 
-func (p *palette) resetAll() { p.specs, p.digest = nil, 0 }
+func (p *palette) reset() { p.specs, p.digest, p.watched = nil, 0, false }
 
 // namedColors are xterm's.
 var namedColors = [16][3]uint8{

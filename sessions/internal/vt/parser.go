@@ -65,6 +65,7 @@ const (
 	ampersand  = '&' << 8
 	apostrophe = '\'' << 8
 	star       = '*' << 8
+	plus       = '+' << 8
 )
 
 func (s *sequence) opcode() opcode {
@@ -107,7 +108,7 @@ type event uint8
 const (
 	needMore  event = iota // the input ran out
 	control                // the last byte taken is a control character inside the sequence
-	overlong               // the string has just passed maxStringLength
+	overlong               // the string has just passed its limit
 	complete               // the sequence is ready
 	abandoned              // the sequence was malformed or cut short, and means nothing
 )
@@ -118,6 +119,7 @@ type parser struct {
 	sequence
 	state       parserState
 	length      int // bytes taken since the sequence's ESC
+	limit       int // on the length of this string
 	malformed   bool
 	interrupted bool // by a control event
 }
@@ -193,7 +195,7 @@ func (p *parser) readEscape(b byte) (int, event) {
 		p.count, p.colons, p.params[0] = 0, 0, 0
 	case kindOSC, kindDCS, kindAPC, kindPM, kindSOS:
 		p.state, p.kind = inString, b
-		p.data, p.truncated = emptied(p.data), false
+		p.data, p.truncated, p.limit = emptied(p.data), false, maxStringLength
 	default:
 		return p.readTail(b)
 	}
@@ -260,13 +262,16 @@ func (p *parser) readString(src []byte) (int, event) {
 		case b >= ' ' && b != del:
 			p.data = append(p.data, b)
 		}
-		if p.length+i >= maxStringLength {
+		if p.length+i >= p.limit {
 			p.truncated = true
 			return i + 1, overlong
 		}
 	}
 	return len(src), needMore
 }
+
+// extend goes on keeping a string that has just become overlong, until its length is limit.
+func (p *parser) extend(limit int) { p.truncated, p.limit = p.limit >= limit, limit }
 
 // emptied returns buf for reuse, unless it has grown too large for an idle terminal to keep.
 func emptied(buf []byte) []byte {

@@ -19,6 +19,8 @@ type Position struct {
 
 	titleDepth                 int
 	titleDigest, paletteDigest uint32
+
+	signals int64 // left out of tokens: a viewer that resumes is not given those that it missed
 }
 
 type traits uint8
@@ -27,7 +29,7 @@ const (
 	onAltScreen traits = 1 << iota
 	linkOpen
 	tabsChanged
-	charsetsChanged // other than G0, or the set in use
+	unusualPen // it has character sets or protection, or will when the cursor is restored
 )
 
 // Position returns where a terminal is that has been fed all that this one has.
@@ -37,13 +39,16 @@ func (t *Terminal) Position() Position {
 		counters: t.progress.counters,
 		cols:     t.cols, rows: t.rows, cursorRow: c.y, freeRow: t.freeRow(), modes: t.modes,
 		titleDepth: len(t.titles.stack), titleDigest: t.titles.digest, paletteDigest: t.palette.digest,
+		signals: t.signals.count,
 	}
 	p.set(onAltScreen, t.onAlt())
 	p.set(linkOpen, t.pen.linked())
 	p.set(tabsChanged, t.tabs != nil)
-	p.set(charsetsChanged, t.charsets != charsets{} || t.main.saved.charsets != charsets{})
+	p.set(unusualPen, t.isUnusual() || t.main.saved.isUnusual())
 	return p
 }
+
+func (c *cursor) isUnusual() bool { return c.charsets != charsets{} || c.pen.isProtected() }
 
 func (t *Terminal) freeRow() int {
 	c := t.mainCursor()
@@ -94,12 +99,12 @@ func (p *Position) fields(c *codec) {
 	field(c, &p.scrolled, -maxCounter, maxCounter)
 	field(c, &p.reflowed, -maxCounter, maxCounter)
 	field(c, &p.resizes, 0, maxCounter)
-	field(c, &p.clears, 0, maxCounter)
+	field(c, &p.erasures, 0, maxCounter)
 	field(c, &p.cols, 0, maxCols)
 	field(c, &p.rows, 0, maxRows)
 	field(c, &p.cursorRow, 0, maxRows)
 	field(c, &p.freeRow, 0, maxRows)
-	field(c, &p.traits, 0, int64(2*charsetsChanged-1))
+	field(c, &p.traits, 0, int64(2*unusualPen-1))
 	field(c, &p.modes.flags, 0, int64(2*modeSync-1))
 	field(c, &p.modes.cursorStyle, 0, maxCursorStyle)
 	field(c, &p.modes.modifyKeys, 0, maxModifyOtherKeys)

@@ -9,12 +9,6 @@ import (
 // maxReplyBytes bounds the replies not yet taken. Queries past it go unanswered.
 const maxReplyBytes = 1 << 20
 
-// No one size of cell holds for all viewers, so programs that ask are told a common one.
-const (
-	cellPixelWidth  = 10
-	cellPixelHeight = 20
-)
-
 // TakeReplies returns what the terminal has to say to the program since it was last called: one
 // answer to each query, in order.
 func (t *Terminal) TakeReplies() []byte {
@@ -49,8 +43,14 @@ func (t *Terminal) answer(s *sequence) {
 	}
 }
 
-// replyIdentity claims a VT220 with colour, and so no sixels, rectangles or side margins.
-func (t *Terminal) replyIdentity() { t.reply("\x1b[?62;22c") }
+// replyIdentity claims a VT220 with colour, and so no rectangles or side margins.
+func (t *Terminal) replyIdentity() {
+	if t.display.Sixel {
+		t.reply("\x1b[?62;4;22c")
+	} else {
+		t.reply("\x1b[?62;22c")
+	}
+}
 
 func (t *Terminal) answerCSI(s *sequence) {
 	switch op, arg := s.opcode(), s.arg(0); {
@@ -75,7 +75,7 @@ func (t *Terminal) answerCSI(s *sequence) {
 	case op == private|'m':
 		t.reply("\x1b[>%d;0m", arg)
 	case op == private|'S':
-		t.reply("\x1b[?%d;3;0S", arg) // no graphics
+		t.replyGraphics(arg)
 	case op == 'x' && arg <= 1:
 		t.reply("\x1b[%d;1;1;128;128;1;0x", arg+2)
 	case op == 't':
@@ -102,11 +102,7 @@ func (t *Terminal) replyStatus(request modeNumber) {
 	case private | 26:
 		t.reply("\x1b[?27;1n") // a North American keyboard
 	case private | 996:
-		if t.palette.isLight() {
-			t.reply("\x1b[?997;2n")
-		} else {
-			t.reply("\x1b[?997;1n")
-		}
+		t.replyScheme()
 	}
 }
 
@@ -119,6 +115,8 @@ func (t *Terminal) modeReport(number modeNumber) int {
 		on = t.modes.has(mode) == (mode&invertedModes == 0)
 	case number == altScreen || number == altScreenCleared || number == altScreenSaving:
 		on = t.onAlt()
+	case number == schemeReports:
+		on = t.palette.watched
 	case number == graphemeClusters:
 		return alwaysSet
 	default:
@@ -132,15 +130,16 @@ func (t *Terminal) modeReport(number modeNumber) int {
 
 // replyWindow answers XTWINOPS. Titles are never reported: they would type a program's own text.
 func (t *Terminal) replyWindow(request int) {
+	width, height := t.display.cell()
 	switch request {
 	case 11:
 		t.reply("\x1b[1t")
 	case 13:
 		t.reply("\x1b[3;0;0t")
 	case 14, 15:
-		t.reply("\x1b[%d;%d;%dt", request-10, t.rows*cellPixelHeight, t.cols*cellPixelWidth)
+		t.reply("\x1b[%d;%d;%dt", request-10, t.rows*height, t.cols*width)
 	case 16:
-		t.reply("\x1b[6;%d;%dt", cellPixelHeight, cellPixelWidth)
+		t.reply("\x1b[6;%d;%dt", height, width)
 	case 18, 19:
 		t.reply("\x1b[%d;%d;%dt", request-10, t.rows, t.cols)
 	}
@@ -159,7 +158,7 @@ func (t *Terminal) replySetting(name string) {
 	case `"p`:
 		value = "62;1"
 	case `"q`:
-		value = "0"
+		value = fmt.Sprint(min(t.pen.attrs&protected, 1))
 	default:
 		t.reply("\x1bP0$r\x1b\\")
 		return

@@ -40,8 +40,10 @@ func TestEachQueryIsAnsweredOnceAndWithheld(t *testing.T) {
 		"\x1b]4;9;?;196;?\a":     "\x1b]4;9;rgb:1111/2323/4545\a\x1b]4;196;rgb:ffff/0000/0000\a",
 		"\x1b]11;?\x1b\\\x1b[5n": "\x1b]11;rgb:fafa/fbfb/fcfc\x1b\\\x1b[0n",
 
-		"\x1b]52;c;?\a":                  "",
-		"\x1b]5\n2;c;?\a":                "",
+		"\x1b]52;c;?\a":   "",
+		"\x1b]5\n2;c;?\a": "",
+		"\x1b[88;1;1;2;2$x\x1b[1;1;2;2$z\x1b6\x1bV\x1b[#{": "",
+
 		"\x1b[21t":                       "",
 		"\x1b[8;50;100t":                 "",
 		"\x1b[?3h\x1b[?2031;2048h":       "",

@@ -143,6 +143,15 @@ var xtermCases = []screenCase{
 	{"SR", "abcd\r\nefgh\x1b[2 A", "  abcd|  efgh"},
 	{"DECIC", "abcd\r\nefgh\x1b[2G\x1b[2'}", "a  bcd|e  fgh"},
 	{"DECDC", "abcd\r\nefgh\x1b[2G\x1b[2'~", "ad|eh"},
+	{"DECSEL spares protected cells", "ab\x1b[1\"qcd\x1b[0\"qef\x1b[?2K", "  cd"},
+	{"DECSEL to the end", "ab\x1b[1\"qc\x1b[2\"qde\x1b[2G\x1b[?K", "a c"},
+	{"DECSEL from the start", "a\x1b[1\"q漢\x1b[\"qde\x1b[4G\x1b[?1K", " 漢 e"},
+	{"DECSED spares protected cells", letters + "\x1b[2;3H\x1b[1\"qX\x1b[?2J", "|  X"},
+	{"DECSED below", letters + "\x1b[4;3H\x1b[1\"qX\x1b[2;5H\x1b[?J", "aaaaaaaaa|bbbb||  X"},
+	{"DECSED above", letters + "\x1b[1;3H\x1b[1\"qX\x1b[4;5H\x1b[?1J", "  X|||     dddd|eeeeeeeee"},
+	{"EL and ED spare nothing", "\x1b[1\"qab\x1b[1K\r\ncd\r\x1b[J*", "|*"},
+	{"DECSC saves the protection", "\x1b[1\"q\x1b7\x1b[0\"q\x1b8a\x1b[0\"qb\x1b[?2K", "a"},
+	{"DECSTR ends it", "\x1b[1\"qa\x1b[!pb\x1b[?2K", "a"},
 	{"DECSTR", "abc\x1b[4h\x1b(0\x1b[!p\rq", "qbc"},
 }
 

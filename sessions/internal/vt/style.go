@@ -29,6 +29,7 @@ const (
 	invisible
 	struck
 	overlined
+	protected // from selective erasure; SGR leaves it alone
 
 	underlineBits     = 7 * underlineUnit
 	maxUnderlineStyle = 5

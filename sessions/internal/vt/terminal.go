@@ -31,11 +31,13 @@ type Terminal struct {
 
 	titles    titles
 	palette   palette
+	display   Display
 	directory string
 	linkBytes int // at least the size of the hyperlinks on the screens
 
 	replies []byte
 	notices []Notice
+	signals signals
 }
 
 // cursor is where and how the next character is written.
@@ -72,9 +74,9 @@ func (t *Terminal) reset() {
 	t.screen = &t.main
 	t.top, t.bottom = 0, t.rows-1
 	t.cursor, t.tabs, t.modes = cursor{}, nil, modes{}
-	t.palette.resetAll()
+	t.palette.reset()
 	t.history.unwrap()
-	t.progress.clears++
+	t.progress.erasures.add(oneClear)
 }
 
 // Size returns the terminal's width and height in cells.

@@ -25,7 +25,12 @@ func TestOutput(t *testing.T) {
 		{"DL does not", "a\r\nb\x1b[H\x1b[M", "b"},
 		{"nor does the alternate screen", "a\x1b[?1049h1\r\n2\r\n3\r\n4\x1b[?1049lb", "ab"},
 		{"ED 3 erases history", counting(1, 5) + "\x1b[3J", "4\n5"},
-		{"RIS keeps it", counting(1, 5) + "\x1bcx", "1\n2\n3\nx"},
+		{"RIS keeps it", counting(1, 5) + "\x1bcx", "1\n2\n3\n4\n5\nx"},
+		{"ED 2 adds the screen to it", counting(1, 4) + "\x1b[H\x1b[2Jx", "1\n2\n3\n4\nx"},
+		{"so does ED from the first cell", "a\r\n\r\nb\x1b[H\x1b[Jx", "a\n\nb\nx"},
+		{"but not a blank screen", "   \r\x1b[J\x1b[44m\x1b[2J\x1b[2J\x1b[mx", "x"},
+		{"nor the alternate one", "a\x1b[?1049halt\x1b[2J\x1b[?1049lb", "ab"},
+		{"clear(1) leaves nothing", counting(1, 5) + "\x1b[H\x1b[2J\x1b[3Jx", "x"},
 		{"reverse wrap", "\x1b[?45h0123456789a\b\b!", "012345678!\na"},
 		{"shell integration is not shown", "\x1b]133;A\a$ \x1b]133;B\x1b\\ls\x1b]133;D;0\a", "$ ls"},
 		{"an overlong string is skipped", "a\x1b]2;" + strings.Repeat("x", 3*maxStringLength) + "\ab", "ab"},
@@ -190,4 +195,22 @@ func TestHeavyLinesShortenHistory(t *testing.T) {
 	if h := &term.history; h.len() == 0 || h.bytes > 101*historyBytesPerLine+chunkSize {
 		t.Errorf("history holds %d lines in %d bytes", h.len(), h.bytes)
 	}
+}
+
+func TestCaptureJoinsWrappedRows(t *testing.T) {
+	const text = "a long   line with 漢字 in it\n123456\n\nshort\nand the last one\n"
+	term := fed(6, 2, strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\r\n"))
+	for _, cols := range []int{6, 2, 11} {
+		term.Resize(cols, 2)
+		mustEqual(t, "text", string(term.Capture(nil, CaptureOptions{History: true, Join: true})), text)
+	}
+	styled := fed(4, 3, "\x1b[1\"q\x1b[31mabcdef\x1b[m").Capture(nil, CaptureOptions{ANSI: true, Join: true})
+	mustEqual(t, "ANSI", string(styled), "\x1b[31mabcdef\x1b[0m\n")
+}
+
+func TestSGRLeavesProtectionAlone(t *testing.T) {
+	term := fed(10, 3, "\x1b[1\"q\x1b[1ma\x1b[mb\x1b[0;31mc\x1b[0\"qd\x1b[1\"q")
+	mustEqual(t, "DECRQSS", ask(term, "\x1bP$q\"q\x1b\\"), "\x1bP1$r1\"q\x1b\\")
+	term.Write([]byte("\x1b[?2K"))
+	mustEqual(t, "text", screenText(term), "abc")
 }

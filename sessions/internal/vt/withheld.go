@@ -19,8 +19,12 @@ func (s *sequence) withheld() bool {
 	case kindEscape:
 		switch s.opcode() {
 		case 'Z', // DECID
-			'\\',          // ST, which the filter supplies for the strings it lets through
-			'k',           // starts a string in screen and tmux only
+			'\\',     // ST, which the filter supplies for the strings it lets through
+			'k',      // starts a string in screen and tmux only
+			'6', '9', // DECBI, DECFI
+			'N', 'O', // SS2, SS3
+			'V', 'W', // SPA, EPA
+			'l', 'm', // memory lock
 			space | 'G',   // S8C1T
 			percent | '@': // leaves UTF-8
 			return true
@@ -52,7 +56,10 @@ func (s *sequence) withheldCSI() bool {
 		quote | 'v', star | 'y', // DECRQDE, DECRQCRA
 		apostrophe | 'w', apostrophe | 'z', apostrophe | '{', apostrophe | '|', // the locator
 		dollar | '|', star | '|', // DECSCPP, DECSNLS
-		quote | 'p', quote | 'q', // DECSCL, DECSCA
+		quote | 'p',                                                                        // DECSCL
+		dollar | 'r', dollar | 't', dollar | 'v', dollar | 'x', dollar | 'z', dollar | '{', // rectangles
+		hash | '{', hash | '}', hash | 'p', hash | 'q', // XTPUSHSGR, XTPOPSGR
+		'j', 'k', '^', plus | 'T', // HPB, VPB, another SD, kitty's unscroll
 		private | 's', private | 'r', // XTSAVE, XTRESTORE
 		'i', private | 'i': // printing
 		return true
