@@ -16,20 +16,3 @@ func ParseColors(text string) (Colors, error) {
 	}
 	return c, nil
 }
-
-// SetColors tells the session the viewer's colours. Programs that ask are told the latest typist's.
-func (v *Viewer) SetColors(colors Colors) {
-	s := v.session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v.colors = &colors
-	if s.typist == v {
-		v.lendColorsLocked()
-	}
-}
-
-func (v *Viewer) lendColorsLocked() {
-	if v.colors != nil {
-		v.session.screen.SetColors(v.colors.Foreground, v.colors.Background)
-	}
-}

@@ -202,6 +202,7 @@ func (v *Viewer) stepRawLocked() step {
 	v.raw = s.journal.AppendRange(v.raw[:0], r.offset, to.offset)
 	r.offset = to.offset
 	v.painter.Followed(to.position)
+	v.heard = max(v.heard, to.position.Signals())
 	return step{isRaw: true}
 }
 
@@ -278,6 +279,7 @@ func (v *Viewer) paintLocked(historyBudget int) step {
 	} else {
 		v.output = v.painter.Paint(v.output[:0], s.screen, historyBudget)
 	}
+	v.output, v.heard = s.screen.AppendSignals(v.output, v.heard)
 	v.filter, v.epoch, v.reader.offset = vt.QueryFilter{}, 0, s.journal.End()
 	if handOver && !v.painter.Partway() {
 		v.epoch, v.reader.offset = s.facts.Epoch, s.settled.offset

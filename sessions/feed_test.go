@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 // startPrinting returns a session that has printed output, and then copies its input to its terminal.
@@ -59,4 +62,76 @@ func TestLookUpsDoNotWaitForAPaint(t *testing.T) {
 	if found := must(s.store.Find(s.id))(t); found.Info().State != Running || len(s.store.List()) != 1 || found.Spec().Size != defaultSize {
 		t.Errorf("found %+v", found.Info())
 	}
+}
+
+// attachUser attaches a terminal of the options' size, and shows it the first paint.
+func attachUser(t *testing.T, s *Session, options ViewerOptions) *fakeUser {
+	t.Helper()
+	u := &fakeUser{viewer: must(s.Attach(options))(t), options: options, terminal: vt.New(options.Size.Cols, options.Size.Rows, 1000)}
+	check(t, u.read(patient(t), t))
+	return u
+}
+
+// readUntil returns all that the user is sent until its screen shows text.
+func (u *fakeUser) readUntil(t *testing.T, text string) (sent string) {
+	t.Helper()
+	for ctx := patient(t); !bytes.Contains(u.terminal.AppendText(nil, false), []byte(text)); sent += string(u.last.Data) {
+		check(t, u.read(ctx, t))
+	}
+	return sent
+}
+
+func TestEveryViewerGetsEachSignalOnce(t *testing.T) {
+	const signals = "\x1b]52;c;aGk=\x1b\\\a\x1b]9;done\x1b\\"
+	s := startPrinting(t, signals)
+	users := map[string]*fakeUser{
+		"raw":     attachUser(t, s, ViewerOptions{Size: defaultSize}),
+		"painted": attachUser(t, s, ViewerOptions{Size: Size{Cols: 45, Rows: 12}}),
+	}
+	for name, u := range users {
+		if bytes.Contains(u.last.Data, []byte("]52")) {
+			t.Errorf("the %s viewer got a clipboard write from before it came", name)
+		}
+	}
+	for round, c := range []struct {
+		name, output string
+		then         func()
+		want         int
+	}{
+		{"at first", signals, func() {}, 1},
+		{"when painted again", "", func() { users["raw"].viewer.Repaint() }, 0},
+		{"when a resize overtakes them", signals, func() { check(t, s.PinSize(Size{Cols: 45, Rows: 12})) }, 1},
+	} {
+		end := fmt.Sprint("round", round)
+		check(t, s.Send(patient(t), []byte(c.output+end)))
+		awaitText(t, s, end)
+		c.then()
+		for name, u := range users {
+			if n := strings.Count(u.readUntil(t, end), signals); n != c.want {
+				t.Errorf("%s, the %s viewer got them %d times", c.name, name, n)
+			}
+		}
+	}
+}
+
+func TestSwitchingBackGivesOnlyNewHistory(t *testing.T) {
+	lines := func(name string) string { return strings.Repeat(name+"\r\n", 50) }
+	a, b := startPrinting(t, lines("a")), startPrinting(t, lines("b"))
+	u := attachUser(t, a, ViewerOptions{Size: Size{Cols: 20, Rows: 5}, Scrollback: new(Scrollback)})
+	switchTo := func(s *Session, want ...int) {
+		t.Helper()
+		u.terminal.Write(u.viewer.MakeWay())
+		u.viewer = must(s.Attach(u.options))(t)
+		check(t, u.read(patient(t), t))
+		text := "\n" + strings.ReplaceAll(string(u.terminal.AppendText(nil, true)), "\n", "\n\n")
+		if got := []int{strings.Count(text, "\na\n"), strings.Count(text, "\nb\n")}; !slices.Equal(got, want) {
+			t.Errorf("the terminal has %v lines of each, want %v", got, want)
+		}
+	}
+	switchTo(b, 46, 50)
+	switchTo(a, 50, 46)
+	switchTo(b, 46, 50)
+	check(t, b.Send(patient(t), []byte("\x1b[H\x1b[2J\x1b[3Jwiped")))
+	u.readUntil(t, "wiped")
+	switchTo(a, 50, 0)
 }

@@ -1,6 +1,18 @@
 package sessions
 
-import "github.com/panemux/panemux/internal/sys/pty"
+import (
+	"math"
+	"os"
+	"time"
+
+	"github.com/panemux/panemux/internal/sys/pty"
+)
+
+// A claim is a viewer's part in deciding the session's size.
+type claim struct {
+	active bool      // it has typed, or was not passive
+	taken  time.Time // when it last became the typist
+}
 
 // PinSize fixes the session's size, whoever types. The zero Size lets it follow the typist again.
 func (s *Session) PinSize(size Size) error {
@@ -41,9 +53,10 @@ func (v *Viewer) Resize(size Size) error {
 		v.setSizeLocked(size)
 		v.reader.wakeLocked()
 	}
-	if s.typist == v || s.typist == nil && v.active {
+	if s.typist == v || s.typist == nil && v.claim.active {
 		v.takeSizeLocked()
 	}
+	s.lendDisplayLocked()
 	return nil
 }
 
@@ -64,12 +77,30 @@ func (v *Viewer) takeSizeLocked() {
 		return
 	}
 	if s.typist != v {
-		s.typist, v.active = v, true
-		v.lendColorsLocked()
+		s.typist, v.claim.active, v.claim.taken = v, true, time.Now()
+		s.lendDisplayLocked()
 		s.sceneChangedLocked()
 	}
-	if !s.facts.Pinned {
+	if !s.facts.Pinned && v.wish != s.facts.Size {
 		s.resizeLocked(v.wish)
+	}
+}
+
+// heirLocked returns the viewer with the best claim to the size: the latest typist, or else the latest to attach.
+func (s *Session) heirLocked() (heir *Viewer) {
+	for _, v := range s.viewers {
+		if v.claim.active && v.canSize() && (heir == nil || !v.claim.taken.Before(heir.claim.taken)) {
+			heir = v
+		}
+	}
+	return heir
+}
+
+// passSizeLocked finds a typist in place of one that has left.
+func (s *Session) passSizeLocked() {
+	s.typist = nil
+	if heir := s.heirLocked(); heir != nil {
+		heir.takeSizeLocked()
 	}
 }
 
@@ -85,7 +116,17 @@ func (s *Session) resizeLocked(size Size) {
 	s.writeNoteLocked()
 	s.recorder.resize(size)
 	s.sceneChangedLocked()
-	_ = pty.Resize(s.program.Master, size.Cols, size.Rows) // It fails only once the program has exited.
+	s.lendDisplayLocked()
+	s.setWindowLocked(s.program.Master)
+}
+
+// setWindowLocked gives the terminal the session's size, in pixels too where that is known.
+func (s *Session) setWindowLocked(master *os.File) {
+	width, height := s.screen.Pixels()
+	_ = pty.SetWindow(master, pty.Window{ // It fails only once the program has exited.
+		Col: uint16(s.facts.Size.Cols), Row: uint16(s.facts.Size.Rows),
+		Xpixel: uint16(min(width, math.MaxUint16)), Ypixel: uint16(min(height, math.MaxUint16)),
+	})
 }
 
 // newEpochLocked makes every live viewer be painted before it gets more raw output.

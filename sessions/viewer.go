@@ -26,6 +26,10 @@ type ViewerOptions struct {
 	FollowSize bool
 	// Passive viewers give the session their size only by typing.
 	Passive bool
+	// Display is what is known so far of the viewer's terminal.
+	Display Display
+	// Scrollback, if set, keeps a terminal that comes back to the session from getting its history again.
+	Scrollback *Scrollback
 
 	ReadOnly bool
 	// Exact viewers get every byte, and slow the program down. A read-only viewer is never exact.
@@ -68,8 +72,9 @@ type Viewer struct {
 	syncEnd  time.Time // when it stops waiting for a frame to be finished
 	flood    flood
 	lap      lap
-	colors   *Colors
-	active   bool // it has typed, or was not passive
+	heard    int64 // signals that it has been given, or that came before it
+	display  Display
+	claim    claim
 	witness  bool // it attached while the program ran
 	ended    error
 }
@@ -100,7 +105,8 @@ func (s *Session) Attach(options ViewerOptions) (*Viewer, error) {
 	}
 	v := &Viewer{
 		session: s, options: options, wish: options.Size, size: options.Size,
-		scene: -1, budget: defaultBudget, active: !options.Passive, witness: !s.exited(),
+		scene: -1, budget: defaultBudget, witness: !s.exited(), display: options.Display,
+		claim: claim{active: !options.Passive}, heard: s.screen.Position().Signals(),
 		reader: reader{offset: s.settled.offset, exact: options.Exact},
 	}
 	if options.FollowSize {
@@ -112,6 +118,9 @@ func (s *Session) Attach(options ViewerOptions) (*Viewer, error) {
 			return nil, err
 		}
 	}
+	if options.Scrollback != nil && !v.greeted {
+		options.Scrollback.enterLocked(v)
+	}
 	v.caughtUp = v.reader.offset
 	s.admitLocked(v)
 	return v, nil
@@ -120,10 +129,10 @@ func (s *Session) Attach(options ViewerOptions) (*Viewer, error) {
 func (s *Session) admitLocked(v *Viewer) {
 	s.attaches++
 	v.info = ViewerInfo{ID: strconv.Itoa(s.attaches), Name: v.options.Name, Door: v.options.Door, ReadOnly: v.options.ReadOnly}
-	if v.active && !slices.ContainsFunc(s.viewers, func(other *Viewer) bool { return other.active && other.canSize() }) {
+	alone := s.heirLocked() == nil
+	if s.viewers = append(s.viewers, v); alone && v.claim.active {
 		v.takeSizeLocked()
 	}
-	s.viewers = append(s.viewers, v)
 	s.addReaderLocked(&v.reader)
 	s.viewersChangedLocked(v)
 }
@@ -137,7 +146,7 @@ func (s *Session) expelLocked(v *Viewer, cause error) {
 	s.viewers = slices.DeleteFunc(s.viewers, func(other *Viewer) bool { return other == v })
 	s.removeReaderLocked(&v.reader)
 	if s.typist == v {
-		s.typist = nil
+		s.passSizeLocked()
 	}
 	s.kept = s.kept || v.options.Keep && s.exited()
 	s.viewersChangedLocked(v)
@@ -148,6 +157,7 @@ func (s *Session) viewersChangedLocked(v *Viewer) {
 		s.facts.Spec.AgentSocket = ""
 		s.routeAgentLocked()
 	}
+	s.lendDisplayLocked()
 	s.listing.viewers.Store(new(s.viewerInfosLocked()))
 	// The others are told with the next update: a crowd arriving would otherwise cost its size cubed.
 	s.crowdChanged = true
@@ -169,6 +179,9 @@ func (s *Session) Kick(ref string) error {
 	})
 	if ref != "" && len(kicked) == 0 {
 		return fmt.Errorf("session %s has no viewer %.100q", s.id, ref)
+	}
+	for _, v := range kicked {
+		v.claim.active = false // So that the size does not pass from one to the next.
 	}
 	for _, v := range kicked {
 		s.expelLocked(v, ErrKicked)
@@ -199,7 +212,9 @@ func (v *Viewer) Repaint() {
 }
 
 // Leave detaches the viewer, and returns the bytes that undo every mode on its terminal.
-func (v *Viewer) Leave() (goodbye []byte) {
+func (v *Viewer) Leave() (goodbye []byte) { return v.leave((*vt.Painter).Leave) }
+
+func (v *Viewer) leave(farewell func(*vt.Painter, []byte) []byte) []byte {
 	s := v.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -208,7 +223,7 @@ func (v *Viewer) Leave() (goodbye []byte) {
 	if !v.greeted || v.options.Exact && v.wish == (Size{}) {
 		return nil // An exact viewer without a terminal wants the program's bytes and no others.
 	}
-	return v.painter.Leave(nil)
+	return farewell(v.painter, nil)
 }
 
 // Dismiss removes an exited session from the list, since this viewer's user saw it end.
