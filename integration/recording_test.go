@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,12 +50,40 @@ func TestARecordingStopsAtItsLimitAndTheSessionGoesOn(t *testing.T) {
 	server.Do("await", id, "--exit")
 	server.Await(id, "finished")
 
+	for range 2 {
+		if info := server.Info(id); info.Recording || !info.Recorded {
+			t.Errorf("the session is %+v", info)
+		}
+		server.Signal(syscall.SIGTERM)
+		server.Start()
+	}
 	cast := server.Do("recording", id)
 	if len(cast) > 1<<20 || !strings.HasSuffix(cast, `"recording stopped: size limit reached"]`+"\n") {
 		t.Errorf("%d bytes, ending in %q", len(cast), cast[len(cast)-100:])
 	}
 	if got := playCast(t, server, cast); !strings.HasPrefix(got, "1\r\n2\r\n") || strings.Contains(got, "stopped") {
 		t.Errorf("asciinema shows %.50q", got)
+	}
+}
+
+func TestARecordingMarksWhatNoServerSaw(t *testing.T) {
+	server := harness.Start(t)
+	id := server.New("--record", "--", "sh", "-c", "echo before; "+waitForGo+"; seq 200000; echo >printed; read x; echo after")
+	server.Await(id, "before")
+	server.Signal(syscall.SIGTERM)
+	writeHomeFile(t, server, "go", "")
+	readHomeFile(t, server, "printed")
+	server.Start()
+	server.Do("send", id, "\r")
+	server.Do("await", id, "--exit")
+
+	cast := server.Do("recording", id)
+	_, marker, _ := strings.Cut(cast, `"m","gap: `)
+	var lost int64
+	_, err := fmt.Sscanf(marker, "%d bytes", &lost)
+	played := playCast(t, server, cast)
+	if info := server.Info(id); err != nil || int64(len(played))+lost != info.Offset || !info.Recording {
+		t.Errorf("%d bytes are played, and %d marked as lost (%v), of %+v", len(played), lost, err, info)
 	}
 }
 

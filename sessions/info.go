@@ -37,8 +37,9 @@ type Info struct {
 	Viewers      []ViewerInfo `json:"viewers"`
 	CreatedAt    time.Time    `json:"created_at"`
 	LastActivity time.Time    `json:"last_activity"`
-	Offset       int64        `json:"offset"` // bytes of output so far
-	Recording    bool         `json:"recording"`
+	Offset       int64        `json:"offset"`    // bytes of output so far
+	Recording    bool         `json:"recording"` // false once a limit or the disk has cut the recording short
+	Recorded     bool         `json:"recorded"`  // there is a recording, whole or not
 	Sandbox      bool         `json:"sandbox"`
 	Container    string       `json:"container"`
 	PairedWith   string       `json:"paired_with"`
@@ -66,7 +67,8 @@ func (s *Session) Info() Info {
 		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command,
 		Dir: f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
-		Recording: f.Spec.Record, Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
+		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record,
+		Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
 		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt),
 	}
 }

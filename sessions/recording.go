@@ -53,6 +53,7 @@ type recorder struct {
 	limit  int64
 	log    *slog.Logger
 	writer atomic.Pointer[asciicast.Writer] // nil unless it is recording; it has its own lock
+	cut    atomic.Bool                      // it has stopped, though the program had not
 }
 
 // begin refuses to record once all recordings together take space, rather than delete an old one.
@@ -77,8 +78,11 @@ func (r *recorder) begin(size Size, space int64) error {
 // resume goes on after a restart, first with what the program wrote while no server was up.
 func (r *recorder) resume(size Size, j *journal.Journal) {
 	if err := r.open(size); err != nil {
-		r.log.Warn("the recording has stopped", "cause", err)
+		r.stop(err)
 		return
+	}
+	if lost := j.Start() - j.Bookmark(); lost > 0 {
+		r.write(func(w *asciicast.Writer) error { return w.Gap(lost) })
 	}
 	r.output(j, j.AppendRange(nil, max(j.Bookmark(), j.Start()), j.End()))
 }
@@ -89,14 +93,20 @@ func (r *recorder) open(size Size) error {
 		return fmt.Errorf("cannot record the session: %w", err)
 	}
 	r.writer.Store(writer)
+	if r.cut.Store(writer.Stopped()); writer.Stopped() {
+		r.close()
+	}
 	return nil
 }
 
 // output records the last bytes of j, and bookmarks how far the recording has got.
 func (r *recorder) output(j *journal.Journal, output []byte) {
 	r.write(func(w *asciicast.Writer) error {
-		defer j.SetBookmark(j.End())
-		return w.Output(output)
+		err := w.Output(output)
+		if err == nil {
+			j.SetBookmark(j.End())
+		}
+		return err
 	})
 }
 
@@ -107,10 +117,15 @@ func (r *recorder) resize(size Size) {
 func (r *recorder) write(event func(*asciicast.Writer) error) {
 	if writer := r.writer.Load(); writer != nil {
 		if err := event(writer); err != nil {
-			r.log.Warn("the recording has stopped", "cause", err)
-			r.close()
+			r.stop(err)
 		}
 	}
+}
+
+func (r *recorder) stop(cause error) {
+	r.log.Warn("the recording has stopped", "cause", cause)
+	r.cut.Store(true)
+	r.close()
 }
 
 func (r *recorder) active() bool { return r.writer.Load() != nil }

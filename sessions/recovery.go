@@ -24,13 +24,14 @@ type remains struct {
 	program *keeper.Program
 	journal *journal.Journal
 	latest  *snapshot // the newest of all, usually without history
+	unread  []string  // the suffixes of files that could not be read
 }
 
 // recoverAll lists every session at once, and rebuilds their screens in the background.
 func (st *Store) recoverAll(programs []*keeper.Program) {
 	found := map[string]*remains{}
 	for _, id := range st.storedIDs() {
-		found[id] = &remains{latest: newer(st.load(id, screenSuffix), st.load(id, historySuffix))}
+		found[id] = st.loadRemains(id)
 	}
 	for _, program := range programs {
 		if found[program.ID] == nil {
@@ -77,20 +78,31 @@ func (st *Store) storedIDs() []string {
 	return slices.Compact(ids)
 }
 
-// load returns nil for a snapshot that is missing or unreadable, and leaves the file alone.
-func (st *Store) load(id, suffix string) *snapshot {
-	path := st.snapshotPath(id, suffix)
-	data, err := os.ReadFile(path)
-	if err == nil {
-		var snap *snapshot
-		if snap, err = decodeSnapshot(data); err == nil {
-			return snap
+// load returns nil for a file that is missing, or that a power cut left empty.
+func (st *Store) load(id, suffix string) (*snapshot, error) {
+	data, err := os.ReadFile(st.snapshotPath(id, suffix))
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && len(data) == 0:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	default:
+		return decodeSnapshot(data)
+	}
+}
+
+// loadRemains reads a session's files.
+func (st *Store) loadRemains(id string) *remains {
+	r := new(remains)
+	for _, suffix := range []string{screenSuffix, historySuffix} {
+		snap, err := st.load(id, suffix)
+		if err != nil {
+			st.config.Log.Error("cannot read a saved session; leaving the file alone", "file", st.snapshotPath(id, suffix), "cause", err)
+			r.unread = append(r.unread, suffix)
 		}
+		r.latest = newer(r.latest, snap)
 	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		st.config.Log.Error("cannot read a saved session", "file", path, "cause", err)
-	}
-	return nil
+	return r
 }
 
 // claim adds a live program to r. One whose journal this server cannot read stays with the keeper.
@@ -126,6 +138,8 @@ func newer(a, b *snapshot) *snapshot {
 // revive makes a session that can be listed, but not yet shown.
 func (st *Store) revive(r *remains) *Session {
 	s := st.newSession(r.latest.facts)
+	s.saver.unread = r.unread
+	s.recorder.cut.Store(r.latest.RecordingCut)
 	defer s.listLocked()
 	if r.program != nil {
 		s.program, s.journal, s.facts.PID = r.program, r.journal, r.program.PID
@@ -143,7 +157,17 @@ func (st *Store) revive(r *remains) *Session {
 // rebuild replays the session's snapshots and journal into a new screen.
 func (s *Session) rebuild(latest *snapshot) {
 	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal}
-	err := r.run(s.store.load(s.id, historySuffix), latest)
+	suffix := s.saver.historyFile()
+	full, err := s.store.load(s.id, suffix)
+	if err == nil && full != nil {
+		err = r.restore(full)
+	}
+	if err != nil {
+		s.log.Error("cannot read the history; leaving the file alone", "file", s.store.snapshotPath(s.id, suffix), "cause", err)
+		s.saver.leaveAlone(suffix)
+		full = nil
+	}
+	err = r.run(full, latest)
 	if latest.Spec.Record && s.program != nil {
 		s.recorder.resume(latest.Size, s.journal)
 	}
@@ -178,29 +202,34 @@ type replay struct {
 	lapped  bool // output after the latest snapshot is gone
 }
 
-// run takes history from the last full snapshot and the output after it. The screens come
-// from the latest snapshot, and since every resize makes one, the output after that has one size.
-func (r *replay) run(full, latest *snapshot) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the emulator failed: %v", cause)
-		}
-	}()
-	if full != nil {
-		if err := r.screen.Restore(full.screen); err != nil {
-			return err
-		}
-		r.offset = full.Offset
+// restore takes the state that snap saved. After an error, the screen is unchanged.
+func (r *replay) restore(snap *snapshot) (err error) {
+	defer catchEmulator(&err)
+	if err = r.screen.Restore(snap.screen); err == nil {
+		r.offset = snap.Offset
 	}
+	return err
+}
+
+// catchEmulator, deferred, turns a panic into an error.
+func catchEmulator(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the emulator failed: %v", cause)
+	}
+}
+
+// run goes on from the last full snapshot, if one has been restored, and takes history from the output after it.
+// The screens come from the latest snapshot, and since every resize makes one, the output after that has one size.
+func (r *replay) run(full, latest *snapshot) (err error) {
+	defer catchEmulator(&err)
 	if full == nil || latest.Serial > full.Serial {
 		r.screen.Resize(latest.Size.Cols, latest.Size.Rows)
 		if latest.Offset > r.journal.Start() {
 			r.feed(latest.Offset)
 		}
-		if err := r.screen.Restore(latest.screen); err != nil {
+		if err := r.restore(latest); err != nil {
 			return err
 		}
-		r.offset = latest.Offset
 	}
 	r.lapped = r.offset < r.journal.Start()
 	r.feed(r.journal.End())

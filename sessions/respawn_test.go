@@ -35,7 +35,7 @@ func TestRespawnKeepsWhatWasShownAsHistory(t *testing.T) {
 	if screen, info := s.Capture(false, true), s.Info(); string(screen) != "new\n" || info.Title != "" || info.Name != "job" || s.modes() != (vt.Modes{}) {
 		t.Errorf("the screen is %q, of %+v", screen, info)
 	}
-	if saved := st.load(s.id, historySuffix); saved == nil || !strings.Contains(string(saved.screen), "full") {
+	if saved := must(st.load(s.id, historySuffix))(t); saved == nil || !strings.Contains(string(saved.screen), "full") {
 		t.Error("a crash would lose the history")
 	}
 }

@@ -2,17 +2,13 @@ package sessions
 
 import (
 	"bytes"
+	"compress/flate"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"os"
-	"path/filepath"
-	"sync"
-	"sync/atomic"
+	"io"
 	"time"
-
-	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
 // A session is stored in three places, all in one format:
@@ -28,7 +24,11 @@ const (
 	// A snapshot is this line, a line of JSON, the emulator's checkpoint, and journal bytes.
 	// The line holds the format's version and a CRC-32 of all that follows.
 	snapshotHeading = "panemux-session %d %08x\n"
-	snapshotVersion = 1
+	plainVersion    = 1
+
+	// A file that would be larger than plainLimit has format 2: all after the first line is compressed with DEFLATE.
+	compressedVersion = 2
+	plainLimit        = 2_000_000
 )
 
 // facts are what is stored about a session besides its screen. Fields are only ever added.
@@ -46,6 +46,8 @@ type facts struct {
 	ExitedAt     time.Time `json:"exited_at,omitzero"` // when a server learnt of it, from which its day on the list counts
 	EndedAt      time.Time `json:"ended_at,omitzero"`  // when the keeper did, if it said
 	ExitCode     *int      `json:"exit_code"`
+
+	RecordingCut bool `json:"recording_cut,omitempty"` // the recording stopped before the program did
 
 	// Epoch advances whenever the screen changes in a way that the journal does not show,
 	// as in a resize. EpochStart is the offset at which that last happened.
@@ -68,12 +70,29 @@ type snapshot struct {
 func (s snapshot) encode() []byte {
 	s.ScreenBytes = len(s.screen)
 	line, _ := json.Marshal(s.facts) // It has nothing that JSON cannot hold.
-	parts := [][]byte{line, {'\n'}, s.screen, s.journal}
+	return withHeading(plainVersion, line, []byte{'\n'}, s.screen, s.journal)
+}
+
+// encodeForDisk is encode, compressed if it is large.
+func (s snapshot) encodeForDisk() []byte {
+	plain := s.encode()
+	if len(plain) <= plainLimit {
+		return plain
+	}
+	_, body, _ := bytes.Cut(plain, []byte{'\n'})
+	var compressed bytes.Buffer
+	w, _ := flate.NewWriter(&compressed, flate.BestSpeed) // The level is valid, and a buffer takes everything.
+	_, _ = w.Write(body)
+	_ = w.Close()
+	return withHeading(compressedVersion, compressed.Bytes())
+}
+
+func withHeading(version int, parts ...[]byte) []byte {
 	var sum uint32
 	for _, part := range parts {
 		sum = crc32.Update(sum, crc32.IEEETable, part)
 	}
-	return bytes.Join(append([][]byte{fmt.Appendf(nil, snapshotHeading, snapshotVersion, sum)}, parts...), nil)
+	return bytes.Join(append([][]byte{fmt.Appendf(nil, snapshotHeading, version, sum)}, parts...), nil)
 }
 
 func decodeSnapshot(data []byte) (*snapshot, error) {
@@ -83,11 +102,17 @@ func decodeSnapshot(data []byte) (*snapshot, error) {
 	if _, err := fmt.Sscanf(string(heading), snapshotHeading, &version, &sum); err != nil {
 		return nil, errors.New("not a session snapshot")
 	}
-	if version != snapshotVersion {
-		return nil, fmt.Errorf("the snapshot has format %d, and this panemux reads format %d", version, snapshotVersion)
+	if version != plainVersion && version != compressedVersion {
+		return nil, fmt.Errorf("the snapshot has format %d, and this panemux reads formats up to %d", version, compressedVersion)
 	}
 	if sum != crc32.ChecksumIEEE(body) {
 		return nil, errors.New("the snapshot is damaged: its checksum is wrong")
+	}
+	if version == compressedVersion {
+		var err error
+		if body, err = io.ReadAll(flate.NewReader(bytes.NewReader(body))); err != nil {
+			return nil, fmt.Errorf("the snapshot is damaged: %w", err)
+		}
 	}
 	line, rest, _ := bytes.Cut(body, []byte{'\n'})
 	var s snapshot
@@ -106,7 +131,7 @@ func (s *Session) snapshotLocked(history bool) snapshot {
 	screen, offset := s.checkpointLocked(history)
 	s.listLocked()
 	snap := snapshot{facts: s.facts, screen: screen}
-	snap.Offset = offset
+	snap.Offset, snap.RecordingCut = offset, s.recorder.cut.Load()
 	if history && !s.facts.ExitedAt.IsZero() {
 		snap.journal = s.journal.AppendRange(nil, s.journal.Start(), snap.End)
 	}
@@ -128,66 +153,5 @@ func (s *Session) writeNoteLocked() {
 	s.noted = s.journal.End()
 	if err := s.journal.WriteNote(s.snapshotLocked(false).encode()); err != nil {
 		s.log.Warn("cannot checkpoint the screen", "cause", err)
-	}
-}
-
-func (st *Store) snapshotPath(id, suffix string) string {
-	return filepath.Join(st.config.Dir, snapshotDir, id+suffix)
-}
-
-// A saver keeps one session's files. It logs a failure and tries again later: a full disk must not end a session.
-type saver struct {
-	session *Session
-	saved   atomic.Bool // nothing has changed since the last write
-
-	mu        sync.Mutex // held while the files are written
-	discarded bool       // they are gone, and must stay so
-}
-
-// saveChanges writes the session to disk if it has changed: its screen, or all of it once it has exited.
-func (sv *saver) saveChanges() {
-	switch {
-	case sv.saved.Load() || !isClosed(sv.session.ready):
-	case sv.session.exitTime().IsZero():
-		sv.save(screenSuffix, false)
-	default:
-		sv.saveAll()
-	}
-}
-
-func (sv *saver) saveAll() { sv.save(historySuffix, true) }
-
-func (sv *saver) save(suffix string, history bool) {
-	s := sv.session
-	s.listing.refreshDir(s.programDir())
-	sv.mu.Lock()
-	defer sv.mu.Unlock()
-	if sv.discarded {
-		return
-	}
-	s.mu.Lock()
-	snap := s.snapshotLocked(history)
-	sv.saved.Store(true)
-	s.mu.Unlock()
-
-	if err := atomicfile.WriteUnsynced(s.store.snapshotPath(s.id, suffix), snap.encode()); err != nil {
-		s.log.Warn("cannot save the session", "cause", err)
-		sv.saved.Store(false)
-	} else if history && !snap.ExitedAt.IsZero() {
-		s.store.keeper.Forget(s.id) // The keeper had the exit status until the disk did.
-	}
-}
-
-// discard lets go of the session's program and removes its files.
-func (sv *saver) discard() {
-	st, id := sv.session.store, sv.session.id
-	if sv.session.program != nil {
-		st.keeper.Forget(id)
-	}
-	sv.mu.Lock()
-	defer sv.mu.Unlock()
-	sv.discarded = true
-	for _, path := range []string{st.snapshotPath(id, screenSuffix), st.snapshotPath(id, historySuffix), st.agentPath(id)} {
-		_ = os.Remove(path) // Not every session has all of them.
 	}
 }

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +34,8 @@ func TestUnreadableSnapshotsAreNamedAndLeftAlone(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"not a session snapshot": nil,
 		"checksum":               good[:len(good)-1],
-		"has format 2":           bytes.Replace(good, []byte("session 1"), []byte("session 2"), 1),
+		"has format 3":           bytes.Replace(good, []byte("session 1"), []byte("session 3"), 1),
+		"unexpected EOF":         withHeading(compressedVersion),
 		"out of range":           snapshot{}.encode(),
 	} {
 		if _, err := decodeSnapshot(data); err == nil || !strings.Contains(err.Error(), want) {
@@ -56,5 +58,55 @@ func TestUnreadableScreenLeavesItsSessionListed(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, snapshotDir, "a"+screenSuffix), data, 0o600))
 	if screen := must(openStore(t, dir).Find("a"))(t).Capture(true, false); len(screen) != 0 {
 		t.Errorf("the screen is %q", screen)
+	}
+}
+
+func TestUnreadableHistoryOfAListedSessionIsLeftAlone(t *testing.T) {
+	for _, data := range [][]byte{
+		[]byte("panemux-session 99 00000000\nfrom a later release"),
+		snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("panemux-vt 99\n")}.encode(),
+	} {
+		dir := t.TempDir()
+		st := openStore(t, dir)
+		s := startScript(t, st, "seq 100; exit 4")
+		st.Shutdown()
+		path := st.snapshotPath(s.id, historySuffix)
+		check(t, os.WriteFile(path, data, 0o600))
+
+		st = openStore(t, dir)
+		s = must(st.Find(s.id))(t)
+		check(t, s.Send(patient(t), []byte("\n")))
+		awaitExit(t, s)
+		st.Shutdown()
+
+		s = must(openStore(t, dir).Find(s.id))(t)
+		if code := s.Info().ExitCode; code == nil || *code != 4 || !bytes.HasPrefix(s.Capture(true, false), []byte("ready\n1\n")) {
+			t.Errorf("the result was not saved elsewhere: %+v\n%s", s.Info(), s.Capture(true, false))
+		}
+		if now := must(os.ReadFile(path))(t); !bytes.Equal(now, data) {
+			t.Errorf("%q became %.50q", data, now)
+		}
+	}
+}
+
+func TestColourfulHistoryIsSavedCompressed(t *testing.T) {
+	dir := t.TempDir()
+	var text bytes.Buffer
+	for line := range 3000 {
+		for column := range 100 {
+			fmt.Fprintf(&text, "\x1b[38;5;%dm%c", 16+(line+column)%216, 'a'+column%26)
+		}
+		text.WriteString("\n")
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "text"), text.Bytes(), 0o600))
+	st := openStore(t, dir)
+	s := awaitExit(t, must(st.Create(Spec{Dir: dir, Argv: []string{"cat", "text"}}))(t))
+	history := s.Capture(true, true)
+	st.Shutdown()
+	if size := must(os.Stat(st.snapshotPath(s.id, historySuffix)))(t).Size(); size > plainLimit {
+		t.Errorf("the file has %d bytes", size)
+	}
+	if !bytes.Equal(must(openStore(t, dir).Find(s.id))(t).Capture(true, true), history) {
+		t.Error("the history came back changed")
 	}
 }

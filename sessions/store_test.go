@@ -49,8 +49,10 @@ func openStore(t *testing.T, dir string) *Store {
 		Launcher: must(launch.New(launch.Config{Shell: "/bin/sh", StateDir: dir}))(t),
 	}))(t)
 	t.Cleanup(func() {
-		check(t, st.Close(st.List()...))
-		st.Shutdown()
+		if st.ctx.Err() == nil { // Or else the test has restarted it.
+			check(t, st.Close(st.List()...))
+			st.Shutdown()
+		}
 	})
 	return st
 }

@@ -21,6 +21,9 @@ const (
 	resizeEvent = "r"
 	markerEvent = "m"
 
+	// stopLabel begins the marker that ends a recording early.
+	stopLabel = "recording stopped: "
+
 	// markerRoom is the part of the limit that is kept for the marker that ends a recording early.
 	markerRoom = 128
 )
@@ -98,6 +101,20 @@ func (w *Writer) Resize(cols, rows int) error {
 	return w.recordLocked(resizeEvent, fmt.Sprintf("%dx%d", cols, rows))
 }
 
+// Gap records a marker in place of output that was lost.
+func (w *Writer) Gap(size int64) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.recordLocked(markerEvent, fmt.Sprintf("gap: %d bytes of output were not recorded", size))
+}
+
+// Stopped reports whether the recording takes nothing more.
+func (w *Writer) Stopped() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stopped
+}
+
 // Close ends the writing. The recording may be opened again.
 func (w *Writer) Close() error {
 	w.mu.Lock()
@@ -120,7 +137,7 @@ func (w *Writer) recordLocked(kind, data string) error {
 		reason = "the disk is full or failing"
 	}
 	w.stopped = true
-	_ = w.appendLocked(w.eventLocked(markerEvent, "recording stopped: "+reason)) // a full disk may refuse this too
+	_ = w.appendLocked(w.eventLocked(markerEvent, stopLabel+reason)) // a full disk may refuse this too
 	return fmt.Errorf("recording stopped: %w", err)
 }
 

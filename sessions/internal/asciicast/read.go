@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -39,12 +40,12 @@ func (w *Writer) resume() error {
 	}
 	if last > 0 {
 		var seconds float64
-		var kind string
-		if err := json.NewDecoder(io.NewSectionReader(w.file, last, w.size-last)).Decode(&[]any{&seconds, &kind}); err != nil {
+		var kind, data string
+		if err := json.NewDecoder(io.NewSectionReader(w.file, last, w.size-last)).Decode(&[]any{&seconds, &kind, &data}); err != nil {
 			return fmt.Errorf("its last event is damaged: %w", err)
 		}
 		elapsed = max(elapsed, time.Duration(seconds*float64(time.Second))) // the clock may have been set back
-		w.stopped = kind == markerEvent
+		w.stopped = kind == markerEvent && strings.HasPrefix(data, stopLabel)
 	}
 	w.start = time.Now().Add(-elapsed)
 	return nil
