@@ -124,10 +124,11 @@ func ownModules(assets assetSet) []string {
 
 // securityPolicy admits our own files, the import map, and each pinned file
 // that comes from the CDN. Inline styles are allowed because xterm.js writes
-// <style> elements and attributes, and cannot be given a nonce.
+// <style> elements and attributes, and cannot be given a nonce. Its image
+// decoders are WebAssembly.
 func securityPolicy(libraries []library, importMap []byte) string {
 	digest := sha256.Sum256(importMap)
-	scripts := []string{"script-src", "'self'", "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"}
+	scripts := []string{"script-src", "'self'", "'wasm-unsafe-eval'", "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"}
 	styles := []string{"style-src", "'self'", "'unsafe-inline'"}
 	for _, lib := range libraries {
 		switch {

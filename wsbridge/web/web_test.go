@@ -104,7 +104,7 @@ func TestTheCDNIsUsedAndAllowedOnlyForMissingLibraries(t *testing.T) {
 		}
 	}
 	policy := response.Header().Get("Content-Security-Policy")
-	scripts := regexp.MustCompile(`script-src 'self' 'sha256-[^']+' ` + regexp.QuoteMeta(missing.URL) + ";")
+	scripts := regexp.MustCompile(`script-src 'self' 'wasm-unsafe-eval' 'sha256-[^']+' ` + regexp.QuoteMeta(missing.URL) + ";")
 	if !scripts.MatchString(policy) || strings.Count(policy, cdn) != 1 {
 		t.Errorf("policy = %s; want only %s added to the scripts", policy, missing.URL)
 	}

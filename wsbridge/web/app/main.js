@@ -1,9 +1,12 @@
 import { render } from "preact";
 import { messageOf } from "./model/notices.js";
-import { logIn, needsLogin, takeToken } from "./net/site.js";
+import { address, logIn, needsLogin, takeToken } from "./net/site.js";
 import { App } from "./ui/app.js";
 import { html } from "./ui/html.js";
 import { Workspace } from "./workspace/workspace.js";
+
+// Its address is relative, and would be looked up again each time that the page's changes.
+document.querySelector("link[rel=icon]")?.setAttribute("href", address("app/icon.svg"));
 
 const token = takeToken();
 const refusal = token ? await logIn(token).then(() => "", messageOf) : "";

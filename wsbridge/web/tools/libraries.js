@@ -11,7 +11,7 @@ export const pinsFile = new URL("../libraries.json", import.meta.url);
 const files = [
   { specifier: "@xterm/xterm", name: "@xterm/xterm", file: "lib/xterm.mjs" },
   { specifier: "", name: "@xterm/xterm", file: "css/xterm.css" },
-  { specifier: "@xterm/addon-search", name: "@xterm/addon-search", file: "lib/addon-search.mjs" },
+  { specifier: "@xterm/addon-image", name: "@xterm/addon-image", file: "lib/addon-image.mjs" },
   { specifier: "@xterm/addon-web-links", name: "@xterm/addon-web-links", file: "lib/addon-web-links.mjs" },
   { specifier: "@xterm/addon-webgl", name: "@xterm/addon-webgl", file: "lib/addon-webgl.mjs" },
   { specifier: "preact", name: "preact", file: "dist/preact.mjs" },

@@ -117,12 +117,13 @@ export function slice(rect, direction, at, share) {
  * Moves a divider, in place, as near `to` as the parts on either side allow.
  * @param {Divider} divider
  * @param {number} to
+ * @param {number} [leastShare] of the split, for each of them
  */
-export function moveDivider({ split, index }, to) {
+export function moveDivider({ split, index }, to, leastShare = MIN_SHARE) {
   const [before, after] = split.parts.slice(index - 1);
   const start = total(split.parts.slice(0, index - 1));
   const room = before.share + after.share;
-  const least = Math.min(MIN_SHARE, room / 2);
+  const least = Math.min(leastShare, room / 2);
   before.share = Math.min(Math.max(to - start, least), room - least);
   after.share = room - before.share;
 }

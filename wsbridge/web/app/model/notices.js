@@ -5,16 +5,19 @@ import { redraw } from "./redraw.js";
 const MAX_NOTICES = 4;
 const LIFE = { info: 2000, error: 10_000 };
 
-/** @type {Map<string, {kind: "info" | "error", timer: number}>} by text, so that repeats merge */
+/** @typedef {{label: string, run: () => unknown}} Offer a button on a notice */
+
+/** @type {Map<string, {kind: "info" | "error", timer: number, offer?: Offer}>} by text, so that repeats merge */
 export const notices = new Map();
 
 /**
  * @param {string} text
  * @param {"info" | "error"} [kind]
+ * @param {Offer} [offer]
  */
-export function notify(text, kind = "info") {
+export function notify(text, kind = "info", offer = undefined) {
   dismiss(text);
-  notices.set(text, { kind, timer: setTimeout(() => dismiss(text), LIFE[kind]) });
+  notices.set(text, { kind, offer, timer: setTimeout(() => dismiss(text), LIFE[kind]) });
   if (notices.size > MAX_NOTICES) dismiss([...notices.keys()][0]);
 }
 

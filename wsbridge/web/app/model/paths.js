@@ -17,13 +17,18 @@ export const parent = (path) => path.replace(/\/[^/]*\/?$/, "") || "/";
 export const shellQuote = (path) => `'${path.replace(/['\\]/g, "'\\$&'")}'`;
 
 /**
- * A name for an upload that is safe to type and overwrites nothing: a.txt, then a-1.txt.
+ * A name that is safe to type.
+ * @param {string} name
+ */
+export const printable = (name) => name.replace(/\p{Cc}/gu, "_");
+
+/**
+ * A name that overwrites nothing: a.txt, then a-1.txt.
  * @param {string} name
  * @param {Set<string>} taken
  */
 export function freeName(name, taken) {
-  const clean = name.replace(/[\p{Cc}/]/gu, "_");
-  let candidate = clean;
-  for (let n = 1; taken.has(candidate); n++) candidate = clean.replace(/(?<=.)(?=\.|$)/, `-${n}`);
+  let candidate = name;
+  for (let n = 1; taken.has(candidate); n++) candidate = name.replace(/(?<=.)(?=\.|$)/, `-${n}`);
   return candidate;
 }

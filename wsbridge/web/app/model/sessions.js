@@ -67,12 +67,32 @@ export class Sessions {
     return this.get(session.paired_with);
   }
 
+  /** @param {SessionInfo} session */
+  pairedWith(session) {
+    return this.all.filter((other) => this.parentOf(other) === session);
+  }
+
   /**
    * Adds a session that we have just made: a verb's reply can overtake its event.
    * @param {SessionInfo} session
    */
   adopt(session) {
     if (!this.#byID.has(session.id)) this.#byID.set(session.id, session);
+  }
+
+  /**
+   * Applies what a verb has just done, ahead of its event.
+   * @param {string} id
+   * @param {string} name
+   */
+  rename(id, name) {
+    const session = this.get(id);
+    if (session) session.name = name;
+  }
+
+  /** @param {string} id */
+  forget(id) {
+    for (const index of [this.#byID, this.#seen, this.#rung]) index.delete(id);
   }
 
   /**
@@ -98,7 +118,7 @@ export class Sessions {
       this.#byID = new Map(event.sessions.map((session) => [session.id, session]));
       this.#seen = new Map(event.sessions.map(({ id, offset }) => [id, this.#seen.get(id) ?? offset]));
     } else if (event.type === "removed") {
-      for (const index of [this.#byID, this.#seen, this.#rung]) index.delete(event.id);
+      this.forget(event.id);
     } else if (event.session) {
       this.#byID.set(event.id, event.session);
       if (event.type === "bell" || event.type === "notification") this.#rung.add(event.id);

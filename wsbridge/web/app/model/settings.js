@@ -1,7 +1,7 @@
 // The user's preferences, and what kind of device this is.
 
 import { redraw } from "./redraw.js";
-import { load, save } from "./storage.js";
+import { load, onStored, save } from "./storage.js";
 
 const MIN_FONT_SIZE = 6;
 const MAX_FONT_SIZE = 32;
@@ -36,13 +36,17 @@ export function onSettings(listener) {
 
 /** @param {Partial<typeof settings>} changes */
 export function changeSettings(changes) {
-  save("settings", Object.assign(settings, changes));
+  save("settings", { ...load("settings"), ...changes });
+  Object.assign(settings, changes);
   apply();
 }
 
 /** @param {number} size */
+export const nearestFontSize = (size) => Math.min(Math.max(Math.round(size), MIN_FONT_SIZE), MAX_FONT_SIZE);
+
+/** @param {number} size */
 export function setFontSize(size) {
-  const fontSize = Math.min(Math.max(Math.round(size), MIN_FONT_SIZE), MAX_FONT_SIZE);
+  const fontSize = nearestFontSize(size);
   if (fontSize !== settings.fontSize) changeSettings({ fontSize });
 }
 
@@ -58,4 +62,8 @@ function apply() {
 }
 
 for (const query of [compact, touch, systemDark]) query.addEventListener("change", apply);
+onStored("settings", () => {
+  Object.assign(settings, load("settings"));
+  apply();
+});
 apply();

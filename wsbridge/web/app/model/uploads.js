@@ -1,56 +1,68 @@
 import { listDirectory, uploadFile } from "../net/files.js";
 import { messageOf, notify } from "./notices.js";
-import { freeName, join } from "./paths.js";
+import { freeName, join, printable } from "./paths.js";
 import { redraw } from "./redraw.js";
 
-/** @typedef {{name: string, path: string, progress: number, cancel: () => void}} Upload */
+/** @import { Picked } from "./picked.js" */
 
-/** @type {Set<Upload>} those under way */
-export const uploads = new Set();
+/** @typedef {{name: string, progress: number, cancel: () => void}} Upload */
+
+export const uploads = {
+  /** @type {Set<Upload>} */
+  underWay: new Set(),
+  /** Counts the batches that have ended, after each of which a list of files may be stale. */
+  finished: 0,
+};
 
 /**
  * Uploads files one after another, under names that overwrite nothing. Cancelling one cancels the rest.
- * @param {File[]} files
+ * @param {Picked[]} files
  * @param {string} directory
- * @returns {Promise<string[]>} the paths of those that arrived
+ * @returns {Promise<string[]>} the paths of the files and the outermost folders that arrived
  */
 export async function upload(files, directory) {
   const listing = await listDirectory(directory);
-  const taken = new Set([...listing.files, ...uploads].map(({ name }) => name));
+  const taken = new Set(listing.files.map(({ name }) => name));
+  /** @type {Map<string, string>} the name that each outermost folder has been given */
+  const folders = new Map();
   const batch = new AbortController();
-  const paths = [];
-  for (const file of files) {
-    const name = freeName(file.name, taken);
+  const arrived = new Set();
+  for (const { file, path } of files) {
+    const [top, ...inside] = printable(path).split("/");
+    const name = (inside.length > 0 && folders.get(top)) || freeName(top, taken);
     taken.add(name);
-    const entry = { name, path: join(listing.path, name), progress: 0, cancel: () => batch.abort() };
+    if (inside.length > 0) folders.set(top, name);
     try {
-      await transfer(file, entry, batch.signal);
-      paths.push(entry.path);
+      const stored = await transfer(file, [name, ...inside].join("/"), listing.path, batch);
+      arrived.add(inside.length > 0 ? join(listing.path, name) : stored);
     } catch (error) {
       if (batch.signal.aborted) break;
-      notify(`${file.name} was not uploaded. ${messageOf(error)}`, "error");
+      notify(`${path} was not uploaded. ${messageOf(error)}`, "error");
     }
   }
-  return paths;
+  uploads.finished++;
+  redraw();
+  return [...arrived];
 }
 
 /**
  * @param {File} file
- * @param {Upload} entry
- * @param {AbortSignal} signal
+ * @param {string} name
+ * @param {string} directory
+ * @param {AbortController} batch
  */
-async function transfer(file, entry, signal) {
+async function transfer(file, name, directory, batch) {
+  const entry = { name, progress: 0, cancel: () => batch.abort() };
   /** @param {number} fraction */
   function report(fraction) {
     entry.progress = fraction;
     redraw();
   }
-  uploads.add(entry);
+  uploads.underWay.add(entry);
   report(0);
   try {
-    await uploadFile(file, entry.path, report, signal);
+    return await uploadFile(file, join(directory, name), report, batch.signal);
   } finally {
-    uploads.delete(entry);
-    redraw();
+    uploads.underWay.delete(entry);
   }
 }

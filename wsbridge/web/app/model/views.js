@@ -13,6 +13,8 @@ export class Views {
   /** @type {Tree[]} most recently shown first */
   trees = [];
   focused = "";
+  /** @type {string[]} open sessions, the last to have had the focus first */
+  #recent = [];
 
   /** @param {any} [stored] an earlier Views, after a trip through JSON */
   constructor(stored) {
@@ -20,6 +22,7 @@ export class Views {
     this.trees = stored.trees;
     this.focused = stored.focused;
     this.keep(() => true);
+    this.#recent = [this.focused];
   }
 
   /** @returns {Tree | undefined} */
@@ -36,6 +39,12 @@ export class Views {
     return this.trees.flatMap(layout.leaves);
   }
 
+  /** The open sessions, the last used first. */
+  get byUse() {
+    const { open, focused } = this;
+    return [...new Set([focused, ...this.#recent, ...open])].filter((id) => open.includes(id));
+  }
+
   /**
    * Focuses a session in the view that holds it, or in a new one of its own.
    * @param {string} id
@@ -43,6 +52,7 @@ export class Views {
   show(id) {
     const view = this.trees.find((tree) => layout.leaves(tree).includes(id)) ?? id;
     this.trees = [view, ...this.trees.filter((tree) => tree !== view)];
+    this.#recent = this.byUse;
     this.focused = id;
     while (this.open.length > MAX_OPEN && this.trees.length > 1) this.trees.pop();
   }
@@ -68,10 +78,32 @@ export class Views {
    */
   swap(old, id) {
     if (old !== id && this.open.includes(old)) {
-      this.keep((other) => other !== id);
-      this.trees = [...this.trees.map((tree) => layout.replace(tree, old, id)), old];
+      this.replace(old, id);
+      this.trees.push(old);
     }
     this.show(id);
+  }
+
+  /**
+   * Puts one session wherever another is, the focus included.
+   * @param {string} old
+   * @param {string} id
+   */
+  replace(old, id) {
+    if (!this.open.includes(old)) return;
+    this.keep((other) => other !== id);
+    this.trees = this.trees.map((tree) => layout.replace(tree, old, id));
+    this.#recent = this.#recent.map((other) => (other === old ? id : other));
+    if (this.focused === old) this.focused = id;
+  }
+
+  /**
+   * Every session, in the list's order but for the panes of a split, which come together.
+   * @param {string[]} listed
+   */
+  tour(listed) {
+    const splits = this.trees.map(layout.leaves);
+    return [...new Set(listed.flatMap((id) => splits.find((ids) => ids.includes(id)) ?? id))];
   }
 
   /**

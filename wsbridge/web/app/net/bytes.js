@@ -12,6 +12,16 @@ export class ByteQueue {
   }
 
   /**
+   * The oldest bytes, which stay.
+   * @param {number} limit
+   */
+  peek(limit) {
+    const copy = new ByteQueue();
+    for (const chunk of this.#chunks.slice(0, limit)) copy.push(chunk);
+    return copy.take(Math.min(limit, copy.length));
+  }
+
+  /**
    * Removes and returns the oldest bytes.
    * @param {number} [count] at most `length`; all of them by default
    */

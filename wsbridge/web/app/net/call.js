@@ -3,14 +3,13 @@
 import { ByteQueue, decode, encode } from "./bytes.js";
 
 /** @import { Size } from "./types.js" */
-/** @import { Stream } from "./yamux.js" */
+/** @import { Session, Stream } from "./yamux.js" */
 
 export const Frame = { OPEN: 1, DATA: 2, STDERR: 3, RESIZE: 4, MARK: 5, EVENT: 6, EXIT: 7 };
 
 const HEADER_SIZE = 5;
 const MAX_PAYLOAD = 1024 * 1024;
 const INPUT_CHUNK = 32 * 1024;
-const MAX_UNSENT_INPUT = 64 * 1024 * 1024;
 const MAX_REPLY = 256 * 1024 * 1024;
 
 /**
@@ -22,17 +21,17 @@ const MAX_REPLY = 256 * 1024 * 1024;
  */
 
 export class Call {
+  #session;
   #stream;
-  #input = new ByteQueue();
-  #sendingInput = false;
 
   /**
-   * @param {Stream} stream
+   * @param {Session} session
    * @param {string[]} args
    * @param {Size} [size] gives the verb a terminal
    */
-  constructor(stream, args, size) {
-    this.#stream = stream;
+  constructor(session, args, size) {
+    this.#session = session;
+    this.#stream = session.open();
     this.sendJSON(Frame.OPEN, { args, ...size });
   }
 
@@ -71,15 +70,18 @@ export class Call {
   }
 
   /**
-   * Queues input. Other frames overtake it, so a long paste does not hold up acknowledgements.
+   * Sends input. Other frames overtake it, so a long paste does not hold up acknowledgements.
    * @param {Uint8Array} bytes
    */
-  type(bytes) {
-    if (this.#input.length + bytes.length > MAX_UNSENT_INPUT) {
-      throw new Error("Not sent: at most 64 MiB of input may wait for the program.");
+  async type(bytes) {
+    for (let sent = 0; sent < bytes.length; sent += INPUT_CHUNK) {
+      await this.send(Frame.DATA, bytes.subarray(sent, sent + INPUT_CHUNK));
     }
-    this.#input.push(bytes);
-    if (!this.#sendingInput) this.#sendInput();
+  }
+
+  /** Resolves once the server has all that has been sent, if it ever does. */
+  received() {
+    return this.#session.ping();
   }
 
   /**
@@ -104,14 +106,6 @@ export class Call {
 
   cancel() {
     this.#stream.reset();
-  }
-
-  async #sendInput() {
-    this.#sendingInput = true;
-    while (this.#input.length > 0) {
-      await this.send(Frame.DATA, this.#input.take(Math.min(this.#input.length, INPUT_CHUNK)));
-    }
-    this.#sendingInput = false;
   }
 }
 

@@ -18,8 +18,6 @@ export class Connection {
   state = "connecting";
   /** @type {{code: number, reason: string} | null} why the link is down */
   cause = null;
-  /** Counts messages received, so that a caller can tell whether the server has been heard since. */
-  heard = 0;
 
   #dial;
   #onChange;
@@ -80,7 +78,7 @@ export class Connection {
    */
   call(args, size) {
     if (this.state !== "open" || !this.#link) throw new Error("Not connected to the server.");
-    return new Call(this.#link.session.open(), args, size);
+    return new Call(this.#link.session, args, size);
   }
 
   /**
@@ -124,7 +122,6 @@ export class Connection {
     } catch (error) {
       return this.#lose(PROTOCOL_ERROR, /** @type {Error} */ (error).message);
     }
-    this.heard++;
     this.#probing = false;
     clearTimeout(this.#watchdog);
     this.#watchdog = setTimeout(() => this.#probe(ANSWER_WITHIN), PING_AFTER);

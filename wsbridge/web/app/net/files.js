@@ -1,6 +1,6 @@
 // The server's file routes.
 
-import { address } from "./site.js";
+import { address, complaint, request } from "./site.js";
 
 /** @typedef {{path: string, name: string, is_directory: boolean, size?: number | null}} Entry */
 
@@ -9,7 +9,7 @@ import { address } from "./site.js";
  * @returns {Promise<{path: string, files: Entry[]}>}
  */
 export async function listDirectory(path) {
-  const response = await fetch(address("v1/file/list"), {
+  const response = await request("v1/file/list", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ path }),
@@ -21,6 +21,16 @@ export async function listDirectory(path) {
 export const downloadAddress = (path) => address(`v1/file/download?${new URLSearchParams({ path })}`);
 
 /**
+ * Throws if a file cannot be downloaded. A browser that is sent to fetch one does not tell the page.
+ * @param {string} path
+ */
+export async function checkDownload(path) {
+  const response = await request(downloadAddress(path), { headers: { Range: "bytes=0-0" } });
+  if (!response.ok) throw complaint(response.status, await response.text());
+  await response.body?.cancel();
+}
+
+/**
  * @param {File} file
  * @param {string} path where to store it
  * @param {(fraction: number) => void} onProgress
@@ -30,17 +40,17 @@ export async function uploadFile(file, path, onProgress, signal) {
   const form = new FormData();
   form.set("path", path);
   form.set("file", file);
-  const request = new XMLHttpRequest(); // fetch does not report an upload's progress
-  request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-  signal.onabort = () => request.abort();
+  const sender = new XMLHttpRequest(); // fetch does not report an upload's progress
+  sender.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+  signal.onabort = () => sender.abort();
   await new Promise((resolve) => {
-    request.onloadend = resolve;
-    request.open("POST", address("v1/file/upload"));
-    request.send(form);
+    sender.onloadend = resolve;
+    sender.open("POST", address("v1/file/upload"));
+    sender.send(form);
   });
   signal.throwIfAborted();
-  if (request.status === 0) throw new Error("It is a folder or unreadable, or the connection was lost.");
-  unwrap(request.status, request.responseText);
+  if (sender.status === 0) throw new Error("It cannot be read, or the connection was lost.");
+  return /** @type {string} */ (unwrap(sender.status, sender.responseText).file_path);
 }
 
 /**
@@ -49,8 +59,7 @@ export async function uploadFile(file, path, onProgress, signal) {
  * @param {string} body
  */
 function unwrap(status, body) {
-  if (!body.startsWith("{")) throw new Error(body.startsWith("<") || !body ? `HTTP status ${status}.` : body.trim());
-  const { success, message, data } = JSON.parse(body);
-  if (!success) throw new Error(message ?? `HTTP status ${status}.`);
+  const { success, data } = body.startsWith("{") ? JSON.parse(body) : { success: false, data: null };
+  if (!success) throw complaint(status, body);
   return data;
 }

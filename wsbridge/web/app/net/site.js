@@ -15,6 +15,27 @@ export function linkedSession() {
   return decodeURIComponent(ref);
 }
 
+/**
+ * Fetches from the server, with a failure that says what happened.
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+export function request(path, options) {
+  return fetch(address(path), options).catch(() => {
+    throw new Error("The server cannot be reached.");
+  });
+}
+
+/**
+ * Why a request failed, in the server's words. A proxy's page of HTML is left out.
+ * @param {number} status
+ * @param {string} body
+ */
+export function complaint(status, body) {
+  const text = body.startsWith("{") ? JSON.parse(body).message : !body.startsWith("<") && body.trim();
+  return new Error(text || `The server answered with HTTP status ${status}.`);
+}
+
 export const dial = () => new WebSocket(address("v1/mux").replace(/^http/, "ws"));
 
 /** Removes a token from the page's address, and so from its history, and returns it. */
@@ -33,16 +54,17 @@ export function takeToken() {
  * @param {string} token
  */
 export async function logIn(token) {
-  const response = await fetch(address("login"), {
+  const response = await request("login", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ token }),
   });
-  if (!response.ok) throw new Error((await response.text()).trim() || response.statusText);
+  if (!response.ok) throw complaint(response.status, await response.text());
 }
 
 export async function logOut() {
-  await fetch(address("logout"), { method: "POST" });
+  const response = await request("logout", { method: "POST" }).catch(() => null);
+  if (!response?.ok) throw new Error("You are still logged in: the server cannot be reached.");
   location.assign(root);
 }
 

@@ -24,6 +24,9 @@ export class Session {
   /** @type {Map<number, Stream>} */
   #streams = new Map();
   #nextID = 1;
+  /** @type {Map<number, () => void>} who waits for the answer to each ping */
+  #pings = new Map();
+  #nextPing = 0;
   /** @type {Error | null} why no more streams can be opened */
   #refusal = null;
 
@@ -45,9 +48,14 @@ export class Session {
     return stream;
   }
 
-  /** Makes the server send something, which shows that the transport works. */
+  /**
+   * Resolves when the server answers, which shows that it has all that was sent before. It may never answer.
+   * @returns {Promise<void>}
+   */
   ping() {
-    this.#send({ type: Type.PING, flags: Flag.SYN, id: 0, length: 0 });
+    const length = this.#nextPing++;
+    this.#send({ type: Type.PING, flags: Flag.SYN, id: 0, length });
+    return new Promise((answered) => this.#pings.set(length, answered));
   }
 
   /**
@@ -82,7 +90,9 @@ export class Session {
   #dispatch(header, body) {
     const opening = header.flags & Flag.SYN;
     if (header.type === Type.PING) {
-      if (opening) this.#send({ ...header, flags: Flag.ACK });
+      if (opening) return this.#send({ ...header, flags: Flag.ACK });
+      this.#pings.get(header.length)?.();
+      this.#pings.delete(header.length);
     } else if (header.type === Type.GO_AWAY) {
       this.#refusal = new Error("The server is closing the connection.");
     } else if (opening) {

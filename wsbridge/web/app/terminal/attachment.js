@@ -1,6 +1,7 @@
 import { ByteQueue, decode } from "../net/bytes.js";
 import { Frame } from "../net/call.js";
 import { isFinal, RetryLadder } from "../net/ladder.js";
+import { Outbox } from "./outbox.js";
 
 /** @import { Size } from "../net/types.js" */
 /** @import { Call, Exit } from "../net/call.js" */
@@ -12,12 +13,9 @@ import { isFinal, RetryLadder } from "../net/ladder.js";
  * @property {(size: Size) => void} resize
  * @property {() => {size: Size, colors: string, passive: boolean}} wishes a passive viewer does not take the size
  * @property {() => void} changed
- * @property {(problem: string) => void} warn
  */
 
 const PTY_DEAD = 4001;
-/** Keys typed this many milliseconds before a connection ends may have crossed with its last messages. */
-const IN_FLIGHT = 1000;
 const FULL_RESET = "\x1bc";
 /** Abandons any half-received sequence, then turns off mouse reports and the cursor. */
 const FREEZE = "\x18\x1b[?1000l\x1b[?25l";
@@ -35,6 +33,7 @@ export class Attachment {
   sizePinned = false;
   /** Whether the output now being parsed is from before we attached. */
   catchingUp = true;
+  outbox = new Outbox(() => this.#display.changed());
 
   #connection;
   #id;
@@ -49,18 +48,20 @@ export class Attachment {
   #batch = new ByteQueue();
   /** How much the session had printed when we attached. */
   #liveFrom = 0;
-  /** When we last typed: by the clock, and by the connection's count of messages. */
-  #typed = { time: -Infinity, heard: -1 };
 
   /**
    * @param {Connection} connection
-   * @param {string} id
+   * @param {string} id empty until `assign`, for a session that is being started
    * @param {Display} display
    */
   constructor(connection, id, display) {
     this.#connection = connection;
     this.#id = id;
     this.#display = display;
+  }
+
+  get id() {
+    return this.#id;
   }
 
   get offset() {
@@ -78,22 +79,40 @@ export class Attachment {
     this.#display.changed();
   }
 
+  /** @param {string} id */
+  assign(id) {
+    this.#id = id;
+    this.start();
+  }
+
   stop() {
     this.#stopFollowing();
     this.#ladder.reset();
     this.#call?.cancel();
     this.#call = null;
+    this.outbox.close();
   }
 
   /**
-   * Sends input. Throws if it cannot: keys kept for later could land in a different program.
+   * Sends keys, now or when the link returns. Throws if there is nothing to wait for.
    * @param {Uint8Array} bytes
    */
   type(bytes) {
     if (this.state === "exited") throw new Error("Not sent: the program has exited.");
-    if (!this.#call) throw new Error("Not sent: the terminal is disconnected.");
-    this.#call.type(bytes);
-    this.#typed = { time: performance.now(), heard: this.#connection.heard };
+    if (this.state === "stopped") throw new Error("Not sent: the terminal is detached.");
+    const first = !this.outbox.unsent(1);
+    this.outbox.add(bytes);
+    if (this.#connection.state === "open") this.#connection.expectAnswer();
+    else if (first) this.#connection.wake();
+  }
+
+  /**
+   * Unlike keys, reports of the mouse and the focus are not missed if they cannot be sent.
+   * @param {Uint8Array} bytes
+   */
+  report(bytes) {
+    if (this.state !== "live") return;
+    this.outbox.addExpendable(bytes);
     this.#connection.expectAnswer();
   }
 
@@ -109,7 +128,7 @@ export class Attachment {
 
   async #attach() {
     this.#ladder.cancel();
-    if (this.#connection.state !== "open") return;
+    if (!this.#id || this.#connection.state !== "open") return;
     const { size, colors, passive } = this.#display.wishes();
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
     if (passive) args.push("--passive");
@@ -127,16 +146,15 @@ export class Attachment {
   /** @param {Exit | null} exit null if the stream broke */
   #onEnd(exit) {
     this.exit = exit;
+    this.outbox.close();
     if (!exit || (exit.code && !isFinal(exit.code))) {
-      if (this.#typed.heard === this.#connection.heard || performance.now() - this.#typed.time < IN_FLIGHT) {
-        this.#display.warn("The connection dropped as you typed. Your last keys may not have arrived.");
-      }
       this.state = "waiting";
       this.#ladder.schedule(() => this.#attach());
       return;
     }
     this.stop();
     this.state = exit.code === PTY_DEAD ? "exited" : "stopped";
+    if (this.state === "exited") this.outbox.withdraw(); // the last key is often what ended it
     this.#display.write(FREEZE, () => this.#display.changed());
   }
 
@@ -184,6 +202,7 @@ export class Attachment {
     this.state = "live";
     this.exit = null;
     this.#ladder.reset();
+    if (this.#call) this.outbox.open(this.#call);
     this.#display.changed();
   }
 

@@ -1,24 +1,63 @@
 import { attempt, notify } from "../model/notices.js";
+import { droppedFiles } from "../model/picked.js";
 import { decode } from "../net/bytes.js";
 
 /** @import { Terminal } from "@xterm/xterm" */
+/** @import { Picked } from "../model/picked.js" */
 
 const INSECURE = "the browser keeps the clipboard from pages that are not on HTTPS or localhost";
 const REFUSED = "the browser refused this page the clipboard";
 
 /**
+ * Throws if the browser refuses, as it may at any time but just after a click or a key.
  * @param {string} text
- * @param {string} [advice] what else the user can do, should it fail
  */
-export async function copyText(text, advice = "") {
-  if (!navigator.clipboard) throw new Error(`Not copied: ${INSECURE}. ${advice}`);
-  await navigator.clipboard.writeText(text).catch(() => {
-    throw new Error(`Not copied: ${REFUSED}. ${advice}`);
-  });
+export async function copyText(text) {
+  const copied = await (navigator.clipboard?.writeText(text).then(
+    () => true,
+    () => false,
+  ) ?? copyByCommand(text));
+  if (!copied) throw new Error(`Not copied: ${REFUSED}.`);
+}
+
+/** @param {Terminal} terminal */
+export async function copySelection(terminal) {
+  if (terminal.hasSelection()) await copyOrOffer(terminal.getSelection(), "Copied", `Not copied: ${REFUSED}.`);
+}
+
+/**
+ * Copies text, or if the browser wants a click for that, offers a button.
+ * @param {string} text
+ * @param {string} success
+ * @param {string} failure
+ */
+function copyOrOffer(text, success, failure) {
+  const run = () => copyText(text).then(() => notify("Copied"));
+  return copyText(text).then(
+    () => notify(success),
+    () => notify(failure, "error", { label: "Copy", run }),
+  );
+}
+
+/**
+ * Uses the browser's own Copy command, which is all that a page on plain HTTP has.
+ * @param {string} text
+ */
+function copyByCommand(text) {
+  /** @param {ClipboardEvent} event */
+  function fill(event) {
+    event.preventDefault();
+    event.stopPropagation();
+    event.clipboardData?.setData("text/plain", text);
+  }
+  addEventListener("copy", fill, { capture: true });
+  const copied = document.execCommand("copy");
+  removeEventListener("copy", fill, { capture: true });
+  return copied;
 }
 
 export async function readClipboard() {
-  const advice = "Paste into the compose box instead.";
+  const advice = "Hold a finger in the text box, and paste there.";
   if (!navigator.clipboard) throw new Error(`Not pasted: ${INSECURE}. ${advice}`);
   return navigator.clipboard.readText().catch(() => {
     throw new Error(`Not pasted: ${REFUSED}. ${advice}`);
@@ -31,15 +70,10 @@ export async function readClipboard() {
  * @param {Terminal} terminal
  */
 export function copyOnRelease(element, terminal) {
-  async function copy() {
-    if (!terminal.hasSelection()) return;
-    await copyText(terminal.getSelection(), "Press Ctrl+Shift+C to copy the selection.");
-    notify("Copied");
-  }
   /** @param {MouseEvent} event */
   function onPress({ button, target }) {
     if (button !== 0 || !(target instanceof Element) || !target.closest(".xterm-screen")) return;
-    addEventListener("mouseup", () => attempt(copy), { once: true });
+    addEventListener("mouseup", () => copySelection(terminal), { once: true });
   }
   element.addEventListener("mousedown", onPress, { capture: true });
 }
@@ -53,9 +87,9 @@ export function acceptClipboardWrites(terminal, allowed) {
   terminal.parser.registerOscHandler(52, (payload) => {
     const [, base64] = payload.match(/^[a-z0-7]*;([A-Za-z0-9+/]+={0,2})$/) ?? [];
     if (base64 && allowed()) {
-      attempt(async () => {
-        await copyText(decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))));
-        notify("Copied by the program");
+      attempt(() => {
+        const text = decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
+        return copyOrOffer(text, "Copied by the program", "The program has text for your clipboard.");
       });
     }
     return true;
@@ -66,7 +100,7 @@ export function acceptClipboardWrites(terminal, allowed) {
  * Takes over pastes and drops.
  * @param {HTMLElement} element
  * @param {(text: string) => void} onText
- * @param {(files: File[]) => void} onFiles
+ * @param {(files: Promise<Picked[]>) => void} onFiles
  */
 export function acceptTransfers(element, onText, onFiles) {
   /**
@@ -79,7 +113,7 @@ export function acceptTransfers(element, onText, onFiles) {
     event.stopPropagation();
     if (!transfer) return;
     const text = transfer.getData("text/plain") || transfer.getData("text/uri-list");
-    if (transfer.files.length > 0 && !(preferText && text)) onFiles([...transfer.files]);
+    if (transfer.files.length > 0 && !(preferText && text)) onFiles(droppedFiles(transfer));
     else if (text) onText(text);
   }
   element.addEventListener("paste", (event) => receive(event, event.clipboardData, true), { capture: true });

@@ -1,6 +1,5 @@
 // How many cells fit in a box, and which font makes a given number fit.
 
-/** @import { Direction } from "../model/layout.js" */
 /** @import { Size } from "../net/types.js" */
 
 /** @typedef {{width: number, height: number}} Box in CSS pixels */
@@ -11,6 +10,10 @@ export const FONT_FAMILY =
 /** Text is not shrunk below this to fit another viewer's size; the pane pans instead. */
 const SMALLEST_FIT = 6;
 const FIT_STEP = 0.5;
+
+/** A pane with less room than this pans: no program can use fewer cells, and each row of history would wrap. */
+const MIN_COLS = 20;
+const MIN_ROWS = 5;
 
 // The server's limits.
 const MAX_COLS = 1000;
@@ -44,8 +47,8 @@ export function cellSize(fontSize, webgl) {
  */
 export function cellsIn(box, cell) {
   return {
-    cols: Math.min(Math.max(Math.floor((box.width - MARGIN.width) / cell.width), 2), MAX_COLS),
-    rows: Math.min(Math.max(Math.floor((box.height - MARGIN.height) / cell.height), 1), MAX_ROWS),
+    cols: Math.min(Math.max(Math.floor((box.width - MARGIN.width) / cell.width), MIN_COLS), MAX_COLS),
+    rows: Math.min(Math.max(Math.floor((box.height - MARGIN.height) / cell.height), MIN_ROWS), MAX_ROWS),
   };
 }
 
@@ -66,15 +69,13 @@ export function fontToFit(size, box, preferred, webgl) {
 }
 
 /**
- * About the size of a pane that will fill `area`, or half of it.
- * @param {HTMLElement} area
+ * The room that the smallest terminal takes.
  * @param {number} fontSize
- * @param {Direction} [split]
+ * @returns {Box}
  */
-export function estimateSize(area, fontSize, split) {
-  const width = area.offsetWidth / (split === "row" ? 2 : 1);
-  const height = area.offsetHeight / (split === "column" ? 2 : 1);
-  return cellsIn({ width, height }, cellSize(fontSize, false));
+export function leastBox(fontSize) {
+  const { width, height } = cellSize(fontSize, false);
+  return { width: Math.ceil(MIN_COLS * width) + MARGIN.width, height: Math.ceil(MIN_ROWS * height) + MARGIN.height };
 }
 
 /**

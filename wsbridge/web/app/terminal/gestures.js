@@ -1,48 +1,66 @@
-import { setFontSize, settings } from "../model/settings.js";
+import { attempt } from "../model/notices.js";
+import { copySelection } from "./clipboard.js";
+import { byPosition, select, wordAt } from "./lines.js";
 
+/** @import { Cell } from "./lines.js" */
 /** @import { Screen } from "./screen.js" */
+
+/**
+ * @typedef {object} Target what gestures need of a pane
+ * @property {Screen} screen
+ * @property {(fontSize: number) => void} zoom
+ * @property {boolean} onlyLooking whether input would take the session's size from someone else
+ */
 
 /** A finger that moves less than this many pixels is tapping. */
 const TAP_SLOP = 8;
+/** One that stays this many milliseconds is selecting. */
+const LONG_PRESS = 500;
 /** A flick's speed falls to 1/e in this many milliseconds. */
 const COAST_TIME = 325;
 /** In pixels per millisecond. */
 const SLOWEST_COAST = 0.05;
 /** A finger that rests this many milliseconds before it lifts has not flicked. */
 const REST = 80;
-const WHEEL_PIXELS_PER_POINT = 50;
 
-/** Scrolling, panning and zooming by touch, and zooming with Ctrl and the wheel. xterm.js has none of them. */
+/** Scrolling, panning, zooming and selecting by touch. A gesture does one of them from start to end. */
 export class Gestures {
+  #target;
   #screen;
   /** @type {Map<number, PointerEvent>} each finger's last event */
   #fingers = new Map();
-  #dragging = false;
+  /** @type {"tap" | "sideways" | "view" | "program" | "pinch" | "select"} */
+  #doing = "tap";
   #pinch = { spread: 0, fontSize: 0 };
+  /** @type {Cell[]} the ends of the word that a long press began on */
+  #word = [];
+  #pressTimer = 0;
   #velocity = 0;
   #coasting = 0;
   /** Movement too small to scroll a line yet. A slow drag adds up. */
   #unscrolled = 0;
-  #unzoomed = 0;
 
-  /** @param {Screen} screen */
-  constructor(screen) {
-    this.#screen = screen;
-    const { element } = screen;
+  /** @param {Target} target */
+  constructor(target) {
+    this.#target = target;
+    this.#screen = target.screen;
+    const { element } = target.screen;
     element.addEventListener("pointerdown", (event) => this.#press(event));
     element.addEventListener("pointermove", (event) => this.#move(event));
     element.addEventListener("pointerup", (event) => this.#lift(event));
-    element.addEventListener("pointercancel", (event) => this.#fingers.delete(event.pointerId));
+    element.addEventListener("pointercancel", () => this.#cancel());
+    element.addEventListener("contextmenu", (event) => this.#refuseMenu(event), { capture: true });
     // A touch's events go to the node where it began, even once its row has been replaced.
-    element.addEventListener("touchstart", ({ target }) => target?.addEventListener("touchmove", this.#claimDrag), {
-      passive: false,
-    });
-    element.addEventListener("wheel", (event) => this.#zoomByWheel(event), { capture: true, passive: false });
+    const follow = (/** @type {Event} */ { target }) => {
+      for (const type of ["touchmove", "touchend"]) target?.addEventListener(type, this.#claim);
+    };
+    element.addEventListener("touchstart", follow, { passive: false });
   }
 
   /** Ends a flick's momentum. */
   stop() {
     cancelAnimationFrame(this.#coasting);
+    clearTimeout(this.#pressTimer);
     this.#velocity = 0;
   }
 
@@ -50,9 +68,21 @@ export class Gestures {
    * Otherwise Chromium starts an unseen fling of its own, and spends the next tap on stopping it.
    * @param {Event} event
    */
-  #claimDrag = (event) => {
-    if (this.#dragging) event.preventDefault();
+  #claim = (event) => {
+    if (this.#doing !== "tap" && event.cancelable) event.preventDefault();
   };
+
+  /** @param {Event} event Android's answer to a long press */
+  #refuseMenu(event) {
+    if (this.#fingers.size === 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  #cancel() {
+    this.stop();
+    this.#fingers.clear();
+  }
 
   /** @param {PointerEvent} event */
   #press(event) {
@@ -60,8 +90,9 @@ export class Gestures {
     this.stop();
     if (event.isPrimary) this.#fingers.clear();
     this.#fingers.set(event.pointerId, event);
-    this.#dragging = false;
-    this.#pinch = { spread: this.#spread(), fontSize: settings.fontSize };
+    this.#doing = this.#fingers.size > 1 ? "pinch" : "tap";
+    this.#pinch = { spread: this.#spread(), fontSize: this.#screen.fontSize };
+    if (this.#doing === "tap") this.#pressTimer = setTimeout(() => this.#beginSelecting(event), LONG_PRESS);
   }
 
   /** @param {PointerEvent} event */
@@ -70,21 +101,59 @@ export class Gestures {
     if (!last) return;
     const dx = last.clientX - event.clientX;
     const dy = last.clientY - event.clientY;
-    if (!this.#dragging && Math.hypot(dx, dy) < TAP_SLOP) return;
-    this.#dragging = true;
-    this.#screen.element.setPointerCapture(event.pointerId); // the row under the finger is about to be replaced
+    if (this.#doing === "tap") {
+      if (Math.hypot(dx, dy) < TAP_SLOP) return;
+      clearTimeout(this.#pressTimer);
+      this.#doing = Math.abs(dx) > Math.abs(dy) ? "sideways" : this.#whatScrolls();
+    }
+    const { element } = this.#screen;
+    element.setPointerCapture(event.pointerId); // the row under the finger is about to be replaced
     this.#fingers.set(event.pointerId, event);
-    if (this.#fingers.size > 1) setFontSize((this.#pinch.fontSize * this.#spread()) / this.#pinch.spread);
-    else this.#velocity = (this.#velocity + dy / Math.max(event.timeStamp - last.timeStamp, 1)) / 2;
-    this.#screen.element.scrollLeft += dx / this.#fingers.size;
-    this.#scroll(dy / this.#fingers.size, event);
+    switch (this.#doing) {
+      case "select":
+        return this.#selectTo(event);
+      case "sideways":
+        return element.scrollBy(dx, 0);
+      case "pinch":
+        if (this.#fingers.size > 1) this.#target.zoom((this.#pinch.fontSize * this.#spread()) / this.#pinch.spread);
+        return element.scrollBy(dx / 2, dy / 2);
+      default:
+        this.#velocity = (this.#velocity + dy / Math.max(event.timeStamp - last.timeStamp, 1)) / 2;
+        this.#scroll(dy, event);
+    }
   }
 
   /** @param {PointerEvent} event */
   #lift(event) {
     const last = this.#fingers.get(event.pointerId);
+    if (!last) return;
     this.#fingers.delete(event.pointerId);
-    if (last && event.timeStamp - last.timeStamp < REST) this.#coast(event, performance.now());
+    clearTimeout(this.#pressTimer);
+    if (this.#doing === "select") attempt(() => copySelection(this.#screen.terminal));
+    else if (event.timeStamp - last.timeStamp < REST) this.#coast(event, performance.now());
+  }
+
+  /** A full-screen program does its own scrolling, but hears nothing of a finger that is only moving the view. */
+  #whatScrolls() {
+    const { element, terminal, cell } = this.#screen;
+    const wantsWheel = terminal.buffer.active.type === "alternate" || terminal.modes.mouseTrackingMode !== "none";
+    const pans = element.scrollHeight - element.clientHeight >= cell.height;
+    return wantsWheel && !pans && !this.#target.onlyLooking ? "program" : "view";
+  }
+
+  /** @param {PointerEvent} at */
+  #beginSelecting(at) {
+    this.#doing = "select";
+    this.#screen.element.setPointerCapture(at.pointerId);
+    this.#word = wordAt(this.#screen.terminal.buffer.active, this.#screen.cellAt(at));
+    this.#selectTo(at);
+  }
+
+  /** @param {PointerEvent} at */
+  #selectTo(at) {
+    const { terminal } = this.#screen;
+    const ends = [...this.#word, ...wordAt(terminal.buffer.active, this.#screen.cellAt(at))].sort(byPosition);
+    select(terminal, ends[0], ends[3]);
   }
 
   /**
@@ -111,14 +180,11 @@ export class Gestures {
   #scroll(pixels, { clientX, clientY }) {
     const { element, terminal, cell } = this.#screen;
     const before = element.scrollTop;
-    if (element.dataset.overflow !== "clip") element.scrollTop += pixels;
+    if (this.#doing === "view") element.scrollTop += pixels;
     this.#unscrolled += pixels - (element.scrollTop - before);
     const lines = Math.trunc(this.#unscrolled / cell.height);
     this.#unscrolled -= lines * cell.height;
-    if (terminal.buffer.active.type === "normal" && terminal.modes.mouseTrackingMode === "none") {
-      return terminal.scrollLines(lines);
-    }
-    // A full-screen program does its own scrolling; xterm.js turns the wheel into what it asked for.
+    if (this.#doing === "view") return terminal.scrollLines(lines);
     const notch = { deltaY: Math.sign(lines), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX, clientY };
     for (let i = 0; i < Math.abs(lines); i++) terminal.element?.dispatchEvent(new WheelEvent("wheel", notch));
   }
@@ -127,16 +193,5 @@ export class Gestures {
   #spread() {
     const [a, b = a] = this.#fingers.values();
     return Math.max(Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY), 1);
-  }
-
-  /** @param {WheelEvent} event */
-  #zoomByWheel(event) {
-    if (!event.ctrlKey) return;
-    event.preventDefault();
-    event.stopPropagation();
-    this.#unzoomed -= event.deltaY;
-    if (Math.abs(this.#unzoomed) < WHEEL_PIXELS_PER_POINT) return;
-    setFontSize(settings.fontSize + Math.sign(this.#unzoomed));
-    this.#unzoomed = 0;
   }
 }

@@ -38,6 +38,19 @@ export const shiftEnter = (modes) => (modes.bracketedPasteMode ? "\x1b[200~\n\x1
 export const safeToPaste = (text) => text.replaceAll("\x1b", "");
 
 /**
+ * Keys as a person would write them down.
+ * @param {string} keys
+ */
+export function describeKeys(keys) {
+  /** @type {Record<string, string>} */
+  const symbols = { "\r": "⏎", "\n": "⏎", "\t": "⇥", "\x7f": "⌫" };
+  return keys
+    .replaceAll("\x1b[200~", "")
+    .replaceAll("\x1b[201~", "")
+    .replace(/\p{Cc}/gu, (key) => symbols[key] ?? `^${String.fromCharCode(key.charCodeAt(0) ^ 0x40)}`);
+}
+
+/**
  * Whether input is the terminal's report of focus or the mouse, rather than something typed.
  * @param {string} input
  */

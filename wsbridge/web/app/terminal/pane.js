@@ -1,16 +1,18 @@
 import { messageOf, notify } from "../model/notices.js";
 import { redraw } from "../model/redraw.js";
-import { currentTheme, onSettings, touch } from "../model/settings.js";
+import { currentTheme, nearestFontSize, onSettings, setFontSize, touch } from "../model/settings.js";
 import { encode } from "../net/bytes.js";
 import { Attachment } from "./attachment.js";
-import { acceptClipboardWrites, acceptTransfers, copyOnRelease } from "./clipboard.js";
+import { acceptClipboardWrites, acceptTransfers, copyOnRelease, copySelection } from "./clipboard.js";
 import { sameSize } from "./fit.js";
 import { Gestures } from "./gestures.js";
-import { arrowKey, isReport, safeToPaste, shiftEnter, withControl } from "./keys.js";
+import { arrowKey, describeKeys, isReport, safeToPaste, shiftEnter, withControl } from "./keys.js";
 import { Screen } from "./screen.js";
 import { Search } from "./search.js";
 import { themes } from "./themes.js";
+import { handleWheel } from "./wheel.js";
 
+/** @import { Picked } from "../model/picked.js" */
 /** @import { Size } from "../net/types.js" */
 /** @import { Connection } from "../net/connection.js" */
 /** @import { Arrow } from "./keys.js" */
@@ -18,11 +20,20 @@ import { themes } from "./themes.js";
 /** A drag or a keyboard's animation changes the size many times; the program hears only the last. */
 const RESIZE_DELAY = 120;
 
+/** Coding agents take an Enter that follows text more closely than this for part of a paste. */
+const ENTER_DELAY = 150;
+/** How many bytes of unsent input are shown. */
+const PREVIEW = 200;
+
 const FOCUS_REPORTS = 1004;
 const MOUSE_MODES = new Set([9, 1000, 1002, 1003, 1005, 1006, 1015, 1016]);
 
+let panesMade = 0;
+
 /** One session in the page: its terminal, and the ways of typing into it. */
 export class Pane {
+  /** Unlike its session's id, this is known from the start. */
+  serial = ++panesMade;
   screen = new Screen(() => this.#onLayout());
   search = new Search(this.screen.terminal);
   attachment;
@@ -34,7 +45,11 @@ export class Pane {
   /** Whether another viewer's size is scaled to fit, rather than panned. */
   scaled = true;
 
-  #gestures = new Gestures(this.screen);
+  /** Whether the text box is open. It and its keyboard cover rows of the terminal, rather than take them away. */
+  #composing = false;
+  #gestures = new Gestures(this);
+  /** @type {PromiseWithResolvers<Size>} */
+  #laidOut = Promise.withResolvers();
   /** @type {Size | null} the size that we last asked for */
   #wish = null;
   #resizeTimer = 0;
@@ -43,8 +58,8 @@ export class Pane {
 
   /**
    * @param {Connection} connection
-   * @param {string} id
-   * @param {{readOnly: boolean, onFiles: (files: File[]) => void}} options
+   * @param {string} id empty for a session that is being started
+   * @param {{readOnly: boolean, onFiles: (files: Promise<Picked[]>) => void}} options
    */
   constructor(connection, id, { readOnly, onFiles }) {
     const { terminal, element } = this.screen;
@@ -54,7 +69,6 @@ export class Pane {
       resize: (size) => this.#resize(size),
       wishes: () => ({ size: this.#wish ?? this.screen.capacity, colors: colors(), passive: !this.#inSight }),
       changed: () => this.#onAttachmentChange(),
-      warn: (problem) => notify(problem, "error"),
     });
     terminal.options.disableStdin = readOnly;
     terminal.onData((input) => this.#onInput(input));
@@ -63,6 +77,8 @@ export class Pane {
     terminal.attachCustomKeyEventHandler((event) => this.#filterKey(event));
     terminal.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => this.#filterModes(modes.flat()));
     element.addEventListener("focusout", releaseKeys);
+    element.addEventListener("scroll", () => this.#onRender());
+    handleWheel(this.screen, (fontSize) => this.zoom(fontSize));
     copyOnRelease(element, terminal);
     acceptClipboardWrites(terminal, () => !readOnly && !this.attachment.catchingUp && this.#hasFocus);
     acceptTransfers(element, (text) => this.paste(text), onFiles);
@@ -71,6 +87,30 @@ export class Pane {
   /** Whether the session's size is not the one that would fill this pane. */
   get borrowsSize() {
     return !this.attachment.hasSize && this.#wish !== null && !sameSize(this.#wish, this.screen.terminal);
+  }
+
+  /** Whether any input would take the size from another viewer. */
+  get onlyLooking() {
+    return this.borrowsSize && !this.attachment.sizePinned;
+  }
+
+  /** The size that fills the pane, once it is on screen. */
+  get firstSize() {
+    return this.#laidOut.promise;
+  }
+
+  /** The start of what was typed and has not been sent, fit to show. */
+  get unsent() {
+    const keys = describeKeys(this.attachment.outbox.unsent(PREVIEW));
+    const buffer = this.screen.terminal.buffer.active;
+    const prompt = keys && buffer.getLine(buffer.baseY + buffer.cursorY)?.translateToString();
+    return /pass(word|phrase)/i.test(prompt ?? "") ? keys.replace(/./gu, "•") : keys;
+  }
+
+  /** @param {boolean} open */
+  set composing(open) {
+    this.#composing = open;
+    if (this.#wish) this.#onLayout();
   }
 
   get #inSight() {
@@ -107,6 +147,7 @@ export class Pane {
 
   /** @param {string} keys */
   press(keys) {
+    this.backToLive();
     this.screen.terminal.input(keys);
   }
 
@@ -118,19 +159,48 @@ export class Pane {
   /** @param {string} text */
   paste(text) {
     this.ctrl = false;
+    this.backToLive();
     this.screen.terminal.paste(safeToPaste(text));
   }
 
-  /** Uses the browser's own Copy command, which unlike the Clipboard API works on plain HTTP. */
+  /**
+   * Sends text from the text box: one line as keys, which every program reads, and more as one paste.
+   * @param {string} text
+   * @param {boolean} enter whether Enter follows
+   */
+  submit(text, enter) {
+    this.ctrl = false;
+    if (/\p{Cc}/u.test(text)) this.paste(text);
+    else if (text) this.press(text);
+    if (enter) setTimeout(() => this.press("\r"), text ? ENTER_DELAY : 0);
+  }
+
+  /** Sends the keys that were handed back. */
+  resend() {
+    this.backToLive();
+    this.attachment.type(this.attachment.outbox.withdraw());
+  }
+
   copySelection() {
-    if (!this.screen.terminal.hasSelection()) return notify("Nothing is selected");
-    this.focus();
-    if (document.execCommand("copy")) notify("Copied");
+    return this.screen.terminal.hasSelection() ? copySelection(this.screen.terminal) : notify("Nothing is selected");
+  }
+
+  /**
+   * Changes the user's text size, or where the session's size is not this pane's to change, only the view.
+   * @param {number} fontSize
+   */
+  zoom(fontSize) {
+    const { hasSize, sizePinned } = this.attachment;
+    if (hasSize && !sizePinned) return setFontSize(fontSize);
+    this.scaled = false;
+    this.screen.zoom(nearestFontSize(fontSize));
+    redraw();
   }
 
   backToLive() {
     this.#gestures.stop();
     this.screen.terminal.scrollToBottom();
+    this.screen.follower.resume();
   }
 
   toggleScaled() {
@@ -142,7 +212,9 @@ export class Pane {
     clearTimeout(this.#resizeTimer);
     this.#stopFollowingSettings();
     this.#gestures.stop();
+    if (this.unsent) notify(`Not sent, since its session has gone: ${this.unsent}`, "error");
     this.attachment.stop();
+    this.search.dispose();
     this.screen.dispose();
   }
 
@@ -161,7 +233,7 @@ export class Pane {
 
   #onSettings() {
     this.attachment.reportColors(colors());
-    if (this.search.requests > 0) this.search.change({}); // its highlights have the old theme's colours
+    this.search.refresh(); // its highlights have the old theme's colours
   }
 
   /** Only a pane that is on screen is laid out, so a hidden one never asks for a size. */
@@ -169,6 +241,7 @@ export class Pane {
     if (!this.#wish) {
       this.#wish = this.screen.capacity;
       this.attachment.start();
+      this.#laidOut.resolve(this.#wish);
       return;
     }
     clearTimeout(this.#resizeTimer);
@@ -178,6 +251,7 @@ export class Pane {
   #updateWish() {
     const { visible, capacity } = this.screen;
     if (!visible || (this.#wish && sameSize(this.#wish, capacity))) return;
+    if (this.#composing && capacity.cols === this.#wish?.cols && capacity.rows < this.#wish.rows) return;
     this.#wish = capacity;
     this.attachment.wish(capacity);
     redraw();
@@ -185,8 +259,9 @@ export class Pane {
 
   #onRender() {
     const { viewportY, baseY } = this.screen.terminal.buffer.active;
-    if (this.scrolledBack === viewportY < baseY) return;
-    this.scrolledBack = viewportY < baseY;
+    const scrolledBack = viewportY < baseY || !this.screen.follower.following;
+    if (this.scrolledBack === scrolledBack) return;
+    this.scrolledBack = scrolledBack;
     redraw();
   }
 
@@ -196,6 +271,7 @@ export class Pane {
     const keys = this.ctrl ? withControl(input) : input;
     if (this.ctrl) redraw();
     this.ctrl = false;
+    this.screen.follower.resume();
     try {
       this.attachment.type(encode(keys));
     } catch (error) {
@@ -203,12 +279,9 @@ export class Pane {
     }
   }
 
-  /**
-   * Unlike keys, reports of the mouse and the focus are not missed if they cannot be sent.
-   * @param {Uint8Array} report
-   */
+  /** @param {Uint8Array} report */
   #report(report) {
-    if (this.attachment.state === "live" && !this.#muted) this.attachment.type(report);
+    if (!this.#muted) this.attachment.report(report);
   }
 
   /**

@@ -17,6 +17,8 @@ export class Player {
   #onChange;
   /** How many of the recording's events the terminal has been given. */
   #drawn = 0;
+  /** When `time` was last brought up to date, by the clock. */
+  #ticked = 0;
   #running = false;
   #disposed = false;
 
@@ -41,6 +43,7 @@ export class Player {
   /** @param {number} time */
   seek(time) {
     this.time = time;
+    this.#ticked = performance.now();
     this.#onChange();
     if (!this.#running) this.#run();
   }
@@ -65,10 +68,12 @@ export class Player {
   }
 
   async #tick() {
-    const before = performance.now();
     await new Promise(requestAnimationFrame);
     if (!this.playing) return;
-    this.time = Math.min(this.time + ((performance.now() - before) / 1000) * this.speed, this.cast.duration);
+    // Drawing takes time too, so this counts from the last tick.
+    const now = performance.now();
+    this.time = Math.min(this.time + ((now - this.#ticked) / 1000) * this.speed, this.cast.duration);
+    this.#ticked = now;
     this.#onChange();
   }
 

@@ -1,15 +1,22 @@
+import { ImageAddon } from "@xterm/addon-image";
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
 import { currentTheme, onSettings, settings } from "../model/settings.js";
 import { unicodeProvider } from "../widths.js";
 import { guardEraseAbove } from "./erase-guard.js";
-import { cellSize, cellsIn, FONT_FAMILY, fontToFit } from "./fit.js";
+import { cellSize, cellsIn, FONT_FAMILY, fontToFit, sameSize } from "./fit.js";
+import { lineStart, linesOf } from "./lines.js";
+import { Follower, keepingPlace } from "./place.js";
 import { Renderer } from "./renderer.js";
 import { themes } from "./themes.js";
 
 /** @import { Size } from "../net/types.js" */
 
+/** In rows of the widest that a terminal has been. */
 const SCROLLBACK = 10_000;
+/** A narrowed terminal keeps up to this many times the rows, since its lines wrap onto more. */
+const MAX_REWRAP = 10;
+const IMAGE_MEGABYTES = 32;
 
 /**
  * An xterm.js terminal in a box. Its size in cells is always set from outside.
@@ -25,8 +32,13 @@ export class Screen {
     scrollback: SCROLLBACK,
   });
 
+  follower = new Follower(this.element, this.terminal, () => this.cell);
+
   /** @type {"clip" | "scale" | "pan"} what to do when the terminal is larger than its box */
   #overflow = "clip";
+  /** The font size that the user has zoomed a panned terminal to, or 0 for their usual one. */
+  #zoom = 0;
+  #widest = 0;
   #renderer = new Renderer(this.terminal, () => this.#layOut());
   #observer = new ResizeObserver(() => this.#layOut());
   #stopFollowingSettings = onSettings(() => this.#applySettings());
@@ -41,6 +53,8 @@ export class Screen {
     terminal.unicode.activeVersion = unicodeProvider.version;
     guardEraseAbove(terminal);
     terminal.loadAddon(new WebLinksAddon((_, url) => terminal.hasSelection() || open(url, "_blank", "noreferrer")));
+    // The server answers a program's questions about size.
+    terminal.loadAddon(new ImageAddon({ enableSizeReports: false, storageLimit: IMAGE_MEGABYTES }));
     this.#applySettings();
   }
 
@@ -53,8 +67,13 @@ export class Screen {
     return cellsIn(this.#box, cellSize(settings.fontSize, this.#renderer.webgl));
   }
 
+  /** The size of the text as it is shown. */
+  get fontSize() {
+    return this.terminal.options.fontSize ?? settings.fontSize;
+  }
+
   get cell() {
-    return cellSize(this.terminal.options.fontSize ?? settings.fontSize, this.#renderer.webgl);
+    return cellSize(this.fontSize, this.#renderer.webgl);
   }
 
   get #box() {
@@ -79,22 +98,48 @@ export class Screen {
    * @param {Size} size
    * @param {"clip" | "scale" | "pan"} overflow
    */
-  resize({ cols, rows }, overflow) {
+  resize(size, overflow) {
     this.#overflow = overflow;
     this.element.dataset.overflow = overflow;
-    this.terminal.resize(cols, rows);
+    if (overflow !== "pan") this.#zoom = 0;
+    if (!sameSize(size, this.terminal)) keepingPlace(this.terminal, () => this.#rewrap(size));
+    this.#widest = Math.max(this.#widest, size.cols);
     this.#layOut();
   }
 
-  /** The scrollback and the screen, with wrapped lines joined. */
+  /**
+   * Shows the terminal at another font size, and pans it. Its cells and the user's settings stay as they are.
+   * @param {number} fontSize
+   */
+  zoom(fontSize) {
+    this.#zoom = fontSize;
+    this.resize(this.terminal, "pan");
+  }
+
+  /** The scrollback and the screen with wrapped lines joined, cut in two at the top of the view. */
   text() {
     const buffer = this.terminal.buffer.active;
-    let text = "";
-    for (let y = 0; y < buffer.length; y++) {
-      const continues = buffer.getLine(y + 1)?.isWrapped;
-      text += `${buffer.getLine(y)?.translateToString(!continues)}${continues ? "" : "\n"}`;
-    }
-    return text.trimEnd();
+    const top = lineStart(buffer, buffer.viewportY);
+    const between = (/** @type {number} */ from, /** @type {number} */ to) =>
+      Array.from(linesOf(buffer, from, to), ({ text }) => `${text}\n`).join("");
+    return { above: between(0, top), rest: between(top, buffer.length).trimEnd() };
+  }
+
+  /**
+   * The cell at a point of the window, or the nearest.
+   * @param {{clientX: number, clientY: number}} point
+   */
+  cellAt({ clientX, clientY }) {
+    const { cols, rows, buffer } = this.terminal;
+    const { left, top, width, height } = (
+      this.element.querySelector(".xterm-screen") ?? this.element
+    ).getBoundingClientRect();
+    const index = (/** @type {number} */ fraction, /** @type {number} */ count) =>
+      Math.min(Math.max(Math.floor(fraction * count), 0), count - 1);
+    return {
+      x: index((clientX - left) / width, cols),
+      y: index((clientY - top) / height, rows) + buffer.active.viewportY,
+    };
   }
 
   dispose() {
@@ -113,21 +158,24 @@ export class Screen {
     this.#layOut();
   }
 
+  /** @param {Size} size */
+  #rewrap({ cols, rows }) {
+    const { options } = this.terminal;
+    const scrollback = SCROLLBACK * Math.min(Math.max(Math.ceil(this.#widest / cols), 1), MAX_REWRAP);
+    options.scrollback = Math.max(scrollback, options.scrollback ?? 0);
+    this.terminal.resize(cols, rows);
+    options.scrollback = scrollback;
+  }
+
   #layOut() {
     if (!this.visible) return;
     const { terminal } = this;
-    terminal.options.fontSize =
+    const fontSize =
       this.#overflow === "scale"
         ? fontToFit(terminal, this.#box, settings.fontSize, this.#renderer.webgl)
-        : settings.fontSize;
-    this.#panToCursor();
+        : this.#zoom || settings.fontSize;
+    if (fontSize !== this.fontSize) keepingPlace(terminal, () => Object.assign(terminal.options, { fontSize }));
+    this.follower.follow();
     this.#onLayout();
-  }
-
-  #panToCursor() {
-    const { element, cell } = this;
-    const below = (this.terminal.buffer.active.cursorY + 2) * cell.height - element.clientHeight;
-    element.scrollTop = this.#overflow === "clip" ? 0 : below;
-    if (this.#overflow === "clip") element.scrollLeft = 0;
   }
 }

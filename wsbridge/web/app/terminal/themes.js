@@ -55,6 +55,6 @@ export const themes = {
 };
 
 export const matchColors = {
-  dark: { match: "#57491f", active: "#9a5b13", border: "#ffc266" },
-  light: { match: "#fbeeb0", active: "#ffc266", border: "#b35c00" },
+  dark: { match: "#57491f", active: "#9a5b13" },
+  light: { match: "#fbeeb0", active: "#ffc266" },
 };

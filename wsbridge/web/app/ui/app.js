@@ -5,6 +5,7 @@ import { compact, settings, touch } from "../model/settings.js";
 import { commandsFor, handleShortcut } from "../workspace/commands.js";
 import { CommandButton } from "./controls.js";
 import { Dialogs } from "./dialogs.js";
+import { ignoreSecondPresses } from "./double-press.js";
 import { Files } from "./files.js";
 import { useRefresh } from "./hooks.js";
 import { html } from "./html.js";
@@ -23,6 +24,7 @@ export function App({ workspace, refusal }) {
   useLayoutEffect(() => {
     onRedraw(refresh);
     addEventListener("keydown", (event) => handleShortcut(workspace, event), { capture: true });
+    ignoreSecondPresses();
     // A file dropped beside its target would replace the page.
     for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
     fitVisualViewport();
@@ -42,7 +44,7 @@ export function App({ workspace, refusal }) {
       <div class="main">
         <div class="terminals" inert=${Boolean(filesOpen) && compact.matches}>
           <${Stage} workspace=${workspace} />
-          ${showsKeys && html`<${KeyBar} pane=${pane} />`}
+          ${showsKeys && html`<${KeyBar} id=${workspace.views.focused} pane=${pane} />`}
         </div>
         ${filesOpen && html`<${Files} key=${session.id} workspace=${workspace} session=${session} />`}
         <${Banner} connection=${workspace.connection} />

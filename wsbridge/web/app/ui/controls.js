@@ -3,7 +3,8 @@
 import { useState } from "preact/hooks";
 import { messageOf } from "../model/notices.js";
 import { copyText } from "../terminal/clipboard.js";
-import { runCommand, shortcutOf } from "../workspace/commands.js";
+import { runCommand } from "../workspace/commands.js";
+import { shortcutOf } from "../workspace/shortcuts.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
 
@@ -26,7 +27,7 @@ export function IconButton({ icon, label, ...rest }) {
 export function CommandButton({ commands, id, icon, ...rest }) {
   const command = commands.find((candidate) => candidate.id === id);
   if (!command) return null;
-  const title = command.code ? `${command.label} (${shortcutOf(command)})` : command.label;
+  const title = shortcutOf(command) ? `${command.label} (${shortcutOf(command)})` : command.label;
   const run = () => runCommand(command);
   return html`<${IconButton} icon=${icon} label=${command.label} title=${title} onClick=${run} ...${rest} />`;
 }
@@ -54,7 +55,7 @@ export function Choice({ label, options, value, onChange }) {
 
 /** @param {{label: string, text: string}} props */
 export function CopyField({ label, text }) {
-  const { run, error, done } = useAction(() => copyText(text, "Select the text and copy it by hand."));
+  const { run, error, done } = useAction(() => copyText(text));
   /** @param {{currentTarget: HTMLInputElement}} event */
   const select = ({ currentTarget }) => currentTarget.select();
   return html`

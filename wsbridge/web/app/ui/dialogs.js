@@ -3,7 +3,7 @@ import { html } from "./html.js";
 import { Menu } from "./menu.js";
 import { Modal } from "./modal.js";
 import { Replay } from "./replay.js";
-import { Close, Connect, Rename, TextView, Viewers } from "./session-dialogs.js";
+import { Close, Connect, Rename, Restart, TextView, Viewers } from "./session-dialogs.js";
 import { Settings } from "./settings.js";
 import { Share } from "./share.js";
 import { Sidebar } from "./sidebar.js";
@@ -19,6 +19,7 @@ const DIALOGS = {
   menu: Menu,
   rename: Rename,
   replay: Replay,
+  restart: Restart,
   settings: Settings,
   share: Share,
   switcher: Switcher,
@@ -36,7 +37,10 @@ export function Dialogs({ workspace }) {
   const orphaned = dialog?.id && !session;
   const close = () => workspace.dialog === dialog && workspace.setDialog(null);
   useLayoutEffect(() => {
-    if (orphaned) close();
+    if (!orphaned) return;
+    const { wantsFocus } = workspace;
+    close();
+    workspace.wantsFocus = wantsFocus; // whoever was typing in it did not mean another session
   });
   if (!dialog || orphaned) return null;
   return html`<${DIALOGS[dialog.kind]} workspace=${workspace} session=${session} close=${close} />`;

@@ -1,11 +1,13 @@
 import { useRef, useState } from "preact/hooks";
-import { attempt } from "../model/notices.js";
+import { formatSize } from "../model/format.js";
+import { attempt, messageOf, notify } from "../model/notices.js";
 import { parent } from "../model/paths.js";
-import { upload } from "../model/uploads.js";
-import { downloadAddress, listDirectory } from "../net/files.js";
+import { droppedFiles, pickedFiles } from "../model/picked.js";
+import { upload, uploads } from "../model/uploads.js";
+import { checkDownload, downloadAddress, listDirectory } from "../net/files.js";
 import { IconButton, Problem } from "./controls.js";
 import { useElement, useLoaded } from "./hooks.js";
-import { arrowsMoveAmong, html, withValue } from "./html.js";
+import { arrowsMoveAmong, download, html, withValue } from "./html.js";
 import { Icon } from "./icons.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
@@ -26,7 +28,7 @@ export function Files({ workspace, session }) {
   const [filter, setFilter] = useState("");
   const [reloads, setReloads] = useState(0);
   const path = chosen || session.cwd;
-  const { value: entries, error } = useLoaded(() => listSorted(path), [path, reloads]);
+  const { value: entries, error } = useLoaded(() => listSorted(path), [path, reloads, uploads.finished]);
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
   const panel = useElement((element) => workspace.wantsFocus || element.focus(), [chosen]);
   const reload = () => setReloads((count) => count + 1);
@@ -37,25 +39,36 @@ export function Files({ workspace, session }) {
     setChosen(directory);
     setFilter("");
   }
-  /** @param {FileList | null | undefined} files */
-  function send(files) {
-    if (files?.length) attempt(() => upload([...files], path).then(reload));
-    if (picker.current) picker.current.value = "";
+  /** @param {DragEvent} event */
+  function onDrop({ dataTransfer }) {
+    if (dataTransfer?.files.length) attempt(async () => upload(await droppedFiles(dataTransfer), path));
+  }
+  /** @param {boolean} folder */
+  function pick(folder) {
+    if (!picker.current) return;
+    picker.current.webkitdirectory = folder;
+    picker.current.click();
+  }
+  /** @param {{currentTarget: HTMLInputElement}} event */
+  function onPicked({ currentTarget: input }) {
+    attempt(() => upload(pickedFiles(input.files ?? []), path));
+    input.value = "";
   }
 
   return html`
     <aside class="files" aria-label="Files" tabindex="-1" ref=${panel}
-      onDrop=${(/** @type {DragEvent} */ event) => send(event.dataTransfer?.files)}
+      onDrop=${onDrop}
       onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close()}>
       <header class="bar">
-        <${IconButton} icon="up" label="Parent directory" disabled=${path === "/"}
+        <${IconButton} icon="up" label="Parent directory" data-repeats disabled=${path === "/"}
           onClick=${() => enter(parent(path))} />
         <h2 class="path clip grow" title=${path}><bdi>${workspace.shorten(path)}</bdi></h2>
-        <${IconButton} icon="upload" label="Upload files" onClick=${() => picker.current?.click()} />
+        <${IconButton} icon="upload" label="Upload files" onClick=${() => pick(false)} />
+        <${IconButton} icon="uploadFolder" label="Upload a folder" onClick=${() => pick(true)} />
         <${IconButton} icon="refresh" label="Refresh" onClick=${reload} />
         <${IconButton} icon="close" label="Close files" onClick=${close} />
       </header>
-      <input type="file" multiple hidden ref=${picker} onChange=${() => send(picker.current?.files)} />
+      <input type="file" multiple hidden ref=${picker} onChange=${onPicked} />
       <input class="filter" aria-label="Filter" placeholder="Filter" value=${filter} onInput=${withValue(setFilter)} />
       <${Problem} text=${error} />
       ${entries && html`<${Listing} entries=${entries} filter=${filter} onEnter=${enter} />`}
@@ -78,7 +91,8 @@ function Listing({ entries, filter, onEnter }) {
           <${Icon} name="folder" /><span class="clip grow">${name}</span>
         </button>`
       : html`
-        <a key=${path} class="item" href=${downloadAddress(path)} download=${name} title=${`Download ${name}`}>
+        <a key=${path} class="item" href=${downloadAddress(path)} download=${name} title=${`Download ${name}`}
+          onClick=${(/** @type {Event} */ event) => fetchFile(event, path, name)}>
           <${Icon} name="file" /><span class="clip grow">${name}</span>
           <span class="hint">${formatSize(size ?? 0)}</span>
         </a>`,
@@ -91,9 +105,15 @@ function Listing({ entries, filter, onEnter }) {
     </div>`;
 }
 
-/** @param {number} bytes */
-function formatSize(bytes) {
-  const units = ["B", "kB", "MB", "GB", "TB"];
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
-  return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${units[power]}`;
+/**
+ * @param {Event} event
+ * @param {string} path
+ * @param {string} name
+ */
+function fetchFile(event, path, name) {
+  event.preventDefault();
+  checkDownload(path).then(
+    () => download(downloadAddress(path), name),
+    (error) => notify(`${name} was not downloaded. ${messageOf(error)}`, "error"),
+  );
 }

@@ -20,10 +20,10 @@ export function FindBar({ search }) {
     if (key === "Enter" && target === input.current) search.step(shiftKey ? "down" : "up");
   }
   return html`
-    <div class="note find" role="search" onKeyDown=${onKeyDown}>
+    <div class="note find" role="search" data-repeats onKeyDown=${onKeyDown}>
       <input ref=${input} aria-label="Find" placeholder="Find" autocapitalize="off" spellcheck=${false}
         value=${search.query} onInput=${withValue((query) => search.change({ query }))} />
-      <output class="hint">${search.query && tally(search.results)}</output>
+      <output class="hint">${search.query && tally(search)}</output>
       <button type="button" class="icon-button" aria-label="Match case" title="Match case"
         aria-pressed=${search.matchCase} onClick=${() => search.change({ matchCase: !search.matchCase })}>Aa</button>
       <${IconButton} icon="up" label="Older match" onClick=${() => search.step("up")} />
@@ -32,9 +32,7 @@ export function FindBar({ search }) {
     </div>`;
 }
 
-/** @param {Search["results"]} results */
-function tally({ resultIndex, resultCount }) {
-  if (resultCount === 0) return "No results";
-  const total = resultCount >= MAX_MATCHES ? `${MAX_MATCHES}+` : resultCount;
-  return resultIndex < 0 ? `${total} results` : `${resultIndex + 1} of ${total}`;
+/** @param {Search} search */
+function tally({ index, matches: { length } }) {
+  return length === 0 ? "No results" : `${index + 1} of ${length}${length === MAX_MATCHES ? "+" : ""}`;
 }

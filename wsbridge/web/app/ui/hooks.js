@@ -36,6 +36,19 @@ export function useElement(use, inputs = []) {
   return ref;
 }
 
+/**
+ * Calls `action` now, and again and again for as long as the component is shown.
+ * @param {() => unknown} action
+ * @param {number} interval in milliseconds
+ */
+export function useRepeated(action, interval) {
+  useEffect(() => {
+    action();
+    const timer = setInterval(action, interval);
+    return () => clearInterval(timer);
+  }, []);
+}
+
 /** A function that draws the calling component again. */
 export function useRefresh() {
   const [, setCount] = useState(0);

@@ -33,6 +33,7 @@ const PATHS = {
   splitRight: `${FRAME}M8 2.5v11`,
   up: "M8 13V3M4 7l4-4 4 4",
   upload: "M8 10V2M5 5l3-3 3 3M2.5 11v2.5h11V11",
+  uploadFolder: "M1.5 3.5H6L7.5 5h7v8h-13zM8 11.2V7.3M6.3 8.8 8 7.1l1.7 1.7",
 };
 
 /** @typedef {keyof typeof PATHS} IconName */

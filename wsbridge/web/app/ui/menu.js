@@ -1,4 +1,5 @@
-import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
+import { commandsFor, runCommand } from "../workspace/commands.js";
+import { shortcutOf } from "../workspace/shortcuts.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Modal } from "./modal.js";
 

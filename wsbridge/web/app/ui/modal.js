@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { IconButton } from "./controls.js";
 import { useElement } from "./hooks.js";
 import { html } from "./html.js";
@@ -17,6 +18,11 @@ export function Modal({ kind, label, close, children, anchor }) {
     element.showModal();
     if (anchor) placeUnder(anchor, element);
   });
+  useEffect(() => {
+    const place = () => anchor && dialog.current && placeUnder(anchor, dialog.current);
+    addEventListener("resize", place);
+    return () => removeEventListener("resize", place);
+  }, [anchor]);
   /** @param {MouseEvent} event the content fills the dialog, so only its backdrop is hit directly */
   function onMouseDown(event) {
     if (event.target !== dialog.current) return;
@@ -51,6 +57,6 @@ export function Sheet({ title, close, children, wide }) {
  */
 function placeUnder(anchor, { style, offsetWidth, offsetHeight }) {
   const gap = 4;
-  style.left = `${Math.max(anchor.right - offsetWidth, gap)}px`;
-  style.top = `${Math.max(Math.min(anchor.bottom + gap, innerHeight - offsetHeight - gap), gap)}px`;
+  style.left = `${Math.max(Math.min(anchor.right, document.body.offsetWidth - gap) - offsetWidth, gap)}px`;
+  style.top = `${Math.max(Math.min(anchor.bottom + gap, document.documentElement.clientHeight - offsetHeight - gap), gap)}px`;
 }

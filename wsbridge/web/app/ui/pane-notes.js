@@ -1,5 +1,6 @@
 // What floats over one pane: why it has stopped, whose size it has, and the way back from history.
 
+import { attempt } from "../model/notices.js";
 import { describeExit } from "../model/sessions.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { html, keepFocus } from "./html.js";
@@ -25,6 +26,7 @@ export function PaneNotes({ workspace, session, pane }) {
     <div class="pane-notes" data-edge=${ending && buffer.active.cursorY > rows / 2 ? "top" : "bottom"}>${ending}</div>
     <div class="pane-notes" data-edge="bottom">
       ${state === "live" && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
+      ${pane.unsent && (pane.attachment.outbox.handedBack || !connected) && html`<${Unsent} pane=${pane} />`}
       ${pane.scrolledBack && html`<${BackToLive} pane=${pane} />`}
     </div>`;
 }
@@ -61,6 +63,22 @@ function Interrupted({ pane }) {
 }
 
 /** @param {{pane: Pane}} props */
+function Unsent({ pane }) {
+  const { outbox, state } = pane.attachment;
+  const fate = outbox.doubtful ? "May not have arrived" : "Not sent";
+  const send = html`<button type="button" class="button primary" onClick=${() => attempt(() => pane.resend())}>Type it</button>`;
+  return html`
+    <div class="note unsent" role="alert" onMouseDown=${keepFocus}>
+      <strong>${outbox.handedBack ? fate : "Not sent yet"}</strong>
+      <code class="clip">${pane.unsent}</code>
+      <span class="note-actions">
+        ${state === "live" && send}
+        <button type="button" class="button" onClick=${() => outbox.withdraw()}>Discard</button>
+      </span>
+    </div>`;
+}
+
+/** @param {{pane: Pane}} props */
 function BorrowedSize({ pane }) {
   const { terminal, capacity } = pane.screen;
   const { cols, rows } = terminal;
@@ -72,7 +90,7 @@ function BorrowedSize({ pane }) {
   return html`
     <div class="note size-hint">
       <span>${cols}×${rows}, ${pane.attachment.sizePinned ? "a pinned size" : whose}</span>
-      ${(cols > capacity.cols || rows > capacity.rows) && toggle}
+      ${(cols > capacity.cols || rows > capacity.rows || !pane.scaled) && toggle}
     </div>`;
 }
 

@@ -30,9 +30,10 @@ export function PaneView({ workspace, id, pane, place }) {
 
   const chrome = visible && session;
   return html`
-    <section class="pane" style=${place} hidden=${!visible} aria-label=${session && nameOf(session)}
+    <section class="pane" style=${place} hidden=${!visible} aria-label=${session ? nameOf(session) : "Starting"}
       data-focused=${focused} data-state=${pane.attachment.state} onFocusIn=${onFocusIn}>
       ${chrome && html`<${Header} workspace=${workspace} session=${session} pane=${pane} />`}
+      ${!session && !compact.matches && html`<header class="bar hint">Starting…</header>`}
       <div class="pane-body">
         <div ref=${host} />
         ${pane.search.requests > 0 && html`<${FindBar} search=${pane.search} />`}
@@ -72,11 +73,12 @@ function Header({ workspace, session, pane }) {
 
 /** @param {{workspace: Workspace, session: SessionInfo}} props */
 function ViewerCount({ workspace, session }) {
+  const { length } = workspace.othersIn(session);
   const open = () => workspace.setDialog({ kind: "viewers", id: session.id });
   return html`
-    <button type="button" class="icon-button count" aria-label="Who is watching" title="Who is watching"
+    <button type="button" class="icon-button count" aria-label="Who is watching: ${length}" title="Who is watching"
       onClick=${open}>
-      <${Icon} name="eye" />${workspace.othersIn(session).length}
+      <${Icon} name="eye" />${length}
     </button>`;
 }
 

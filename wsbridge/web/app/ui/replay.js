@@ -4,7 +4,7 @@ import { nameOf } from "../model/sessions.js";
 import { Player } from "../terminal/player.js";
 import { Choice, IconButton, Problem } from "./controls.js";
 import { useElement, useLoaded, useRefresh } from "./hooks.js";
-import { html, withValue } from "./html.js";
+import { download, html, withValue } from "./html.js";
 import { Sheet } from "./modal.js";
 
 /** @import { Cast } from "../model/asciicast.js" */
@@ -21,7 +21,7 @@ export function Replay({ workspace, session, close }) {
   return html`
     <${Sheet} wide title="Recording of ${nameOf(session)}" close=${close}>
       <${Problem} text=${error} />
-      ${value ? html`<${Playback} ...${value} />` : !error && html`<p class="hint">Loading…</p>`}
+      ${value ? html`<${Playback} ...${value} />` : !error && html`<p class="hint" tabindex="-1" autofocus>Loading…</p>`}
     <//>`;
 }
 
@@ -34,6 +34,13 @@ function Playback({ cast, file }) {
     player.screen.show(element);
     player.toggle();
   });
+  const frame = useElement((element) => element.focus());
+  /** @param {KeyboardEvent} event Space on a button is that button's */
+  function onKeyDown(event) {
+    if (event.key !== " " || event.target instanceof HTMLButtonElement) return;
+    event.preventDefault();
+    player.toggle();
+  }
   /** @param {number} speed */
   function setSpeed(speed) {
     player.speed = speed;
@@ -42,14 +49,14 @@ function Playback({ cast, file }) {
   const [icon, label] = player.playing ? ["pause", "Pause"] : ["play", "Play"];
   // The slider holds a fraction: it would round a number of seconds, and could stop short of the last event.
   return html`
-    <div class="playback" ref=${host} />
-    <div class="transport">
-      <${IconButton} icon=${icon} label=${label} onClick=${() => player.toggle()} />
+    <div class="playback" ref=${host} onKeyDown=${onKeyDown} />
+    <div class="transport" tabindex="-1" ref=${frame} onKeyDown=${onKeyDown}>
+      <${IconButton} icon=${icon} label=${label} data-repeats onClick=${() => player.toggle()} />
       <input type="range" aria-label="Position" max="1" step="any" value=${player.time / cast.duration || 0}
         onInput=${withValue((fraction) => player.seek(Number(fraction) * cast.duration))} />
       <span class="hint">${clock(player.time)} / ${clock(cast.duration)}</span>
       <${Choice} label="Speed" options=${SPEEDS} value=${player.speed} onChange=${setSpeed} />
-      <${IconButton} icon="download" label="Download recording" onClick=${() => download(file)} />
+      <${IconButton} icon="download" label="Download recording" onClick=${() => save(file)} />
     </div>`;
 }
 
@@ -57,8 +64,8 @@ function Playback({ cast, file }) {
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
 /** @param {File} file */
-function download(file) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
-  link.click();
-  URL.revokeObjectURL(link.href);
+function save(file) {
+  const url = URL.createObjectURL(file);
+  download(url, file.name);
+  URL.revokeObjectURL(url);
 }

@@ -1,12 +1,15 @@
 // The small dialogs about one session.
 
 import { useMemo } from "preact/hooks";
+import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
 import { sessionAddress } from "../net/site.js";
+import { closeSession, restartSession } from "../workspace/actions.js";
 import { CopyField, Problem, useAction } from "./controls.js";
-import { useElement } from "./hooks.js";
+import { useElement, useRepeated } from "./hooks.js";
 import { html } from "./html.js";
 import { Sheet } from "./modal.js";
+import { SHARES_EVERY } from "./share.js";
 
 /** @import { Viewer } from "../net/types.js" */
 /** @import { DialogProps } from "./modal.js" */
@@ -17,9 +20,13 @@ export function Rename({ workspace, session, close }) {
     element.value = session.name;
     element.select();
   });
-  const { run, error } = useAction(() =>
-    workspace.connection.text("modify", session.id, `--name=${input.current?.value.trim()}`).then(close),
-  );
+  const { run, error } = useAction(async () => {
+    const name = input.current?.value.trim();
+    if (!name) throw new Error("A name needs more than spaces.");
+    await workspace.connection.text("modify", session.id, `--name=${name}`);
+    workspace.sessions.rename(session.id, name);
+    close();
+  });
   return html`
     <${Sheet} title="Rename session" close=${close}>
       <form onSubmit=${run}>
@@ -32,14 +39,35 @@ export function Rename({ workspace, session, close }) {
 
 /** @param {DialogProps} props */
 export function Close({ workspace, session, close }) {
-  const { run, error } = useAction(() => workspace.connection.text("close", session.id).then(close));
+  const { run, error } = useAction(() => closeSession(workspace, session));
+  const paired = workspace.sessions.pairedWith(session).length > 0;
   return html`
     <${Sheet} title="Close ${nameOf(session)}?" close=${close}>
-      <p>This ends its programs, for everyone who is attached. To leave it running, just close the tab.</p>
+      <p>
+        This ends its programs${paired && " and its paired terminal"}, for everyone who is attached. To leave it
+        ${" "}running, just close the tab.
+      </p>
       <${Problem} text=${error} />
       <div class="buttons">
         <button type="button" class="button" onClick=${close}>Cancel</button>
         <button type="button" class="button danger" autofocus onClick=${run}>Close session</button>
+      </div>
+    <//>`;
+}
+
+/** @param {DialogProps} props */
+export function Restart({ workspace, session, close }) {
+  const { length } = workspace.shares.of(session.id);
+  function restart() {
+    close();
+    attempt(() => restartSession(workspace, session));
+  }
+  return html`
+    <${Sheet} title="Restart ${nameOf(session)}?" close=${close}>
+      <p>This ends ${length === 1 ? "its share" : `its ${length} shares`}. Guests will need a new link.</p>
+      <div class="buttons">
+        <button type="button" class="button" onClick=${close}>Cancel</button>
+        <button type="button" class="button primary" autofocus onClick=${restart}>Restart</button>
       </div>
     <//>`;
 }
@@ -56,27 +84,37 @@ export function Connect({ workspace, session, close }) {
 
 /** @param {DialogProps} props */
 export function Viewers(props) {
-  const { session, close } = props;
+  const { workspace, session, close } = props;
+  useRepeated(() => workspace.can("share") && workspace.shares.refresh(), SHARES_EVERY);
+  const anyGuest = session.viewers.some((viewer) => workspace.shares.usedBy(viewer));
   const rows = session.viewers.map((viewer) => html`<${ViewerRow} key=${viewer.id} viewer=${viewer} ...${props} />`);
   return html`
     <${Sheet} title="Who is watching ${nameOf(session)}" close=${close}>
       <ul class="rows" tabindex="-1" autofocus>${rows}</ul>
       ${rows.length === 0 && html`<p class="hint">Nobody is attached.</p>`}
+      ${anyGuest && html`<p class="hint">A guest who is disconnected can come back until their link is revoked.</p>`}
     <//>`;
 }
 
 /** @param {DialogProps & {viewer: Viewer}} props */
 function ViewerRow({ workspace, session, viewer }) {
-  const { run, error } = useAction(() => workspace.connection.text("kick", session.id, viewer.id));
+  const share = workspace.shares.usedBy(viewer);
+  const kick = useAction(() => workspace.connection.text("kick", session.id, viewer.id));
+  const revoke = useAction(async () => share && workspace.shares.revoke(share.id));
   const door = { http: "browser or API", ssh: "SSH", local: "local terminal" }[viewer.door] ?? viewer.door;
   const isSelf = !workspace.othersIn(session).includes(viewer);
   const mayKick = !isSelf && workspace.can("manage");
   return html`
     <li>
-      <span class="clip">${viewer.name}</span>
-      <span class="hint clip grow">${isSelf ? "this page" : door}${viewer.read_only && ", read-only"}</span>
-      <${Problem} text=${error} />
-      ${mayKick && html`<button type="button" class="button" onClick=${run}>Disconnect</button>`}
+      <span class="clip grow">
+        ${viewer.name}
+        <span class="hint detail">${isSelf ? "this page" : door}${viewer.read_only && ", read-only"}</span>
+      </span>
+      <span class="buttons">
+        ${mayKick && html`<button type="button" class="button" onClick=${kick.run}>Disconnect</button>`}
+        ${share && html`<button type="button" class="button" onClick=${revoke.run}>Revoke link</button>`}
+      </span>
+      <${Problem} text=${kick.error || revoke.error} />
     </li>`;
 }
 
@@ -85,11 +123,14 @@ function ViewerRow({ workspace, session, viewer }) {
  * @param {DialogProps} props
  */
 export function TextView({ workspace, session, close }) {
-  const text = useMemo(() => workspace.panes.get(session.id)?.screen.text(), []);
+  const pane = workspace.panes.get(session.id);
+  const text = useMemo(() => pane?.screen.text(), []);
   // The text has no height until its dialog has opened.
-  const view = useElement((element) => queueMicrotask(() => element.scrollTo(0, element.scrollHeight)));
+  const rest = useElement((element) =>
+    queueMicrotask(() => element.scrollIntoView({ block: pane?.scrolledBack ? "start" : "end" })),
+  );
   return html`
     <${Sheet} wide title=${nameOf(session)} close=${close}>
-      <pre class="mono text-view" tabindex="0" ref=${view}>${text}</pre>
+      <pre class="mono text-view" tabindex="0" >${text?.above}<div ref=${rest}>${text?.rest}</div></pre>
     <//>`;
 }

@@ -1,5 +1,4 @@
 import { enableAlerts } from "../model/alerts.js";
-import { attempt } from "../model/notices.js";
 import { changeSettings, setFontSize, settings } from "../model/settings.js";
 import { logOut } from "../net/site.js";
 import { Choice, Problem, useAction } from "./controls.js";
@@ -18,13 +17,14 @@ const THEMES = [
 export function Settings({ workspace: { identity }, close }) {
   const { theme, fontSize, notifications, screenReader } = settings;
   const alerts = useAction(async () => (notifications ? changeSettings({ notifications: false }) : enableAlerts()));
+  const leave = useAction(logOut);
   const setTheme = (/** @type {typeof theme} */ chosen) => changeSettings({ theme: chosen });
   return html`
     <${Sheet} title="Settings" close=${close}>
       <div class="setting">Theme<${Choice} label="Theme" options=${THEMES} value=${theme} onChange=${setTheme} /></div>
       <div class="setting">
         Text size
-        <div class="choice">
+        <div class="choice" data-repeats>
           <button type="button" aria-label="Smaller text" onClick=${() => setFontSize(fontSize - 1)}>−</button>
           <output>${fontSize} px</output>
           <button type="button" aria-label="Larger text" onClick=${() => setFontSize(fontSize + 1)}>+</button>
@@ -42,7 +42,8 @@ export function Settings({ workspace: { identity }, close }) {
       </label>
       <div class="setting">
         <span class="hint clip">${identity?.name} · panemux ${identity?.version}</span>
-        <button type="button" class="button" onClick=${() => attempt(logOut)}>Log out</button>
+        <button type="button" class="button" onClick=${leave.run}>Log out</button>
       </div>
+      <${Problem} text=${leave.error} />
     <//>`;
 }

@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
+import { formatDate } from "../model/format.js";
 import { nameOf } from "../model/sessions.js";
 import { Choice, CopyField, Problem, useAction } from "./controls.js";
-import { useLoaded } from "./hooks.js";
+import { useRepeated } from "./hooks.js";
 import { html } from "./html.js";
 import { Sheet } from "./modal.js";
 
+/** @import { Invitation, Share as ShareInfo, Shares } from "../model/shares.js" */
 /** @import { DialogProps } from "./modal.js" */
 
-/** @typedef {{id: string, url: string, ssh: string, warning?: string}} NewShare */
-/** @typedef {{id: string, session: string, write: boolean, expires_at: string}} ListedShare */
+/** While shares are on screen, the server is asked for them this often, in milliseconds: its clock ends them. */
+export const SHARES_EVERY = 2000;
 
 const ACCESS = [
   [false, "Watch"],
@@ -22,29 +24,18 @@ const LIFETIMES = [
   ["24h", "1 day"],
 ];
 
-const dateFormat = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
-
 /** @param {DialogProps} props */
-export function Share({ workspace: { connection }, session, close }) {
+export function Share({ workspace: { shares }, session, close }) {
   const [write, setWrite] = useState(false);
   const [expires, setExpires] = useState("1h");
-  const [made, setMade] = useState(/** @type {NewShare | null} */ (null));
-  const [revoked, setRevoked] = useState("");
-  const shares = useLoaded(() => /** @type {Promise<ListedShare[]>} */ (connection.json("shares")), [made, revoked]);
-  const create = useAction(async () =>
-    setMade(await connection.json("share", session.id, `--expires=${expires}`, ...(write ? ["--write"] : []))),
-  );
+  const [made, setMade] = useState(/** @type {Invitation | null} */ (null));
+  const create = useAction(async () => setMade(await shares.create(session.id, expires, write)));
+  useRepeated(() => shares.refresh(), SHARES_EVERY);
 
-  /** @param {string} id */
-  async function revoke(id) {
-    await connection.text("revoke", id);
-    setRevoked(id);
-    if (id === made?.id) setMade(null);
-  }
-
-  const rows = (shares.value ?? [])
-    .filter((share) => share.session === session.id)
-    .map((share) => html`<${ShareRow} key=${share.id} share=${share} revoke=${revoke} />`);
+  const rows = shares
+    .of(session.id)
+    .sort((a, b) => Number(b.id === made?.id) - Number(a.id === made?.id))
+    .map((share) => html`<${ShareRow} key=${share.id} shares=${shares} share=${share} made=${made} />`);
   return html`
     <${Sheet} title="Share ${nameOf(session)}" close=${close}>
       <form onSubmit=${create.run}>
@@ -54,16 +45,15 @@ export function Share({ workspace: { connection }, session, close }) {
         <div class="setting">
           Lasts<${Choice} label="Lasts" options=${LIFETIMES} value=${expires} onChange=${setExpires} />
         </div>
-        <${Problem} text=${create.error || shares.error} />
+        <${Problem} text=${create.error} />
         <div class="buttons"><button class="button primary" autofocus>Create link</button></div>
       </form>
-      ${made && html`<${Invitation} key=${made.id} share=${made} />`}
       ${rows.length > 0 && html`<h3>Active shares</h3><ul class="rows">${rows}</ul>`}
     <//>`;
 }
 
-/** @param {{share: NewShare}} props */
-function Invitation({ share }) {
+/** @param {{share: Invitation}} props */
+function Secrets({ share }) {
   return html`
     ${share.warning && html`<p class="warning">${share.warning}</p>`}
     <${CopyField} label="Link" text=${share.url} />
@@ -71,14 +61,17 @@ function Invitation({ share }) {
     <p class="hint">These are shown only now. Anyone who has one can join this session.</p>`;
 }
 
-/** @param {{share: ListedShare, revoke: (id: string) => Promise<void>}} props */
-function ShareRow({ share, revoke }) {
-  const { run, error } = useAction(() => revoke(share.id));
+/** @param {{shares: Shares, share: ShareInfo, made: Invitation | null}} props */
+function ShareRow({ shares, share, made }) {
+  const { run, error } = useAction(() => shares.revoke(share.id));
   return html`
     <li>
-      <span>${share.write ? "Can type" : "Can watch"}</span>
-      <span class="hint clip grow">until ${dateFormat.format(new Date(share.expires_at))} · ${share.id}</span>
-      <${Problem} text=${error} />
+      <span class="grow">
+        ${share.write ? "Can type" : "Can watch"} until ${formatDate(share.expires_at)}
+        <span class="hint detail">guest-${share.id}</span>
+      </span>
       <button type="button" class="button" onClick=${run}>Revoke</button>
+      <${Problem} text=${error} />
+      ${made?.id === share.id && html`<div class="secrets"><${Secrets} share=${made} /></div>`}
     </li>`;
 }

@@ -1,9 +1,10 @@
 import { useLayoutEffect } from "preact/hooks";
 import { arrange, moveDivider, slice, WHOLE } from "../model/layout.js";
 import { redraw } from "../model/redraw.js";
-import { compact } from "../model/settings.js";
-import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
-import { useElement } from "./hooks.js";
+import { compact, settings } from "../model/settings.js";
+import { leastBox } from "../terminal/fit.js";
+import { commandsFor, runCommand } from "../workspace/commands.js";
+import { shortcutOf } from "../workspace/shortcuts.js";
 import { html } from "./html.js";
 import { PaneView } from "./pane-view.js";
 
@@ -11,6 +12,8 @@ import { PaneView } from "./pane-view.js";
 /** @import { Workspace } from "../workspace/workspace.js" */
 
 const KEY_STEP = 0.02;
+/** The most that a pane's header takes, in pixels. */
+const HEADER = 44;
 
 /**
  * Every open pane. They are siblings, placed by their styles, so that no
@@ -18,9 +21,6 @@ const KEY_STEP = 0.02;
  * @param {{workspace: Workspace}} props
  */
 export function Stage({ workspace }) {
-  const stage = useElement((element) => {
-    workspace.stage = element;
-  });
   useLayoutEffect(() => {
     if (!workspace.wantsFocus || workspace.dialog) return;
     workspace.wantsFocus = false;
@@ -30,14 +30,18 @@ export function Stage({ workspace }) {
   const { shown, focused } = workspace.views;
   const { panes, dividers } =
     shown && !compact.matches ? arrange(shown) : { panes: new Map([[focused, WHOLE]]), dividers: [] };
-  const paneViews = [...workspace.panes].map(([id, pane]) => {
-    const rect = panes.get(id);
-    return html`<${PaneView} key=${id} workspace=${workspace} id=${id} pane=${pane} place=${rect && styleOf(rect)} />`;
-  });
+  const paneViews = [...workspace.panes]
+    .sort(([, a], [, b]) => a.serial - b.serial)
+    .map(([id, pane]) => {
+      const rect = panes.get(id);
+      return html`
+      <${PaneView} key=${pane.serial} workspace=${workspace} id=${id} pane=${pane} place=${rect && styleOf(rect)} />`;
+    });
+  // The dividers come first, since Tab does not lead out of a terminal.
   return html`
-    <main class="stage" ref=${stage} data-split=${dividers.length > 0}>
-      ${paneViews}
+    <main class="stage" data-split=${dividers.length > 0}>
       ${dividers.map((divider) => html`<${Handle} workspace=${workspace} divider=${divider} />`)}
+      ${paneViews}
       ${workspace.ready && !shown && html`<${Empty} workspace=${workspace} />`}
     </main>`;
 }
@@ -52,9 +56,19 @@ function Handle({ workspace, divider }) {
   const { split, rect, at } = divider;
   const upright = split.direction === "row";
 
-  /** @param {number} to */
-  function move(to) {
-    moveDivider(divider, to);
+  /** @param {Element} handle */
+  const stageOf = (handle) => /** @type {Element} */ (handle.parentElement).getBoundingClientRect();
+  /**
+   * @param {number} to
+   * @param {DOMRect} stage
+   */
+  function move(to, { width, height }) {
+    const least = leastBox(settings.fontSize);
+    moveDivider(
+      divider,
+      to,
+      upright ? least.width / width / rect.width : (least.height + HEADER) / height / rect.height,
+    );
     workspace.saveLayout();
     redraw();
   }
@@ -65,16 +79,15 @@ function Handle({ workspace, divider }) {
   }
   /** @param {PointerEvent & {currentTarget: Element}} event */
   function drag({ currentTarget, pointerId, clientX, clientY }) {
-    if (!workspace.stage || !currentTarget.hasPointerCapture(pointerId)) return;
-    const { left, top, width, height } = workspace.stage.getBoundingClientRect();
-    move(
-      upright ? ((clientX - left) / width - rect.x) / rect.width : ((clientY - top) / height - rect.y) / rect.height,
-    );
+    if (!currentTarget.hasPointerCapture(pointerId)) return;
+    const stage = stageOf(currentTarget);
+    const [x, y] = [(clientX - stage.left) / stage.width, (clientY - stage.top) / stage.height];
+    move(upright ? (x - rect.x) / rect.width : (y - rect.y) / rect.height, stage);
   }
-  /** @param {KeyboardEvent} event */
-  function nudge({ key }) {
+  /** @param {KeyboardEvent & {currentTarget: Element}} event */
+  function nudge({ key, currentTarget }) {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
-    if (step) move(at + step * KEY_STEP);
+    if (step) move(at + step * KEY_STEP, stageOf(currentTarget));
   }
 
   return html`

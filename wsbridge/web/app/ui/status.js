@@ -1,10 +1,11 @@
 // What floats over the terminals. None of it takes up room, so none of it resizes a session.
 
-import { dismiss, notices } from "../model/notices.js";
+import { attempt, dismiss, notices } from "../model/notices.js";
 import { uploads } from "../model/uploads.js";
 import { IconButton } from "./controls.js";
-import { html } from "./html.js";
+import { html, keepFocus } from "./html.js";
 
+/** @import { Offer } from "../model/notices.js" */
 /** @import { Connection } from "../net/connection.js" */
 
 const ACCESS_REVOKED = 4003;
@@ -23,20 +24,30 @@ export function Banner({ connection }) {
 }
 
 export function Toasts() {
-  const transfers = [...uploads].map(
-    ({ name, path, progress, cancel }) => html`
-      <div key=${path} class="note toast">
+  const transfers = [...uploads.underWay].map(
+    ({ name, progress, cancel }) => html`
+      <div class="note toast">
         <span class="clip">${name}</span>
         <progress aria-label=${`Uploading ${name}`} value=${progress} />
         <${IconButton} icon="close" label="Cancel upload" onClick=${cancel} />
       </div>`,
   );
   const messages = [...notices].map(
-    ([text, { kind }]) => html`
+    ([text, { kind, offer }]) => html`
       <div key=${text} class="note toast" data-kind=${kind}>
         <span>${text}</span>
+        ${offer && html`<${OfferButton} text=${text} offer=${offer} />`}
         ${kind === "error" && html`<${IconButton} icon="close" label="Dismiss" onClick=${() => dismiss(text)} />`}
       </div>`,
   );
   return html`<div class="toasts" role="status">${transfers}${messages}</div>`;
+}
+
+/** @param {{text: string, offer: Offer}} props */
+function OfferButton({ text, offer }) {
+  function accept() {
+    dismiss(text);
+    attempt(offer.run);
+  }
+  return html`<button type="button" class="button primary" onMouseDown=${keepFocus} onClick=${accept}>${offer.label}</button>`;
 }

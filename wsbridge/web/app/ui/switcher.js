@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
-import { commandsFor, runCommand, shortcutOf } from "../workspace/commands.js";
+import { commandsFor, runCommand } from "../workspace/commands.js";
+import { shortcutOf } from "../workspace/shortcuts.js";
 import { useElement } from "./hooks.js";
 import { html, withValue } from "./html.js";
 import { Modal } from "./modal.js";
@@ -66,23 +67,24 @@ export function Switcher({ workspace, close }) {
   return html`
     <${Modal} kind="switcher" label="Go to session or command" close=${close}>
       <div>
-        <input role="combobox" aria-expanded="true" aria-controls="options" aria-activedescendant="option-${active}"
+        <input role="combobox" aria-label="Go to session or command"
+          aria-expanded="true" aria-controls="options" aria-activedescendant="option-${active}"
           placeholder="Go to session or command" autocapitalize="off" spellcheck=${false}
           value=${query} onInput=${withValue(search)} onKeyDown=${onKeyDown} />
-        <div id="options" role="listbox" ref=${list}>${rows}</div>
+        <div id="options" role="listbox" aria-label="Sessions and commands" ref=${list}>${rows}</div>
         <p class="hint">${rows.length > 0 ? "Enter opens. Shift+Enter opens to the side." : "Nothing matches."}</p>
       </div>
     <//>`;
 }
 
 /**
- * Sessions come most recently shown first and the focused one last, so that Enter alone goes back.
+ * Sessions come last used first, and the focused one last, so that Enter alone goes back.
  * @param {Workspace} workspace
  * @returns {Option[]}
  */
 function allOptions(workspace) {
-  const { open, focused } = workspace.views;
-  const order = [...new Set([...open, ...workspace.sessions.all.map(({ id }) => id)])];
+  const { byUse, focused } = workspace.views;
+  const order = [...new Set([...byUse, ...workspace.sessions.all.map(({ id }) => id)])];
   const sessions = [...order.filter((id) => id !== focused), focused]
     .flatMap((id) => workspace.sessions.get(id) ?? [])
     .map((session) => ({

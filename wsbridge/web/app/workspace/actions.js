@@ -2,11 +2,11 @@
 
 import { shellQuote } from "../model/paths.js";
 import { isConfined } from "../model/sessions.js";
-import { compact, settings } from "../model/settings.js";
 import { upload } from "../model/uploads.js";
-import { estimateSize } from "../terminal/fit.js";
 
 /** @import { Direction } from "../model/layout.js" */
+/** @import { Picked } from "../model/picked.js" */
+/** @import { Pane } from "../terminal/pane.js" */
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
@@ -15,20 +15,12 @@ import { estimateSize } from "../terminal/fit.js";
  * @param {Workspace} workspace
  * @param {Direction} [direction]
  */
-export async function createSession(workspace, direction) {
-  const args = ["new", "-d"];
+export function createSession(workspace, direction) {
   const beside = direction && workspace.session;
   // A confined program must not choose where the next shell starts.
-  if (beside?.cwd && !isConfined(beside)) args.push(`--cwd=${beside.cwd}`);
-  // A shell draws its first prompt before we attach, so start it near its final size.
-  const area = beside ? workspace.pane?.screen.element : workspace.stage;
-  if (area) {
-    const { cols, rows } = estimateSize(area, settings.fontSize, direction);
-    args.push(`--size=${cols}x${rows}`);
-  }
-  const { id } = await start(workspace, args);
-  if (direction) workspace.rearrange((views) => views.showBeside(id, direction));
-  else workspace.show(id);
+  const like = beside?.cwd && !isConfined(beside) ? [`--cwd=${beside.cwd}`] : [];
+  // A shell draws its first prompt before we attach, so it starts at its pane's size.
+  return workspace.start(({ cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`, ...like], { direction });
 }
 
 /**
@@ -41,11 +33,9 @@ export async function openPaired(workspace, session) {
   workspace.show(session.id);
   const beside = workspace.views.neighbours.find(isPaired);
   if (beside) return workspace.show(beside);
-  const { id } = await pairedTerminal(workspace, session, false);
-  workspace.rearrange((views) => {
-    views.show(session.id);
-    views.showBeside(id, "row");
-  });
+  const known = pairedTerminal(workspace, session, false);
+  if (known) workspace.rearrange((views) => views.showBeside(known.id, "row"));
+  else await workspace.start(() => ["pair", session.id], { direction: "row" });
 }
 
 /**
@@ -57,8 +47,9 @@ export async function openPaired(workspace, session) {
 export async function switchPaired(workspace, paired, onHost) {
   const parent = workspace.sessions.parentOf(paired);
   if (!parent) return;
-  const { id } = await pairedTerminal(workspace, parent, onHost);
-  workspace.rearrange((views) => views.swap(paired.id, id));
+  const known = pairedTerminal(workspace, parent, onHost);
+  if (known) workspace.rearrange((views) => views.swap(paired.id, known.id));
+  else await workspace.start(() => ["pair", parent.id, `--host=${onHost}`], { instead: paired.id });
 }
 
 /**
@@ -66,52 +57,46 @@ export async function switchPaired(workspace, paired, onHost) {
  * @param {Workspace} workspace
  * @param {SessionInfo} session
  */
-export async function restartSession(workspace, session) {
-  if (workspace.restarting.has(session.id)) return;
-  workspace.restarting.add(session.id);
-  try {
-    const { id } = await start(workspace, ["respawn", session.id]);
-    workspace.views.swap(session.id, id);
-  } finally {
-    workspace.restarting.delete(session.id);
-    workspace.rearrange(() => {});
-  }
+export function restartSession(workspace, { id }) {
+  return workspace.start(() => ["respawn", id], { instead: id });
 }
 
 /**
- * Closes an exited session at once, and asks before closing a running one.
+ * Closes a session with its paired terminals, which nothing would lead to afterwards.
  * @param {Workspace} workspace
  * @param {SessionInfo} session
  */
-export async function closeSession(workspace, { id, state }) {
-  if (state === "running") workspace.setDialog({ kind: "close", id });
-  else await workspace.connection.text("close", id);
+export async function closeSession(workspace, session) {
+  const ids = [session, ...workspace.sessions.pairedWith(session)].map(({ id }) => id);
+  await workspace.connection.text("close", ...ids);
+  workspace.rearrange(() => {
+    for (const id of ids) workspace.sessions.forget(id);
+  });
 }
 
 /**
- * Moves the focus along the panes of the view, or where only one is on screen, along the list.
+ * Moves the focus along the panes of a split, and from its end on along the list.
  * @param {Workspace} workspace
  * @param {1 | -1} step
  */
 export function cycleFocus(workspace, step) {
-  const { neighbours, focused } = workspace.views;
-  const ids = neighbours.length > 1 && !compact.matches ? neighbours : workspace.sessions.all.map(({ id }) => id);
-  const next = ids.at((ids.indexOf(focused) + step) % ids.length);
+  const ids = workspace.views.tour(workspace.sessions.all.map(({ id }) => id));
+  const next = ids.at((ids.indexOf(workspace.views.focused) + step) % ids.length);
   if (next) workspace.show(next);
 }
 
 /**
  * Uploads files to a session's directory and types their paths.
  * @param {Workspace} workspace
- * @param {string} id
- * @param {File[]} files
+ * @param {Pane} pane
+ * @param {Picked[]} files
  */
-export async function dropFiles(workspace, id, files) {
-  const session = workspace.sessions.get(id);
+export async function dropFiles(workspace, pane, files) {
+  const session = workspace.sessions.get(pane.attachment.id);
   if (!session || !workspace.can("files")) throw new Error("You are not allowed to upload files.");
   if (session.container) throw new Error("Uploads go to the host, which this session's container cannot see.");
   const paths = await upload(files, session.cwd);
-  if (paths.length > 0) workspace.panes.get(id)?.paste(`${paths.map(shellQuote).join(" ")} `);
+  if (paths.length > 0) workspace.panes.get(session.id)?.paste(`${paths.map(shellQuote).join(" ")} `);
 }
 
 /**
@@ -120,20 +105,7 @@ export async function dropFiles(workspace, id, files) {
  * @param {SessionInfo} parent
  * @param {boolean} onHost
  */
-async function pairedTerminal(workspace, parent, onHost) {
+function pairedTerminal(workspace, parent, onHost) {
   const confined = isConfined(parent) && !onHost;
-  const known = workspace.sessions.all.find((s) => s.paired_with === parent.id && isConfined(s) === confined);
-  return known ?? start(workspace, ["pair", parent.id, ...(onHost ? ["--host"] : [])]);
-}
-
-/**
- * Runs a verb that starts a session.
- * @param {Workspace} workspace
- * @param {string[]} args
- * @returns {Promise<SessionInfo>}
- */
-async function start(workspace, args) {
-  const session = await workspace.connection.json(...args);
-  workspace.sessions.adopt(session);
-  return session;
+  return workspace.sessions.pairedWith(parent).find((paired) => isConfined(paired) === confined);
 }

@@ -4,6 +4,7 @@ import { attempt } from "../model/notices.js";
 import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
 import { logOut } from "../net/site.js";
 import { closeSession, createSession, cycleFocus, openPaired, restartSession } from "./actions.js";
+import { takeShortcut } from "./shortcuts.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { OpenDialog, Workspace } from "./workspace.js" */
@@ -13,7 +14,6 @@ import { closeSession, createSession, cycleFocus, openPaired, restartSession } f
  * @property {string} id
  * @property {string} label
  * @property {() => unknown} run
- * @property {string} [code] the physical key that runs it, with Ctrl and Shift
  * @property {boolean} [when] false hides it
  */
 
@@ -30,25 +30,14 @@ export function commandsFor(workspace, session = workspace.session) {
 /** @param {Command} command */
 export const runCommand = (command) => attempt(command.run);
 
-/** @type {Record<string, string>} */
-const KEY_NAMES = { Backquote: "`", BracketLeft: "[", BracketRight: "]", Comma: ",", Period: "." };
-
-/** @param {Command} command */
-export const shortcutOf = ({ code }) => (code ? `Ctrl+Shift+${KEY_NAMES[code] ?? code.replace("Key", "")}` : "");
-
 /**
- * Runs the command that a key press stands for. Terminals cannot encode most
- * Ctrl+Shift combinations, so programs lose nothing by it.
  * @param {Workspace} workspace
  * @param {KeyboardEvent} event
  */
 export function handleShortcut(workspace, event) {
-  if (!event.ctrlKey || !event.shiftKey || event.altKey || event.metaKey || workspace.dialog) return;
-  const command = commandsFor(workspace).find(({ code }) => code === event.code);
-  if (!command) return;
-  event.preventDefault();
-  event.stopPropagation();
-  runCommand(command);
+  const wanted = workspace.dialog || workspace.loggedOut ? undefined : takeShortcut(event);
+  const command = wanted && commandsFor(workspace).find(({ id }) => id === wanted);
+  if (command) runCommand(command);
 }
 
 /**
@@ -69,25 +58,26 @@ function paneCommands(workspace, session) {
     workspace.show(id);
     return action();
   };
+  function find() {
+    workspace.wantsFocus = false; // the search box takes it
+    pane?.search.open();
+  }
   return [
     {
       id: "paired",
       label: parent ? "Back to the main terminal" : "Open paired terminal",
-      code: "Backquote",
       when: Boolean(parent) || workspace.can("create"),
       run: () => (parent ? workspace.show(parent.id) : openPaired(workspace, session)),
     },
     {
       id: "split-right",
       label: "Split right",
-      code: "KeyD",
       when: splits,
       run: focused(() => createSession(workspace, "row")),
     },
     {
       id: "split-down",
       label: "Split down",
-      code: "KeyS",
       when: splits,
       run: focused(() => createSession(workspace, "column")),
     },
@@ -103,8 +93,8 @@ function paneCommands(workspace, session) {
       when: wide && shown && views.neighbours.length > 1,
       run: () => workspace.rearrange(() => views.unsplit(id)),
     },
-    { id: "find", label: "Find", code: "KeyF", when: !!pane, run: () => pane?.search.open() },
-    { id: "copy", label: "Copy selection", code: "KeyC", when: !!pane, run: () => pane?.copySelection() },
+    { id: "find", label: "Find", when: !!pane, run: focused(find) },
+    { id: "copy", label: "Copy selection", when: !!pane, run: () => pane?.copySelection() },
     { id: "text", label: "View as text", when: !!pane, run: () => workspace.setDialog({ kind: "text", id }) },
   ];
 }
@@ -118,6 +108,9 @@ function sessionCommands(workspace, session) {
   /** @param {OpenDialog["kind"]} kind */
   const dialog = (kind) => ({ id: kind, run: () => workspace.setDialog({ kind, id: session.id }) });
   const manages = workspace.can("manage");
+  // Each asks first if it would end something.
+  const endsShares = workspace.shares.of(session.id).length > 0;
+  const endsPrograms = [session, ...workspace.sessions.pairedWith(session)].some(({ state }) => state === "running");
   return [
     { ...dialog("share"), label: "Share…", when: workspace.can("share") },
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
@@ -128,9 +121,14 @@ function sessionCommands(workspace, session) {
       id: "restart",
       label: "Restart",
       when: session.state === "exited" && workspace.can("create"),
-      run: () => restartSession(workspace, session),
+      run: endsShares ? dialog("restart").run : () => restartSession(workspace, session),
     },
-    { id: "close", label: "Close session", code: "KeyX", when: manages, run: () => closeSession(workspace, session) },
+    {
+      id: "close",
+      label: "Close session",
+      when: manages,
+      run: endsPrograms ? dialog("close").run : () => closeSession(workspace, session),
+    },
   ];
 }
 
@@ -143,40 +141,35 @@ function pageCommands(workspace) {
     {
       id: "new",
       label: "New session",
-      code: "Enter",
       when: workspace.can("create"),
       run: () => createSession(workspace),
     },
     {
       id: "switcher",
       label: "Go to session or command",
-      code: "KeyK",
       run: () => workspace.setDialog({ kind: "switcher" }),
     },
-    { id: "next", label: "Next pane", code: "BracketRight", run: () => cycleFocus(workspace, 1) },
-    { id: "previous", label: "Previous pane", code: "BracketLeft", run: () => cycleFocus(workspace, -1) },
+    { id: "next", label: "Next pane", run: () => cycleFocus(workspace, 1) },
+    { id: "previous", label: "Previous pane", run: () => cycleFocus(workspace, -1) },
     {
       id: "files",
       label: "Files",
-      code: "KeyE",
       when: workspace.can("files") && Boolean(workspace.session),
       run: () => workspace.setFilesOpen(!workspace.filesOpen),
     },
     {
       id: "sidebar",
       label: "Show or hide the session list",
-      code: "KeyB",
       when: !compact.matches && workspace.identity?.role !== "guest",
       run: () => changeSettings({ sidebar: !settings.sidebar }),
     },
     {
       id: "leave",
       label: "Move the keyboard out of the terminal",
-      code: "KeyL",
       run: leaveTerminal,
     },
-    { id: "larger", label: "Larger text", code: "Period", run: () => setFontSize(settings.fontSize + 1) },
-    { id: "smaller", label: "Smaller text", code: "Comma", run: () => setFontSize(settings.fontSize - 1) },
+    { id: "larger", label: "Larger text", run: () => setFontSize(settings.fontSize + 1) },
+    { id: "smaller", label: "Smaller text", run: () => setFontSize(settings.fontSize - 1) },
     { id: "settings", label: "Settings…", run: () => workspace.setDialog({ kind: "settings" }) },
     { id: "logout", label: "Log out", run: logOut },
   ];

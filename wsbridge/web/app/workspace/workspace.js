@@ -1,22 +1,27 @@
 import { alertAbout } from "../model/alerts.js";
+import { keepDrafts, moveDraft } from "../model/drafts.js";
 import { attempt, notify } from "../model/notices.js";
 import { redraw, redrawSoon } from "../model/redraw.js";
 import { Sessions } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
+import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
 import { Views } from "../model/views.js";
 import { Connection } from "../net/connection.js";
 import { dial, linkedSession, needsLogin, root, sessionAddress } from "../net/site.js";
 import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
+import { catchBack, onBack, setAddress } from "./address.js";
 
+/** @import { Direction } from "../model/layout.js" */
+/** @import { Picked } from "../model/picked.js" */
 /** @import { ListEvent } from "../model/sessions.js" */
-/** @import { Identity, Permission, SessionInfo } from "../net/types.js" */
+/** @import { Identity, Permission, SessionInfo, Size } from "../net/types.js" */
 
 /**
  * @typedef {object} OpenDialog
  * @property {"switcher" | "menu" | "drawer" | "settings" | "rename" | "close" | "connect" | "share" | "viewers"
- *   | "replay" | "text"} kind
+ *   | "replay" | "restart" | "text"} kind
  * @property {string} [id] the session that it is about
  * @property {DOMRect} [anchor] where a menu opens from
  */
@@ -25,23 +30,23 @@ import { createSession, dropFiles } from "./actions.js";
 export class Workspace {
   connection = new Connection(dial, () => this.#onLinkChange());
   sessions = new Sessions();
+  shares = new Shares(this.connection);
   views = new Views();
   /** @type {Map<string, Pane>} the open sessions that have been on screen */
   panes = new Map();
-  /** @type {Set<string>} sessions that keep their place though they have gone, until their successor comes */
-  restarting = new Set();
   /** @type {Identity | null} */
   identity = null;
   /** @type {OpenDialog | null} */
   dialog = null;
-  /** @type {HTMLElement | null} the element that the panes fill */
-  stage = null;
   /** Whether the first list of sessions has come. */
   ready = false;
   loggedOut;
   filesOpen = false;
   /** Whether the focused pane should take the keyboard when the page is next drawn. */
   wantsFocus = false;
+
+  /** @type {Set<string>} what stands in the views for the id of each session that is being started */
+  #starting = new Set();
 
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
@@ -58,6 +63,7 @@ export class Workspace {
     addEventListener("pageshow", wake);
     document.addEventListener("visibilitychange", wake);
     compact.addEventListener("change", () => this.rearrange(() => {}));
+    onBack(() => this.#uncover());
   }
 
   /** Carries on after a login. */
@@ -106,8 +112,7 @@ export class Workspace {
 
   /** @param {string} id */
   show(id) {
-    if (compact.matches) this.filesOpen = false;
-    if (this.dialog?.kind === "drawer") this.dialog = null;
+    this.#clearStage();
     this.rearrange((views) => views.show(id));
   }
 
@@ -115,6 +120,7 @@ export class Workspace {
   setDialog(dialog) {
     this.dialog = dialog;
     this.wantsFocus = !dialog;
+    this.#catchBack();
     redraw();
   }
 
@@ -122,6 +128,7 @@ export class Workspace {
   setFilesOpen(open) {
     this.filesOpen = open;
     this.wantsFocus = !open;
+    this.#catchBack();
     redraw();
   }
 
@@ -136,6 +143,37 @@ export class Workspace {
     this.#settle();
   }
 
+  /**
+   * Starts a session. Its pane comes first and takes the keyboard, so that what is typed meanwhile is for it.
+   * @param {(size: Size) => string[]} verb
+   * @param {{direction?: Direction, instead?: string}} [place] beside the focused pane, in another's place, or alone
+   */
+  async start(verb, { direction, instead } = {}) {
+    const slot = `starting ${Math.random()}`;
+    this.#starting.add(slot);
+    let heir = instead;
+    try {
+      this.#clearStage();
+      this.rearrange((views) => {
+        if (instead) views.swap(instead, slot);
+        else if (direction) views.showBeside(slot, direction);
+        else views.show(slot);
+      });
+      const pane = /** @type {Pane} */ (this.panes.get(slot));
+      const session = await this.connection.json(...verb(await pane.firstSize));
+      this.sessions.adopt(session);
+      heir = session.id;
+      if (!this.panes.delete(slot)) return;
+      this.panes.get(session.id)?.dispose();
+      this.panes.set(session.id, pane);
+      pane.attachment.assign(session.id);
+    } finally {
+      this.#starting.delete(slot);
+      if (heir) this.#succeed(slot, heir);
+      this.#settle();
+    }
+  }
+
   saveLayout() {
     save(this.#layoutName, this.views);
   }
@@ -145,11 +183,39 @@ export class Workspace {
     return `${this.identity?.role} layout`;
   }
 
-  /** Brings the panes, the address and the stored layout into line with the views. */
+  #clearStage() {
+    if (compact.matches) this.filesOpen = false;
+    if (this.dialog?.kind === "drawer") this.dialog = null;
+  }
+
+  #catchBack() {
+    if (compact.matches && (this.dialog || this.filesOpen)) catchBack();
+  }
+
+  #uncover() {
+    const covered = Boolean(this.dialog) || this.filesOpen;
+    if (this.dialog) this.setDialog(null);
+    else this.setFilesOpen(false);
+    return covered;
+  }
+
+  /**
+   * @param {string} old
+   * @param {string} id the session that takes its place, and its draft
+   */
+  #succeed(old, id) {
+    this.views.replace(old, id);
+    moveDraft(old, id);
+  }
+
+  /**
+   * Brings the panes, the address and the stored layout into line with the views. If the focused session
+   * has gone, its neighbour does not get the keyboard: only the user moves that, or keys would go astray.
+   */
   #settle() {
-    const { focused } = this.views;
-    this.views.keep((id) => this.restarting.has(id) || Boolean(this.sessions.get(id)));
-    this.wantsFocus ||= focused !== this.views.focused;
+    const exists = (/** @type {string} */ id) => this.#starting.has(id) || Boolean(this.sessions.get(id));
+    this.views.keep(exists);
+    keepDrafts(exists);
     const open = new Set(this.views.open);
     for (const [id, pane] of this.panes) {
       if (open.has(id)) continue;
@@ -157,15 +223,19 @@ export class Workspace {
       this.panes.delete(id);
     }
     for (const id of this.visible) {
-      if (this.panes.has(id)) continue;
-      const onFiles = (/** @type {File[]} */ files) => attempt(() => dropFiles(this, id, files));
-      this.panes.set(id, new Pane(this.connection, id, { readOnly: !this.can("type"), onFiles }));
+      if (!this.panes.has(id)) this.panes.set(id, this.#newPane(id));
     }
-    const here = this.views.focused ? sessionAddress(this.views.focused) : root.href;
-    if (here !== location.href) history.replaceState(null, "", here);
+    if (!this.#starting.has(this.views.focused)) setAddress(this.session ? sessionAddress(this.session.id) : root.href);
     this.#seeVisible();
     this.saveLayout();
     redraw();
+  }
+
+  /** @param {string} id */
+  #newPane(id) {
+    const onFiles = (/** @type {Promise<Picked[]>} */ files) => attempt(async () => dropFiles(this, pane, await files));
+    const pane = new Pane(this.connection, this.#starting.has(id) ? "" : id, { readOnly: !this.can("type"), onFiles });
+    return pane;
   }
 
   #seeVisible() {
@@ -194,6 +264,8 @@ export class Workspace {
 
   /** @param {ListEvent} event */
   #onEvent(event) {
+    // Restart tells of the shares that it would end.
+    if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
     if (event.type === "snapshot") return this.ready ? this.#settle() : this.#restore();
     if (event.type === "removed") return this.#settle();
     const inSight = this.visible.includes(event.id) && !document.hidden && document.hasFocus();

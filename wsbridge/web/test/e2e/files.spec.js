@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "./fixtures.js";
 
 test("files are browsed, downloaded, and uploaded with progress", async ({ app, page, server }) => {
@@ -40,4 +41,37 @@ test("an upload that fails says why, and types nothing", async ({ app }) => {
   await app.transfer("drop", { files: { ["x".repeat(300)]: "content" } });
   await expect(app.toasts).toContainText(/was not uploaded.*too long/);
   await app.prompt();
+});
+
+test("the list shows what is uploaded anywhere, folders too", async ({ app, page, server }) => {
+  server.write("here/tree/older", "");
+  server.write("tree/top", "1");
+  server.write("tree/deep/leaf", "2");
+  await app.start("one", `--cwd=${server.home}/here`);
+  await app.button("Files").click();
+  await expect(app.button("tree")).toBeVisible();
+  await app.transfer("drop", { files: { dropped: "text" } });
+  await expect(page.getByRole("link", { name: "dropped" })).toBeVisible();
+
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), app.button("Upload a folder").click()]);
+  await chooser.setFiles(join(server.home, "tree"));
+  await expect(app.button("tree-1")).toBeVisible();
+  expect(["top", "deep/leaf"].map((file) => server.read(`here/tree-1/${file}`))).toEqual(["1", "2"]);
+});
+
+test("what cannot be downloaded, listed or logged out of is said in plain words", async ({ app, page, server }) => {
+  server.write("fleeting", "text");
+  await app.start("one");
+  await app.button("Files").click();
+  await page.getByRole("link", { name: "fleeting" }).waitFor();
+  rmSync(join(server.home, "fleeting"));
+  await page.getByRole("link", { name: "fleeting" }).click();
+  await expect(app.toasts).toContainText(/fleeting was not downloaded.*no such file/i);
+
+  await server.kill("SIGTERM");
+  await app.button("Refresh").click();
+  await expect(page.getByRole("complementary").getByRole("alert")).toHaveText("The server cannot be reached.");
+  await app.button("Settings…").click();
+  await app.button("Log out").click();
+  await expect(app.dialog.getByRole("alert")).toContainText("You are still logged in");
 });

@@ -51,7 +51,8 @@ export const test = base.extend({
   /** Somebody else's browser, which is smaller. */
   async other({ browser, server, problems }, use) {
     const permissions = ["clipboard-read", "clipboard-write"];
-    const context = await browser.newContext({ viewport: { width: 800, height: 420 }, permissions });
+    const desktop = { viewport: { width: 800, height: 420 }, isMobile: false, hasTouch: false };
+    const context = await browser.newContext({ ...desktop, permissions });
     await use(await prepare(await context.newPage(), server, problems));
     await context.close();
   },

@@ -11,7 +11,8 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       await server.kill("SIGKILL");
       await expect(app.banner).toContainText(/Reconnecting.*1006/);
       await page.keyboard.type("x");
-      await expect(app.toasts).toContainText("Not sent");
+      await expect(app.pane.getByRole("alert")).toContainText(/Not sent yet\s*x/);
+      await app.button("Discard").click();
 
       server.write("go", "");
       await server.start();
@@ -74,8 +75,34 @@ test("a half-open socket is noticed when the tab returns", async ({ app, page, s
   relay.freeze();
   await page.keyboard.type("lost");
   await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
-  await expect(app.toasts).toContainText("may not have arrived");
+  await expect(app.pane.getByRole("alert")).toContainText(/May not have arrived\s*lost/);
   await app.live();
   await app.run("echo $((6*7))");
   await expect(app.screen).toContainText("$ echo $((6*7))42");
+  await app.button("Type it").click();
+  await expect(app.screen).toContainText("42$ lost");
+});
+
+test("keys typed in a short outage are sent, and in a long one offered back", async ({ app, page, server, relay }) => {
+  await app.open(await server.session("one"), relay.url);
+  await app.prompt();
+  const start = Date.now();
+  await page.clock.setFixedTime(start);
+  for (const [word, seconds] of [
+    ["short", 3],
+    ["long", 60],
+  ]) {
+    relay.down = true;
+    relay.cut();
+    await expect(app.banner).toBeVisible();
+    await app.run(`echo ${word}-$?`);
+    await page.clock.setFixedTime(start + seconds * 1000);
+    relay.down = false;
+    await app.live();
+    await expect(app.screen).toContainText("short-0");
+  }
+  await expect(app.pane.getByRole("alert")).toContainText(/Not sent\s*echo long-\$\?⏎/);
+  expect(await server.cli("capture", "one")).not.toContain("long");
+  await app.button("Type it").click();
+  await expect(app.screen).toContainText("long-0");
 });

@@ -38,6 +38,11 @@ export class Relay {
     for (const socket of this.#tunnels.flat()) socket.unpipe();
   }
 
+  /** Delivers what `freeze` held up, as a slow link does in the end. */
+  thaw() {
+    for (const [browser, server] of this.#tunnels) browser.pipe(server).pipe(browser);
+  }
+
   close() {
     this.cut();
     this.#http.closeAllConnections();

@@ -57,13 +57,14 @@ test("a guest who may type is listed, and can be disconnected", async ({ app, ot
   await guest.run("echo guest-$((6*7))");
   await expect(app.screen).toContainText("guest-42");
 
-  await app.button("Who is watching").click();
+  await app.button("Who is watching: 1").click();
   await expect(app.dialog.getByRole("listitem")).toHaveCount(2);
   await app.button("Disconnect").click();
   await expect(guest.pane).toContainText(/You were removed from this session\s*4002/);
   await expect(app.dialog.getByRole("listitem")).toHaveCount(1);
   await guest.button("Retry").click();
   await guest.live();
+  await expect(app.button("Revoke link")).toBeVisible();
   await server.cli("close", "shared");
   await expect(guest.page.getByText("The shared session has ended")).toBeVisible();
 });
@@ -134,4 +135,46 @@ test("a recording plays, seeks and downloads", async ({ app, page, server }) => 
 
   const [download] = await Promise.all([page.waitForEvent("download"), app.button("Download recording").click()]);
   expect(download.suggestedFilename()).toBe("taped.cast");
+});
+
+test("the player keeps time however slowly it draws, and Space pauses it", async ({ app, page, server }) => {
+  await app.start("taped", "--record");
+  await app.run("echo done-$?");
+  await expect.poll(() => server.cli("recording", "taped")).toContain("done-0");
+  await page.evaluate(() => Object.assign(performance, { now: () => 0 })); // so that it never ends
+  await app.command("replay");
+  await app.button("Pause").waitFor();
+  await page.keyboard.press("Space");
+  await expect(app.button("Play")).toBeVisible();
+
+  // By this clock, only drawing takes time: a tenth of a second for each piece.
+  const drawn = await page.evaluate(async () => {
+    const { Player } = await import("/app/terminal/player.js");
+    const events = Array.from({ length: 10 }, (_, i) => ({ time: i * 0.099, output: "\x1b[m" }));
+    let now = 0;
+    performance.now = () => now;
+    return new Promise((ended) => {
+      const cast = { size: { cols: 20, rows: 5 }, events, duration: 0.95 };
+      const player = new Player(cast, () => player.playing || ended(now));
+      player.screen.terminal.parser.registerCsiHandler({ final: "m" }, () => {
+        now += 100;
+      });
+      player.toggle();
+    });
+  });
+  expect(drawn).toBe(1000);
+});
+
+test("each share shows its own rights and date, and goes when it ends", async ({ app, server }) => {
+  await app.start("shared");
+  const { expires_at } = await server.json("share", "shared", "--expires=28d");
+  await createLink(app, "Watch and type");
+  await app.button("Watch").click();
+  const rows = app.dialog.getByRole("listitem");
+  await expect(rows.filter({ has: app.page.getByRole("textbox") })).toContainText("Can type until");
+  const date = new Date(expires_at).toLocaleDateString("en-US", { dateStyle: "medium" });
+  await expect(rows.last()).toContainText(`Can watch until ${date}`);
+  await server.cli("revoke", (await server.json("shares")).find(({ write }) => write).id);
+  await expect(rows).toHaveCount(1);
+  await expect(app.dialog.getByRole("textbox")).toHaveCount(0);
 });

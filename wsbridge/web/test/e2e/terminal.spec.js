@@ -179,3 +179,17 @@ test("twenty terminals share one WebSocket, and a flood in one stalls no other",
   expect((await server.json("list")).map(({ viewers }) => viewers.length)).toEqual(names.map(() => 1));
   expect(sockets).toHaveLength(1);
 });
+
+test("inline images are drawn", async ({ app }) => {
+  const redSixel = `\\ePq#1;2;100;0;0${"#1!40~-".repeat(4)}\\e\\\\`;
+  const bluePixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGNgYPgPAAEDAQAIicLsAAAAAElFTkSuQmCC";
+  const bluePicture = `\\e]1337;File=inline=1;size=69;width=4:${bluePixel}\\a`;
+  await app.start("one");
+  await app.run(`clear; printf '${redSixel}\\n${bluePicture}\\n'`);
+  const colors = () =>
+    app.pane.locator(".xterm-image-layer").evaluate((canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(5, 0, 1, canvas.height);
+      return [...new Set(new Uint32Array(data.buffer))];
+    });
+  await expect.poll(colors).toEqual(expect.arrayContaining([0xff0000ff, 0xffff0000]));
+});

@@ -32,8 +32,11 @@ test("the list is live, and shows what programs say as text", async ({ app, page
 test("sessions are made, renamed, switched and closed by keyboard alone", async ({ app, page, server }) => {
   await app.start("first");
   await app.shortcut("Enter");
-  await expect(app.pane).not.toHaveAccessibleName("first");
+  await app.live(/^[0-9a-f]{6}$/);
   await app.command("rename");
+  await page.keyboard.type("  \n");
+  await expect(app.dialog.getByRole("alert")).toContainText("more than spaces");
+  await page.keyboard.press("Control+A");
   await page.keyboard.type("first\n");
   await expect(app.dialog.getByRole("alert")).toContainText("first");
   await page.keyboard.type("-not\n");
@@ -157,6 +160,12 @@ test("the paired terminal opens in the current directory, persists and restarts"
     ["running", ""],
     ["running", id],
   ]);
+
+  await app.shortcut("Backquote");
+  await app.shortcut("X");
+  await expect(app.dialog).toContainText("and its paired terminal");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => server.json("list")).toEqual([]);
 });
 
 test("notifications are opt-in, and only about background panes", async ({ app, page, context, server }) => {
@@ -192,4 +201,38 @@ test("notifications are opt-in, and only about background panes", async ({ app, 
     expected.push(`back: ${body}`);
     await expect.poll(() => page.evaluate(() => window.shown)).toEqual(expected);
   }
+});
+
+test("a new name shows without waiting for the server's event", async ({ app, page }) => {
+  await app.start("before");
+  await app.command("rename");
+  const closed = page.evaluate(
+    () =>
+      new Promise((resolve) => {
+        const look = () => document.querySelector("dialog") || resolve(document.querySelector(".pane h2").textContent);
+        new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
+      }),
+  );
+  await page.keyboard.type("after\n");
+  expect(await closed).toBe("after");
+});
+
+test("two tabs share their settings, and neither undoes the other's", async ({ app, page, context }) => {
+  await app.start("one");
+  const second = await context.newPage();
+  await second.goto(page.url());
+  await second.getByRole("button", { name: "Settings…" }).click();
+  await app.shortcut("Period");
+  await expect(second.getByRole("dialog")).toContainText("15 px");
+  await second.getByRole("button", { name: "Dark" }).click();
+  await page.reload();
+  await expect(app.pane).toHaveCSS("background-color", "rgb(22, 24, 29)");
+  await app.command("settings");
+  await expect(app.dialog).toContainText("15 px");
+});
+
+test("the icon's address outlasts a change of the page's", async ({ app, page, server }) => {
+  await app.open();
+  await expect(page).toHaveURL(/\/s\//);
+  expect(await page.locator("link[rel=icon]").evaluate(({ href }) => href)).toBe(`${server.url}app/icon.svg`);
 });

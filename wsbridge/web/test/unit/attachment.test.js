@@ -10,7 +10,7 @@ import { fakeConnection } from "./fake-server.js";
 function attach(t) {
   const fake = fakeConnection(t);
   const unparsed = [];
-  const seen = { drawn: "", warnings: [] };
+  const seen = { drawn: "" };
   const attachment = new Attachment(fake.connection, "s1", {
     write: (output, parsed) => unparsed.push({ output, parsed }),
     resize: ({ cols, rows }) => {
@@ -18,7 +18,6 @@ function attach(t) {
     },
     wishes: () => ({ size: { cols: 80, rows: 24 }, colors: "#000000,#ffffff", passive: false }),
     changed: () => {},
-    warn: (problem) => seen.warnings.push(problem),
   });
   function parse() {
     for (const { output, parsed } of unparsed.splice(0)) {
@@ -66,14 +65,34 @@ test("a lost link resumes from the last whole batch", async (t) => {
   assert.equal(parse(), "whole half");
 });
 
-test("keys are never lost silently", async (t) => {
-  const { attachment, seen, output, drop } = attach(t);
+test("keys that the server has not confirmed are handed back, with all that follow them", async (t) => {
+  const { attachment, sockets, tick, output, drop } = attach(t);
   await output("$ ", 2);
   assert.throws(() => attachment.type(new Uint8Array(65 * 1024 * 1024)), /64 MiB/);
-  attachment.type(encode("x"));
+  attachment.type(encode("arrived"));
+  await setImmediate();
+  sockets[0].pong();
+  await setImmediate();
+  attachment.type(encode("rm -r /tmp/"));
   await drop();
-  assert.match(seen.warnings[0], /may not have arrived/);
-  assert.throws(() => attachment.type(encode("y")), /disconnected/);
+  attachment.type(encode("x\r"));
+  tick(200);
+  sockets.at(-1).pong();
+  await output("", 2);
+  assert.deepEqual(sockets.at(-1).payloads(Frame.DATA), []);
+  assert.deepEqual([attachment.outbox.unsent(99), attachment.outbox.doubtful], ["rm -r /tmp/x\r", true]);
+});
+
+test("keys typed in an outage redial at once, and are sent once", async (t) => {
+  const { attachment, sockets, output, drop } = attach(t);
+  await output("$ ", 2);
+  await drop();
+  for (const key of "ls") attachment.type(encode(key));
+  assert.equal(sockets.length, 2);
+  sockets[1].pong();
+  await output("", 2);
+  await output("ls", 4);
+  assert.deepEqual([sockets[1].payloads(Frame.DATA), attachment.outbox.unsent(99)], [["ls"], ""]);
 });
 
 test("a passing failure is retried, and a dead program is not", async (t) => {

@@ -10,10 +10,14 @@ class FakeSocket extends EventTarget {
   frames = [];
   pings = 0;
   closed = false;
+  #lastPing = "00000000";
 
   send(bytes) {
     const yamux = Buffer.from(bytes);
-    if (yamux[1] === 2) this.pings++;
+    if (yamux[1] === 2) {
+      this.pings++;
+      this.#lastPing = yamux.toString("hex", 8, 12);
+    }
     if (yamux[1] === 0)
       this.frames.push({ stream: yamux.readUInt32BE(4), type: yamux[12], payload: yamux.subarray(17) });
   }
@@ -26,9 +30,9 @@ class FakeSocket extends EventTarget {
     this.dispatchEvent(Object.assign(new Event(type), fields));
   }
 
-  /** Answers a ping. */
+  /** Answers the last ping. */
   pong() {
-    this.emit("message", { data: Buffer.from("000200020000000000000000", "hex") });
+    this.emit("message", { data: Buffer.from(`0002000200000000${this.#lastPing}`, "hex") });
   }
 
   payloads(type) {

@@ -1,0 +1,22 @@
+// Numbers and times, as the page writes them.
+
+const UNITS = ["B", "kB", "MB", "GB", "TB"];
+
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const times = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+/** @param {number} bytes */
+export function formatSize(bytes) {
+  let [value, power] = [bytes, 0];
+  for (; value >= 999.95 && power < UNITS.length - 1; power++) value /= 1000;
+  return `${value.toFixed(power > 0 ? 1 : 0)} ${UNITS[power]}`;
+}
+
+/** @param {string} time */
+export const formatDate = (time) => dates.format(new Date(time));
+
+/** @param {string} time one of today's needs no date */
+export function formatMoment(time) {
+  const date = new Date(time);
+  return (date.toDateString() === new Date().toDateString() ? times : dates).format(date);
+}
