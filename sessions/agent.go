@@ -32,7 +32,25 @@ func chooseAgentDir(config Config) string {
 	return short
 }
 
-// routeAgentLocked points the session's link at the agent of the latest viewer that has one.
+// LendAgent makes the SSH agent at socket the session's, until takeBack is called or another is lent.
+// It is for a caller who has work in the session but is not its viewer. The empty path lends nothing.
+func (s *Session) LendAgent(socket string) (takeBack func()) {
+	if socket == "" || socket == s.store.agentPath(s.id) {
+		return func() {}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.agentLoans = append(s.agentLoans, &socket)
+	s.routeAgentLocked()
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.agentLoans = slices.DeleteFunc(s.agentLoans, func(loan *string) bool { return loan == &socket })
+		s.routeAgentLocked()
+	}
+}
+
+// routeAgentLocked points the session's link at the latest agent lent, or else that of the latest viewer that has one.
 func (s *Session) routeAgentLocked() {
 	target := s.facts.Spec.AgentSocket
 	for _, v := range slices.Backward(s.viewers) {
@@ -40,6 +58,9 @@ func (s *Session) routeAgentLocked() {
 			target = v.options.AgentSocket
 			break
 		}
+	}
+	if n := len(s.agentLoans); n > 0 {
+		target = *s.agentLoans[n-1]
 	}
 	link := s.store.agentPath(s.id)
 	err := os.Remove(link)

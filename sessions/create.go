@@ -136,7 +136,7 @@ func (s *Session) spawn(command launch.Command) error {
 	// Before the program exists, so that no crash leaves a program that nothing describes.
 	s.writeNoteLocked()
 
-	if s.program, err = s.store.keeper.Start(s.id, command, master, slave, file); err != nil {
+	if s.program, err = s.store.keeper.Start(s.id, command.OnTerminal(slave.Name()), master, slave, file); err != nil {
 		s.journal.Unmap()
 		return fmt.Errorf("%w: %q: %w", ErrSpawn, command.Path, err)
 	}

@@ -2,8 +2,10 @@ package sessions
 
 import (
 	"errors"
+	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
@@ -30,6 +32,7 @@ func (st *Store) Close(sessions ...*Session) error {
 			exited[s.listing.read().PID] = sessionSetting(s.id)
 		}
 	}
+	st.endInContainers(sessions)
 	if len(exited) > 0 {
 		leaders = append(leaders, procs.Outlived(exited)...)
 	}
@@ -48,6 +51,25 @@ func (st *Store) Close(sessions ...*Session) error {
 		st.remove(s)
 	}
 	return nil
+}
+
+// endInContainers ends the programs of those sessions that are in one, which are not our descendants.
+func (st *Store) endInContainers(sessions []*Session) {
+	settings := map[string][]string{}
+	for _, s := range sessions {
+		if container := s.Spec().Container; container != "" {
+			settings[container] = append(settings[container], sessionSetting(s.id))
+		}
+	}
+	var ending sync.WaitGroup
+	for container := range settings {
+		ending.Go(func() {
+			if err := launch.EndInContainer(container, settings[container]); err != nil {
+				st.config.Log.Warn("cannot end programs in a container", "container", container, "cause", err)
+			}
+		})
+	}
+	ending.Wait()
 }
 
 // enter makes Shutdown wait until the caller marks itself done with st.workers.

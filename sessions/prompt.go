@@ -25,6 +25,9 @@ const (
 
 	// keyTransit is how long keys may take to reach the shell, during which it still looks idle.
 	keyTransit = 50 * time.Millisecond
+	// relayTransit is the same through ssh, and relayQuiet how long output must pause there to count as a prompt.
+	relayTransit = 5 * time.Second
+	relayQuiet   = 50 * time.Millisecond
 	// escapeWait is how long line editors wait for more after Escape, and put off even Ctrl-C.
 	escapeWait = 600 * time.Millisecond
 
@@ -43,19 +46,21 @@ type runner struct {
 
 	mu         sync.Mutex
 	typedAt    time.Time // of the last keys since the last run began
+	sentAt     time.Time // when their writing began
 	halfTyped  bool      // they did not end a line
 	dueAt      time.Time // when the shell started or finished a run, if no keys have come since
 	unfinished *run      // the last run, until it is seen to end or someone types
 }
 
-// noteKeys is told of all input but Run's own.
-func (r *runner) noteKeys(p []byte) {
+// noteKeys is told of all input but Run's own, once it is written.
+func (r *runner) noteKeys(p []byte, sentAt time.Time) {
 	if len(p) == 0 || unprompted.Match(p) {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.typedAt, r.dueAt, r.unfinished = time.Now(), time.Time{}, nil
+	r.sentAt = sentAt
 	r.halfTyped = !bytes.ContainsAny(p[len(p)-1:], lineEnders)
 	if p[len(p)-1] == '\x1b' {
 		r.typedAt = r.typedAt.Add(escapeWait)
@@ -115,7 +120,7 @@ func (r *runner) takePrompt(ctx context.Context) (prompt, error) {
 func (r *runner) interrupt() error {
 	ctx, cancel := context.WithTimeout(r.session.store.ctx, promptPatience)
 	defer cancel()
-	r.noteKeys([]byte(ctrlC))
+	r.noteKeys([]byte(ctrlC), time.Now())
 	return r.session.keyboard.write(ctx, []byte(ctrlC))
 }
 
@@ -188,14 +193,17 @@ func (s *Session) AtShell() bool {
 // findPrompt says why the session is not at a prompt now, if it is not.
 func (r *runner) findPrompt() (prompt, error) {
 	spec := r.session.Spec()
-	if spec.Container != "" {
-		return prompt{}, fmt.Errorf("%w: run cannot see what is running in a container; use send", ErrNotAtShell)
+	if _, interactive := shell.Interactive(spec.Argv); spec.Container != "" && len(spec.Argv) > 0 && !interactive {
+		return prompt{}, r.otherProgram(spec, spec.Argv[0])
 	}
 	pid, name, err := r.session.Foreground()
 	if err != nil {
 		name = "a pipeline" // whose first program has gone
 	}
 	process := shell.Inspect(pid)
+	if process.Relays() || spec.Container != "" { // docker may be a script, or a link to another engine
+		return r.findRelayedPrompt(pid, name)
+	}
 	syntax, interactive := shell.Interactive(process.Argv)
 	if !interactive {
 		return prompt{}, r.otherProgram(spec, name)
@@ -208,6 +216,29 @@ func (r *runner) findPrompt() (prompt, error) {
 		return prompt{}, fmt.Errorf("%w: %s is not at its prompt", ErrBusy, name)
 	}
 	return prompt{pid, syntax}, nil
+}
+
+// findRelayedPrompt is findPrompt for a shell beyond the relay pid, of which only the screen tells.
+func (r *runner) findRelayedPrompt(pid int, name string) (prompt, error) {
+	s := r.session
+	s.mu.Lock()
+	heardAt, column, fullScreen := s.facts.LastActivity, s.screen.Column(), s.screen.Modes().AltScreen
+	s.mu.Unlock()
+	if !r.keysWereAnswered(heardAt) {
+		return prompt{}, errTyping
+	}
+	modes, err := pty.Modes(s.program.Master)
+	if err != nil || fullScreen || time.Since(heardAt) < relayQuiet || !shell.AtRelayedPrompt(modes, r.lastLine(), column) || r.stillRunsIn(pid) {
+		return prompt{}, fmt.Errorf("%w: it is running %s, and shows no empty prompt that ends in $, # or %%", ErrBusy, name)
+	}
+	return prompt{pid, shell.POSIX}, nil
+}
+
+// keysWereAnswered reports whether the output at heardAt can be taken to show the last keys.
+func (r *runner) keysWereAnswered(heardAt time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return heardAt.After(r.sentAt) || time.Since(r.typedAt) > relayTransit
 }
 
 // otherProgram tells a shell that is running name from a session that has no shell to come back to.

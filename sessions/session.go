@@ -47,12 +47,13 @@ type Session struct {
 	closing      bool
 	readers      []*reader
 	viewers      []*Viewer
-	attaches     int     // viewers so far, for their ids
-	typist       *Viewer // whose size the session has
-	kept         bool    // a viewer wants it listed after its exit
-	scene        int     // counts changes to what Scene reports
-	crowdChanged bool    // viewers have come or gone since the last update
-	updating     bool    // an EventUpdated is due
+	agentLoans   []*string // the sockets of LendAgent, oldest first
+	attaches     int       // viewers so far, for their ids
+	typist       *Viewer   // whose size the session has
+	kept         bool      // a viewer wants it listed after its exit
+	scene        int       // counts changes to what Scene reports
+	crowdChanged bool      // viewers have come or gone since the last update
+	updating     bool      // an EventUpdated is due
 }
 
 func (st *Store) newSession(f facts) *Session {

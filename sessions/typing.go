@@ -62,7 +62,7 @@ func (sn *sender) send(ctx context.Context, p []byte) error {
 		_ = pty.DiscardInput(k.session.program.Master) // At worst the key waits its turn.
 	}
 	k.sends.Add(1)
-	defer k.session.runner.noteKeys(p)
+	defer k.session.runner.noteKeys(p, time.Now())
 	return k.write(ctx, p)
 }
 

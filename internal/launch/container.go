@@ -89,21 +89,25 @@ func (l *Launcher) engineRunning(container string) (string, error) {
 }
 
 func (l *Launcher) checkRunning(engine, container string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
-	defer cancel()
-	inspect := exec.CommandContext(ctx, engine, "container", "inspect", "--format={{.State.Running}}", container)
-	inspect.Env = l.hostEnvironment("").list()
-	inspect.WaitDelay = time.Second
-	state, err := inspect.Output()
-	switch {
-	case ctx.Err() != nil:
-		return fmt.Errorf("no answer within %v", engineTimeout)
-	case err != nil:
-		return complaint(err)
-	case strings.TrimSpace(string(state)) != "true":
+	state, err := l.askEngine(engine, "container", "inspect", "--format={{.State.Running}}", container)
+	if err == nil && state != "true" {
 		return errors.New("it is not running")
 	}
-	return nil
+	return err
+}
+
+// askEngine runs a short command of engine's, and returns what it printed.
+func (l *Launcher) askEngine(engine string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, engine, args...)
+	cmd.Env = l.hostEnvironment("").list()
+	cmd.WaitDelay = time.Second
+	answer, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("no answer within %v", engineTimeout)
+	}
+	return strings.TrimSpace(string(answer)), complaint(err)
 }
 
 // complaint turns the failure of [exec.Cmd.Output] into what the program said, on one line.

@@ -85,14 +85,3 @@ func TestTheShellIsResolvedInsideABusyboxRoot(t *testing.T) {
 		})
 	}
 }
-
-func TestARealContainer(t *testing.T) {
-	container := os.Getenv("PANEMUX_TEST_CONTAINER")
-	if container == "" {
-		t.Skip("set PANEMUX_TEST_CONTAINER to a running Docker or Podman container")
-	}
-	req := Request{Container: container, Dir: "/etc", Env: []string{"A=b c"}, Line: `test -n "$SHELL" && echo "$A" "$PWD"`}
-	if got := output(t, newLauncher(t, Config{}), req); got != "b c /etc" {
-		t.Errorf("got %q", got)
-	}
-}

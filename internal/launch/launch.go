@@ -52,6 +52,14 @@ type Command struct {
 	Sandboxed bool
 }
 
+// OnTerminal returns c with SSH_TTY set to path, if it is for an SSH client and on the host, where path has a meaning.
+func (c Command) OnTerminal(path string) Command {
+	if hasVariable(c.Env, "SSH_CONNECTION") && !hasVariable(c.Env, "SSH_TTY") {
+		c.Env = append(slices.Clip(c.Env), "SSH_TTY="+path)
+	}
+	return c
+}
+
 // Launcher turns requests into commands. It is safe for concurrent use.
 type Launcher struct {
 	config  Config // with absolute paths and defaults filled in

@@ -163,7 +163,7 @@ func printable(text string) string {
 }
 
 // encode writes a script as readScript takes it: in short lines, free of all that a terminal
-// would act on. As one block, a script that is cut short is a syntax error and runs nothing.
+// or ssh (the tilde) would act on. As one block, a script that is cut short is a syntax error and runs nothing.
 func encode(opening string, script []string, closing string) []byte {
 	var encoded []byte
 	lineStart := 0
@@ -172,7 +172,7 @@ func encode(opening string, script []string, closing string) []byte {
 			encoded = append(encoded, '\n')
 			lineStart = len(encoded)
 		}
-		if b >= ' ' && b <= '~' && b != '\\' {
+		if b >= ' ' && b < '~' && b != '\\' {
 			encoded = append(encoded, b)
 		} else {
 			encoded = fmt.Appendf(encoded, `\0%03o`, b)
