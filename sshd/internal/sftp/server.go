@@ -150,10 +150,11 @@ type handler func(s *server, args []byte) (reply, error)
 
 // query makes a handler of a method that takes its arguments as a struct.
 func query[Args any](method func(*server, Args) (reply, error)) handler {
+	decode := decoder[Args]()
 	return func(s *server, wire []byte) (reply, error) {
-		var args Args
-		if ssh.Unmarshal(wire, &args) != nil {
-			return nil, errMalformed
+		args, err := decode(wire)
+		if err != nil {
+			return nil, err
 		}
 		return method(s, args)
 	}

@@ -244,6 +244,7 @@ func TestBadRequestsGetAStatus(t *testing.T) {
 		"unknown type":          {newReply(99), statusUnsupported},
 		"unknown extension":     {newReply(fxpExtended).string("nothing@example.com"), statusUnsupported},
 		"no arguments":          {newReply(fxpStat), statusBadMessage},
+		"surplus bytes":         {newReply(fxpStat).string("missing").uint32(0), statusNoSuchFile},
 		"overlong string":       {newReply(fxpStat).uint32(1<<32 - 1), statusBadMessage},
 		"attributes cut short":  {newReply(fxpOpen).string("file").uint32(openWrite | openTruncate).uint32(attrSize), statusBadMessage},
 		"unknown handle":        {newReply(fxpRead).string("7").uint64(0).uint32(1), statusFailure},

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"reflect"
 	"syscall"
+
+	"golang.org/x/crypto/ssh"
 )
 
 // Packet types.
@@ -70,6 +73,23 @@ type (
 		Attrs  []byte `ssh:"rest"`
 	}
 )
+
+// decoder reads the fields of Args, and like OpenSSH passes over any bytes that follow.
+// Some versions of pkg/sftp, and so of rclone, send the rest of their buffer after a file's last write.
+func decoder[Args any]() func(wire []byte) (Args, error) {
+	fields := reflect.VisibleFields(reflect.TypeFor[Args]())
+	padded := reflect.StructOf(append(fields, reflect.StructField{Name: "Surplus", Type: reflect.TypeFor[[]byte](), Tag: `ssh:"rest"`}))
+	return func(wire []byte) (args Args, err error) {
+		decoded := reflect.New(padded)
+		if ssh.Unmarshal(wire, decoded.Interface()) != nil {
+			return args, errMalformed
+		}
+		for i := range fields {
+			reflect.ValueOf(&args).Elem().Field(i).Set(decoded.Elem().Field(i))
+		}
+		return args, nil
+	}
+}
 
 // A reply is a packet under construction, with room for its length and id.
 type reply []byte
