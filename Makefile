@@ -35,8 +35,9 @@ test: system-packages lint build
 	go test -race ./...
 	npm test
 
-# What takes minutes or gigabytes: large transfers, idle connections, a real nginx.
-test-slow: system-packages build
+# What takes minutes or gigabytes: large transfers, idle connections, a real nginx and Podman, many SSH clients.
+test-slow: build
+	@scripts/test-packages slow
 	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
 
 lint: web $(GOLANGCI)

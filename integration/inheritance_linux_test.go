@@ -3,6 +3,7 @@ package integration
 import (
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
@@ -28,4 +29,12 @@ func TestNewFindsAToolOnTheLoginPath(t *testing.T) {
 	harness.Check(t, os.Mkdir(s.Home+"/tools", 0o700))
 	harness.Check(t, os.Symlink(harness.Need(t, "bash"), s.Home+"/tools/tool"))
 	expectWords(t, harness.Output(t, s.SSH("new -- tool -c 'echo found'")), "found")
+}
+
+func TestASessionStartedOverSSHKnowsIt(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t)
+	const script = `set -- $SSH_CONNECTION; [ "$SSH_CLIENT" = "$1 $2 $4" ] && [ "$SSH_TTY" = $(tty) ] && echo $1 $4`
+	expectWords(t, harness.Output(t, s.SSH("new -- sh -c '"+script+"'")), "127.0.0.1 "+strconv.Itoa(s.SSHPort))
+	expectWords(t, s.Do("new", "--", "sh", "-c", "echo ${SSH_CONNECTION-unset} ${SSH_TTY-unset}"), "unset unset")
 }

@@ -173,14 +173,10 @@ func (ch *channel) requestAgent() (err error) {
 	return err
 }
 
-// environment returns the variables that OpenSSH gives a command, beyond the account's own.
+// environment returns the variables that OpenSSH gives a login, beyond the account's own and the agent's.
 func (ch *channel) environment() []string {
 	from, to := ch.from, ch.to
-	env := append(slices.Clone(ch.env),
+	return append(slices.Clone(ch.env),
 		fmt.Sprintf("SSH_CLIENT=%s %d %d", from.Addr(), from.Port(), to.Port()),
 		fmt.Sprintf("SSH_CONNECTION=%s %d %s %d", from.Addr(), from.Port(), to.Addr(), to.Port()))
-	if ch.agent != "" {
-		env = append(env, "SSH_AUTH_SOCK="+ch.agent)
-	}
-	return env
 }

@@ -15,11 +15,12 @@ import (
 
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sshd/internal/handshake"
 )
 
-// softwareVersion begins with "OpenSSH" because only then does OpenSSH's client say that its
-// output has closed (eow@openssh.com). Without that, "ssh host yes | head" never ends.
-const softwareVersion = "OpenSSH.compatible_panemux"
+// softwareVersion reads as a version of OpenSSH, since clients go by it. Otherwise OpenSSH's would not say that its
+// output has closed, and "ssh host yes | head" never end; libssh would make links backwards; node's would forward no socket.
+const softwareVersion = "OpenSSH_9.9_compat_panemux"
 
 // keepaliveRequest asks for nothing but a reply. Clients answer it, with a failure, and say nothing.
 const keepaliveRequest = "keepalive@openssh.com"
@@ -94,7 +95,7 @@ func (c *conn) serve() {
 	handled := make(chan struct{})
 	c.tasks.run(func() {
 		c.tasks.start(func() { c.supervise(handled) })
-		c.protocol().HandleConn(c.transport)
+		c.converse()
 	})
 	c.end(errDisconnected)
 	close(handled)
@@ -102,13 +103,27 @@ func (c *conn) serve() {
 	c.tasks.wait()
 }
 
+// converse speaks SSH until the connection ends.
+func (c *conn) converse() {
+	socket, abilities := handshake.Greet(c.transport, "SSH-2.0-"+softwareVersion+"\r\n")
+	hostKeys, err := handshake.HostKeys(c.service.Keys.HostKey(), abilities)
+	if err != nil {
+		c.service.Log.Error("cannot offer a host key", "remote", c.caller.Remote, "error", err)
+		return
+	}
+	protocol := c.protocol(abilities)
+	for _, key := range hostKeys {
+		protocol.AddHostKey(key)
+	}
+	protocol.HandleConn(socket)
+}
+
 // protocol returns a gliderlabs server for this one connection. Every handler is our own:
 // the stock ones alter output, block on resizes, trust their input and lack half close.
-func (c *conn) protocol() *ssh.Server {
+func (c *conn) protocol(abilities handshake.Abilities) *ssh.Server {
 	return &ssh.Server{
 		Version:                  softwareVersion,
-		HostSigners:              []ssh.Signer{c.service.Keys.HostKey()},
-		ServerConfigCallback:     c.loginConfig,
+		ServerConfigCallback:     func(library ssh.Context) *gossh.ServerConfig { return c.loginConfig(library, abilities) },
 		PublicKeyHandler:         c.offerKey,
 		ConnectionFailedCallback: c.loginFailed,
 		ChannelHandlers: map[string]ssh.ChannelHandler{
@@ -196,12 +211,14 @@ func (c *conn) supervise(handled <-chan struct{}) {
 	}
 }
 
-// watch waits until the connection has to end, and returns the reason.
+// watch waits until the connection has to end, and returns the reason. Only TCP says whether the
+// client is still there: many libraries read nothing, and so answer no heartbeat, until they are next used.
 func (c *conn) watch() error {
 	ctx, stop := c.service.Keys.Watch(c.ctx, c.caller.Identity)
 	defer stop()
+	c.transport.probeWhenIdle(c.server.limits.silence)
 	for {
-		patience := c.server.limits.silence - c.transport.silence()
+		patience := c.server.limits.silence - unacknowledgedFor(c.transport.Conn)
 		if patience <= 0 {
 			return errSilent
 		}
@@ -213,6 +230,7 @@ func (c *conn) watch() error {
 	}
 }
 
+// sendHeartbeats keeps proxies from closing an idle connection.
 func (c *conn) sendHeartbeats() {
 	for {
 		select {
@@ -221,7 +239,7 @@ func (c *conn) sendHeartbeats() {
 		case <-time.After(c.server.limits.heartbeat):
 		}
 		if client := c.client(); client != nil {
-			_, _, _ = client.SendRequest(keepaliveRequest, true, nil) // the transport notes the reply
+			_, _, _ = client.SendRequest(keepaliveRequest, true, nil) // it waits for the reply, so none pile up
 		}
 	}
 }

@@ -14,16 +14,16 @@ import (
 	"github.com/panemux/panemux/keys"
 )
 
-func TestSilentClientIsDropped(t *testing.T) {
-	d := openDoor(t, func(s *Server) { s.limits.heartbeat, s.limits.silence = time.Millisecond, 100*time.Millisecond })
-	conn, _, requests, err := gossh.NewClientConn(d.socket(), d.addr, d.clientConfig("root", d.owner))
+func TestAClientThatAnswersNoHeartbeatIsKept(t *testing.T) {
+	const silence = 200 * time.Millisecond
+	d := openDoor(t, func(s *Server) { s.limits.heartbeat, s.limits.silence = time.Millisecond, silence })
+	conn, channels, requests, err := gossh.NewClientConn(d.socket(), d.addr, d.clientConfig("root", d.owner))
 	check(t, err)
-	expectDropped(t, conn.Wait())
-	for request := range requests { // never answered
-		expect(t, "the request", request.Type, keepaliveRequest)
-	}
-	d.stop()
-	expectIn(t, d.read("log"), errSilent.Error())
+	expect(t, "the request", receive(t, requests).Type, keepaliveRequest) // never answered
+	none := make(chan *gossh.Request)
+	close(none)
+	output, _ := run(t, gossh.NewClient(conn, channels, none), fmt.Sprintf("sleep %v; echo kept", 5*silence.Seconds()))
+	expect(t, "the output", output, "kept\n")
 }
 
 func TestHeartbeatsGoOnWhileAnswered(t *testing.T) {

@@ -30,6 +30,9 @@ func (ch *channel) execute(ctx context.Context, line string) (exit, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := launch.Request{Line: line, Env: ch.environment()}
+	if ch.agent != "" {
+		request.Env = append(request.Env, "SSH_AUTH_SOCK="+ch.agent)
+	}
 	if ch.terminal != nil {
 		return ch.executeOnTerminal(ctx, request)
 	}

@@ -21,7 +21,7 @@ type limits struct {
 	surplusChannels int
 	// listeners counts a connection's remote forwards.
 	listeners int
-	// A client is asked for a sign of life each heartbeat, and dropped after silence without one.
+	// A client is sent a request each heartbeat, and dropped once its TCP has acknowledged nothing for silence.
 	heartbeat, silence time.Duration
 }
 

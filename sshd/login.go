@@ -11,29 +11,27 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sshd/internal/handshake"
 )
 
 // No SSH user name is ever logged: a guest's is a secret.
 
-// loginConfig lists the algorithms, since x/crypto's defaults include SHA-1.
-func (c *conn) loginConfig(library ssh.Context) *gossh.ServerConfig {
+const sha1Refusal = "the client has nothing better than SHA-1; update it, give it a key that is not RSA, or serve with --ssh-allow-sha1"
+
+// loginConfig offers the algorithms that suit a client with these abilities.
+func (c *conn) loginConfig(library ssh.Context, abilities handshake.Abilities) *gossh.ServerConfig {
 	c.library = library
-	return &gossh.ServerConfig{
-		Config: gossh.Config{
-			KeyExchanges: []string{
-				gossh.KeyExchangeMLKEM768X25519, gossh.KeyExchangeCurve25519,
-				gossh.KeyExchangeECDHP256, gossh.KeyExchangeECDHP384, gossh.KeyExchangeECDHP521,
-				gossh.KeyExchangeDH14SHA256,
-			},
-			Ciphers: c.server.config.Ciphers,
-			MACs:    []string{gossh.HMACSHA256ETM, gossh.HMACSHA512ETM, gossh.HMACSHA256, gossh.HMACSHA512},
-		},
-		PublicKeyAuthAlgorithms:   gossh.SupportedAlgorithms().PublicKeyAuths,
-		MaxAuthTries:              maxAuthTries,
-		NoClientAuth:              true, // only as far as loginGuest agrees
-		NoClientAuthCallback:      c.loginGuest,
-		VerifiedPublicKeyCallback: c.loginKey,
+	config := c.server.policy.Offer(abilities)
+	config.MaxAuthTries = maxAuthTries
+	config.NoClientAuth = true // only as far as loginGuest agrees
+	config.NoClientAuthCallback = c.loginGuest
+	config.VerifiedPublicKeyCallback = c.loginKey
+	config.AuthLogCallback = func(_ gossh.ConnMetadata, _ string, err error) {
+		if handshake.NeedsSHA1(err) {
+			c.refusal = sha1Refusal
+		}
 	}
+	return config
 }
 
 // loginGuest admits a client whose user name is a share's token. Every client tries this method first.
@@ -106,10 +104,19 @@ func (c *conn) loginFailed(_ net.Conn, err error) {
 	case c.service.Keys.Failed(c.from.Addr()):
 		log.Debug("SSH login refused", "reason", c.refusal)
 	case isMismatch:
-		log.Warn("no SSH algorithm in common with a client; --ssh-ciphers widens the ciphers",
-			"kind", mismatch.What, "ours", mismatch.SupportedAlgorithms)
+		log.Warn("no SSH algorithm in common with a client", "kind", mismatch.What, "ours", mismatch.SupportedAlgorithms, "advice", advise(mismatch))
 	default:
 		log.Info("SSH login refused", "reason", c.refusal)
 		c.service.Record(c.caller, "refused", "", "login: "+c.refusal)
 	}
+}
+
+func advise(mismatch *gossh.AlgorithmNegotiationError) string {
+	switch {
+	case handshake.NeedsSHA1(mismatch):
+		return "only SHA-1 would do: update the client, or serve with --ssh-allow-sha1"
+	case strings.Contains(mismatch.What, "cipher"):
+		return "update the client, or serve with no --ssh-ciphers"
+	}
+	return "update the client"
 }

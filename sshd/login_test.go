@@ -86,32 +86,6 @@ func TestCertificateIsEnforced(t *testing.T) {
 	expect(t, "the output", output, "forced\n")
 }
 
-func TestAlgorithms(t *testing.T) {
-	chacha := gossh.Config{Ciphers: []string{gossh.CipherChaCha20Poly1305}}
-	strict := openDoor(t)
-	wide := openDoor(t, func(s *Server) { s.config.Ciphers = gossh.SupportedAlgorithms().Ciphers })
-	for name, test := range map[string]struct {
-		door     *door
-		offer    gossh.Config
-		accepted bool
-	}{
-		"post-quantum exchange": {strict, gossh.Config{KeyExchanges: []string{gossh.KeyExchangeMLKEM768X25519}}, true},
-		"curve25519":            {strict, gossh.Config{KeyExchanges: []string{gossh.KeyExchangeCurve25519}}, true},
-		"SHA-1 exchange":        {strict, gossh.Config{KeyExchanges: []string{gossh.InsecureKeyExchangeDH14SHA1}}, false},
-		"ChaCha20 by default":   {strict, chacha, false},
-		"ChaCha20 on request":   {wide, chacha, true},
-		"SHA-1 MAC":             {wide, gossh.Config{Ciphers: []string{gossh.CipherAES128CTR}, MACs: []string{gossh.HMACSHA1}}, false},
-	} {
-		config := test.door.clientConfig("root", test.door.owner)
-		config.Config = test.offer
-		_, err := test.door.dial(config)
-		expect(t, "accepting "+name, err == nil, test.accepted)
-	}
-	eventually(t, "the log names the flag", func() bool { return strings.Contains(strict.read("log"), "--ssh-ciphers") })
-	_, err := New(Config{Ciphers: []string{"rot13"}})
-	expectIn(t, err, `unknown SSH cipher "rot13"`)
-}
-
 func TestIdleStrangersLockNobodyOut(t *testing.T) {
 	d := openDoor(t, func(s *Server) { s.limits.pending = 3 })
 	early := d.login(d.owner)

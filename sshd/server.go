@@ -9,16 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/panemux/panemux/internal/admission"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/sessions"
+	"github.com/panemux/panemux/sshd/internal/handshake"
 )
 
 // Config describes a Server.
@@ -28,9 +25,11 @@ type Config struct {
 	Runner verbs.Runner
 	// StateDir is closed to socket forwards, since whoever reaches the sockets in it is an owner.
 	StateDir string
-	// Ciphers replaces the default list, which is AES-GCM alone: a client takes its
-	// own favourite among those offered, and the others cost three to five times the CPU.
+	// Ciphers are the only ones offered. By default a client is offered AES-GCM, and
+	// the others only if it lacks that, since they cost three to five times the CPU.
 	Ciphers []string
+	// AllowSHA1 admits a client that has nothing better for its signature, key exchange or MAC.
+	AllowSHA1 bool
 	// GatewayPorts lets a remote forward listen on the address it asks for, not only on loopback.
 	GatewayPorts bool
 }
@@ -38,6 +37,7 @@ type Config struct {
 // Server serves SSH connections.
 type Server struct {
 	config Config
+	policy handshake.Policy
 	limits limits
 	lobby  admission.Lobby[*conn]
 	logins loginCounts
@@ -45,17 +45,12 @@ type Server struct {
 
 // New checks config and returns a Server for it.
 func New(config Config) (*Server, error) {
-	if len(config.Ciphers) == 0 {
-		config.Ciphers = []string{gossh.CipherAES128GCM, gossh.CipherAES256GCM}
-	}
-	supported := gossh.SupportedAlgorithms().Ciphers
-	for _, name := range config.Ciphers {
-		if !slices.Contains(supported, name) {
-			return nil, fmt.Errorf("unknown SSH cipher %q: choose among %s", name, strings.Join(supported, ", "))
-		}
+	policy, err := handshake.NewPolicy(config.Ciphers, config.AllowSHA1)
+	if err != nil {
+		return nil, err
 	}
 	config.Runner = cmp.Or[verbs.Runner](config.Runner, config.Service)
-	return &Server{config: config, limits: defaultLimits}, nil
+	return &Server{config: config, policy: policy, limits: defaultLimits}, nil
 }
 
 // Serve serves the connections of listener until ctx ends or the listener is closed. It

@@ -26,8 +26,6 @@ var backlogPool = sync.Pool{New: func() any { return new([]byte) }}
 type transport struct {
 	net.Conn
 	reader *bufio.Reader
-	opened time.Time
-	heard  atomic.Int64 // when the last bytes came, as a time.Duration since opened
 	// loggedIn ends the prompt acknowledgements of the handshake.
 	loggedIn atomic.Bool
 
@@ -39,7 +37,7 @@ type transport struct {
 }
 
 func newTransport(socket net.Conn) *transport {
-	t := &transport{Conn: socket, opened: time.Now()}
+	t := &transport{Conn: socket}
 	t.reader = bufio.NewReaderSize(readerFunc(t.readSocket), readBuffer)
 	t.changed.L = &t.mu
 	return t
@@ -53,7 +51,6 @@ func (t *transport) Read(p []byte) (int, error) { return t.reader.Read(p) }
 
 func (t *transport) readSocket(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
-	t.heard.Store(int64(time.Since(t.opened)))
 	if !t.loggedIn.Load() {
 		// OpenSSH's client leaves Nagle's algorithm on during the handshake, and twice
 		// sends two packets in a row: each time, a delayed ACK would cost 40 ms.
@@ -62,9 +59,13 @@ func (t *transport) readSocket(p []byte) (int, error) {
 	return n, err
 }
 
-// silence is the time since the client last sent anything.
-func (t *transport) silence() time.Duration {
-	return time.Since(t.opened) - time.Duration(t.heard.Load())
+// probeWhenIdle has the kernel end an idle connection whose peer answers no probe within limit.
+func (t *transport) probeWhenIdle(limit time.Duration) {
+	const probes = 5
+	if tcp, ok := t.Conn.(*net.TCPConn); ok {
+		pause := limit / (probes + 1)
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: pause, Interval: pause, Count: probes}) // or the defaults stay
+	}
 }
 
 // Write must not be called by two goroutines at once, and x/crypto never does.

@@ -14,7 +14,7 @@ func (ch *channel) verb(args []string) program {
 		stderr, _ := ch.errorOutput()
 		link := console.Link{Stdin: ch.stream, Stdout: ch.stream, Stderr: stderr, Acknowledge: ch.acknowledger()}
 		call := &verbs.Call{Caller: ch.caller, Link: link, Args: args}
-		call.Env, call.AgentSocket = ch.env, ch.agent
+		call.Env, call.AgentSocket = ch.environment(), ch.agent
 		if ch.terminal != nil {
 			call.Terminal = ch.terminal.Terminal
 		}
