@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/sys/pidfd"
 	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/internal/sys/spawn"
 	"github.com/panemux/panemux/keys"
@@ -168,7 +169,7 @@ func (ch *channel) start(ctx context.Context, cmd *exec.Cmd) (exited <-chan stru
 	reaped := make(chan struct{})
 	// This goroutine belongs to the process, which may outlive the connection and the server.
 	go func() {
-		_ = cmd.Wait() // the outcome is in cmd.ProcessState
+		_ = pidfd.Wait(cmd) // the outcome is in cmd.ProcessState
 		close(reaped)
 	}()
 	return reaped, nil

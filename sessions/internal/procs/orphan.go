@@ -3,6 +3,8 @@ package procs
 import (
 	"os"
 	"time"
+
+	"github.com/panemux/panemux/internal/sys/pidfd"
 )
 
 // orphanInterval is how often an orphan is looked for where there is no event for its exit.
@@ -15,7 +17,7 @@ type Orphan struct {
 }
 
 // WatchOrphan may take a descriptor, until Await returns or Release is called.
-func WatchOrphan(pid int) *Orphan { return &Orphan{pid: pid, handle: openHandle(pid)} }
+func WatchOrphan(pid int) *Orphan { return &Orphan{pid: pid, handle: pidfd.Open(pid)} }
 
 // Release gives up the descriptor. Await then polls, and is unlikely to learn the status.
 func (o *Orphan) Release() {
@@ -27,7 +29,7 @@ func (o *Orphan) Release() {
 // Await blocks until the process exits, and returns its status.
 func (o *Orphan) Await() int {
 	defer o.Release()
-	if o.handle == nil || awaitHandle(o.handle) != nil {
+	if pidfd.Await(o.handle) != nil {
 		for isRunning(o.pid) {
 			time.Sleep(orphanInterval)
 		}

@@ -48,10 +48,6 @@ func environment(pid int) []byte {
 
 // An orphan is polled for, and its status stays unknown.
 
-func openHandle(int) *os.File { return nil }
-
-func awaitHandle(*os.File) error { return errors.ErrUnsupported }
-
 func orphanStatus(int, *os.File) int { return UnknownStatus }
 
 func isRunning(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }

@@ -38,25 +38,6 @@ func environment(pid int) []byte {
 	return entries
 }
 
-func openHandle(pid int) *os.File {
-	fd, err := unix.PidfdOpen(pid, unix.O_NONBLOCK)
-	if err != nil {
-		return nil
-	}
-	return os.NewFile(uintptr(fd), "pidfd")
-}
-
-func awaitHandle(handle *os.File) error {
-	conn, err := handle.SyscallConn()
-	if err != nil {
-		return err
-	}
-	return conn.Read(func(fd uintptr) bool {
-		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		return ready > 0
-	})
-}
-
 func isRunning(pid int) bool {
 	if fields := stat(pid); fields != nil {
 		return fields[statState] != "Z"
