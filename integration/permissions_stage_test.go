@@ -29,11 +29,14 @@ type stage struct {
 	powers []string
 	values map[string]string
 	socket string // a Unix socket of the test's
+
+	sandboxed bool // the server has --sandbox
 }
 
 func newStage(t *testing.T, server *harness.Server, p persona) *stage {
-	dir := harness.TempDir(t)
-	st := &stage{Server: server.For(t), t: t, powers: strings.Fields(p.powers), socket: filepath.Join(dir, "s")}
+	dir, err := os.MkdirTemp(server.Home, "") // which is the workspace
+	harness.Check(t, err)
+	st := &stage{Server: server.For(t), t: t, powers: strings.Fields(p.powers), socket: filepath.Join(dir, "s"), sandboxed: p.flags == "--sandbox"}
 	if st.may("login") {
 		st.powers = append(st.powers, "ticket")
 	}
@@ -58,6 +61,9 @@ func (st *stage) setUp() {
 	st.values["ID"], st.values["SHARE"] = id, makeShare(st.t, st.Server, id).ID
 	st.values["DEAD"] = st.New("--", "true")
 	st.Do("await", st.values["DEAD"], "--exit")
+	if st.sandboxed {
+		st.values["HOST"], st.values["NET"] = strings.TrimSpace(st.Do("pair", id, "--host")), st.New("--network")
+	}
 }
 
 func (st *stage) expand(text string) string {

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ const (
 	watcherPowers = guestPowers + " view"
 	shellPowers   = "login list view exec files metrics"
 	limitedPowers = shellPowers + " pty type create manage forward listen agent sockets"
-	ownerPowers   = limitedPowers + " share proxy administer"
+	ownerPowers   = limitedPowers + " share proxy administer host"
 )
 
 // A persona is a kind of identity.
@@ -36,7 +37,7 @@ var personas = []persona{
 	{"revoked share", "", "", byToken((*stage).revokedShare)},
 	{"owner's token", ownerPowers, "", byToken(func(*stage) string { return harness.Token })},
 	{"named token", ownerPowers, "", byToken(namedToken())},
-	{"expiring token", limitedPowers + " share proxy", "", byToken(namedToken("--expires=1d"))},
+	{"expiring token", limitedPowers + " share proxy host", "", byToken(namedToken("--expires=1d"))},
 	{"watcher's token", watcherPowers, "", byToken(namedToken("--role=watcher"))},
 	{"watcher's cookie", watcherPowers, "", byCookie(namedToken("--role=watcher"))},
 	{"guest's link", watcherPowers, "", byToken(shareToken())},
@@ -64,6 +65,9 @@ var personas = []persona{
 	{"read-only, owner's token", watcherPowers + " metrics", "--read-only", byToken(namedToken())},
 	{"read-only, owner's key", watcherPowers, "--read-only", byKey(listedWith(""))},
 	{"read-only, writing guest", watcherPowers, "--read-only", byToken(shareToken("--write"))},
+	{"sandbox, owner's key", ownerPowers, "--sandbox", byKey(listedWith(""))},
+	{"sandbox, key with from", limitedPowers, "--sandbox", byKey(listedWith(`from="127.0.0.1"`))},
+	{"sandbox, writing guest", watcherPowers + " type", "--sandbox", byUserName(shareToken("--write"))},
 	{"no-auth, no token", ownerPowers, "--no-auth", byToken(func(*stage) string { return "" })},
 	{"no-auth, unknown key", "", "--no-auth", byKey(func(*stage, string) {})},
 }
@@ -95,6 +99,18 @@ var verbRows = []struct{ needs, line string }{
 	{"manage", "modify $ID --size 90x30"},
 	{"manage", "kick $ID"},
 	{"manage", "close $ID"},
+}
+
+// escapeRows are for a server with --sandbox. $HOST is the target's paired shell on the host, and $NET a session with the network.
+var escapeRows = []struct{ needs, line string }{
+	{"host", "pair $ID --host"},
+	{"host", "attach $HOST"},
+	{"host", "send $HOST --enter :"},
+	{"host", "run $NET -- true"},
+	{"host", "pair $NET"},
+	{"host", "new -d --network"},
+	{"host", "close $HOST"},
+	{"host", "close $NET"},
 }
 
 type routeRow struct{ needs, pattern, path, body string }
@@ -179,6 +195,9 @@ func TestEveryVerbAndRouteHasAPermissionRow(t *testing.T) {
 func TestPermissions(t *testing.T) {
 	servers := map[string]*harness.Server{}
 	for _, p := range personas {
+		if p.flags == "--sandbox" && runtime.GOOS != "linux" {
+			continue
+		}
 		if servers[p.flags] == nil {
 			servers[p.flags] = harness.Start(t, strings.Fields(p.flags)...)
 		}
@@ -191,7 +210,11 @@ func TestPermissions(t *testing.T) {
 					st.judge(row.name, row.needs, v.attempt(row.try))
 				}
 			}
-			for _, row := range verbRows {
+			rows := verbRows
+			if st.sandboxed {
+				rows = slices.Concat(escapeRows, rows)
+			}
+			for _, row := range rows {
 				st.judge(row.line, row.needs, v.verb(strings.Fields(st.expand(row.line))))
 			}
 			if v, ok := v.(*webVisitor); ok {

@@ -159,7 +159,7 @@ func TestPrefixKeys(t *testing.T) {
 	first := server.List()[0].ID
 
 	term.Enter(prefixKey + prefixKey + "," + prefixKey + "x")
-	term.Await(`^\^\\,\^\\x\n\^\\,\^\\x$`)
+	term.Await(`^\^\\,\n\^\\,$`)
 	term.Type(prefixKey + "?")
 	term.Await(`d detach`)
 	term.Type("z")

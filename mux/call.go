@@ -28,6 +28,9 @@ const (
 	// hangUpGrace lets what a client sent before it closed its stream reach the program.
 	hangUpGrace = 100 * time.Millisecond
 
+	// abandonTime is how long the input of a client that has closed its stream waits for the program to take any.
+	abandonTime = time.Second
+
 	// stuckInterval is how often output goes on unacknowledged while input is backed up.
 	stuckInterval = 100 * time.Millisecond
 )
@@ -38,6 +41,7 @@ var errHungUp = errors.New("the client closed the stream")
 type call struct {
 	stream  *yamux.Stream
 	frames  frameWriter
+	hungUp  <-chan struct{} // closed once the client has closed the stream
 	refusal error
 
 	terminal *console.Terminal
@@ -45,8 +49,9 @@ type call struct {
 
 	stdin     *io.PipeReader
 	feed      *io.PipeWriter
-	asked     sync.Once   // for input
-	backedUp  atomic.Bool // the verb is not taking input, so no frame behind it is read
+	asked     sync.Once    // for input
+	backedUp  atomic.Bool  // the verb is not taking input, so no frame behind it is read
+	reads     atomic.Int64 // by the verb
 	lastMark  int
 	markEchos chan []byte
 }
@@ -73,6 +78,12 @@ func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Ca
 	defer cancel(nil)
 	var reading sync.WaitGroup
 	reading.Go(func() {
+		c.awaitAbandonment(ctx)
+		cancel(errHungUp)
+		// A client that has gone opens no more window for a write that is waiting.
+		_ = c.stream.SetWriteDeadline(time.Now().Add(goodbyeTime))
+	})
+	reading.Go(func() {
 		err := c.readFrames()
 		if errors.Is(err, io.EOF) {
 			c.feed.Close()
@@ -80,16 +91,26 @@ func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Ca
 			sleep(ctx, hangUpGrace)
 		}
 		cancel(err)
-		// A client that has gone opens no more window for a write that is waiting.
-		_ = c.stream.SetWriteDeadline(time.Now().Add(goodbyeTime))
 	})
 	exit := runner.Run(ctx, call)
+	c.asked.Do(func() {}) // A read that the verb left behind must not send its event after EXIT.
 	_ = c.frames.writeJSON(FrameExit, Exit(exit))
 
 	cancel(nil)
 	c.stdin.Close()
 	_ = c.stream.SetReadDeadline(time.Now())
 	reading.Wait()
+}
+
+// awaitAbandonment returns when ctx ends, or the client has gone and left input that the verb is not taking.
+func (c *call) awaitAbandonment(ctx context.Context) {
+	select {
+	case <-c.hungUp:
+	case <-ctx.Done():
+	}
+	for reads := int64(-1); ctx.Err() == nil && reads != c.reads.Load(); sleep(ctx, abandonTime) {
+		reads = c.reads.Load()
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) {
@@ -153,6 +174,7 @@ func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
 // command in a script does not swallow input meant for the next.
 func (c *call) Read(p []byte) (int, error) {
 	c.asked.Do(func() { _ = c.frames.write(FrameEvent, []byte(`{"type":"input"}`)) })
+	defer c.reads.Add(1)
 	return c.stdin.Read(p)
 }
 

@@ -3,6 +3,7 @@ package mux
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -95,12 +96,19 @@ func (c *Client) Close() error { return c.session.Close() }
 
 // Open starts a verb. The caller must close the stream.
 func (c *Client) Open(request Request) (*Stream, error) {
+	opening, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(opening) > maxPayload {
+		return nil, fmt.Errorf("%w: the arguments come to over %d MiB; send takes any amount on its standard input", sessions.ErrLimit, maxPayload>>20)
+	}
 	stream, err := c.session.OpenStream()
 	if err != nil {
 		return nil, err
 	}
 	s := &Stream{stream: stream, reader: bufio.NewReader(stream), frames: frameWriter{stream: stream}}
-	if err := s.frames.writeJSON(FrameOpen, request); err != nil {
+	if err := s.frames.write(FrameOpen, opening); err != nil {
 		stream.Close()
 		return nil, err
 	}

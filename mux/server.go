@@ -45,7 +45,8 @@ func Serve(ctx context.Context, conn io.ReadWriteCloser, runner *verbs.Service, 
 func (d Door) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 	config := yamuxConfig()
 	config.AcceptBacklog = maxStreams
-	session, err := yamux.Server(&joiner{ReadWriteCloser: conn}, config)
+	hangUps := &hangUps{ReadWriteCloser: conn, open: map[uint32]chan struct{}{}}
+	session, err := yamux.Server(&joiner{ReadWriteCloser: hangUps}, config)
 	if err != nil {
 		return err
 	}
@@ -66,11 +67,13 @@ func (d Door) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 			return ignoreHangUp(err)
 		}
 		c := newCall(stream)
+		c.hungUp = hangUps.of(stream.StreamID())
 		if running.Add(1) > maxStreams {
 			c.refusal = fmt.Errorf("%w: this connection has %d streams open", sessions.ErrLimit, maxStreams)
 		}
 		calls.Go(func() {
 			defer running.Add(-1)
+			defer hangUps.forget(stream.StreamID())
 			c.serve(callCtx, d.Runner, d.Caller)
 		})
 	}

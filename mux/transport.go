@@ -17,6 +17,9 @@ const (
 	// See spec.md in hashicorp/yamux.
 	yamuxHeaderSize = 12
 	yamuxTypeData   = 0
+	yamuxTypeWindow = 1
+	yamuxOpens      = 1     // the flag SYN
+	yamuxCloses     = 4 | 8 // FIN or RST
 )
 
 func yamuxConfig() *yamux.Config {

@@ -18,7 +18,12 @@ const matchWindow = 16 << 10
 
 // AwaitText waits until pattern matches the screen, or the output from now on as plain text.
 func (s *Session) AwaitText(ctx context.Context, pattern *regexp.Regexp) error {
-	tail := s.Tail(-1, false)
+	return s.AwaitTextSince(ctx, pattern, -1)
+}
+
+// AwaitTextSince is AwaitText for the output from an offset, as Tail takes it.
+func (s *Session) AwaitTextSince(ctx context.Context, pattern *regexp.Regexp, since int64) error {
+	tail := s.Tail(since, false)
 	defer tail.Close()
 	return tail.await(ctx, pattern, func() bool {
 		// The screen does not say where trailing spaces are, and most prompts end in one.

@@ -38,15 +38,17 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 		return ErrReadOnly
 	}
 	s := v.session
+	keys := len(p) > 0 && !unprompted.Match(p)
 	s.mu.Lock()
 	ended := v.ended
-	if s.typist != v && len(p) > 0 && !unprompted.Match(p) {
+	if s.typist != v && keys {
 		v.takeSizeLocked()
 	}
 	s.mu.Unlock()
 	if ended != nil {
 		return ended
 	}
+	v.extendStint(keys)
 	if err := s.Send(ctx, p); !errors.Is(err, errInterrupted) {
 		return err
 	}

@@ -17,9 +17,10 @@ const maxReplies = 1 << 20
 // A keyboard is the way into a session's program, for one typist at a time and for the emulator's replies.
 type keyboard struct {
 	session *Session
-	token   chan struct{}   // full while someone holds the keyboard
-	inputs  atomic.Int64    // counts writes, after which output is sent without delay
-	sends   atomic.Int64    // counts those of them that someone typed
+	token   chan struct{} // full while someone holds the keyboard
+	inputs  atomic.Int64  // counts writes, after which output is sent without delay
+	sends   atomic.Int64  // counts those of them that someone typed
+	stint   atomic.Pointer[stint]
 	ctx     context.Context // its cause is why the program takes no more input
 	stop    context.CancelCauseFunc
 

@@ -225,16 +225,3 @@ func (v *Viewer) leave(farewell func(*vt.Painter, []byte) []byte) []byte {
 	}
 	return farewell(v.painter, nil)
 }
-
-// Dismiss removes an exited session from the list, since this viewer's user saw it end.
-// It does nothing unless the viewer could type at a terminal, and nobody asked to keep the session.
-func (v *Viewer) Dismiss() {
-	s := v.session
-	s.mu.Lock()
-	kept := s.kept || slices.ContainsFunc(s.viewers, func(other *Viewer) bool { return other.options.Keep })
-	dismissed := s.exited() && v.witness && v.canSize() && !kept
-	s.mu.Unlock()
-	if dismissed {
-		s.store.remove(s)
-	}
-}

@@ -73,7 +73,7 @@ func (c *Console) ask(ctx context.Context, infos []sessions.Info, mayCreate bool
 	line, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{c.Input(ctx), c.Stdout}, prompt).ReadLine()
+	}{keyReader{c.Input(ctx)}, c.Stdout}, prompt).ReadLine()
 	if errors.Is(err, io.EOF) {
 		return "", errors.Join(c.Printf("\n"), new(service.ExitError))
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// dismissTimeout is how long a caller has to confirm that it saw a session exit.
-const dismissTimeout = time.Second
+// confirmTimeout is how long a caller has to show that it is there, and has seen all that it was sent.
+const confirmTimeout = time.Second
 
 var errDetached = errors.New("detached")
 
@@ -31,6 +31,8 @@ type Options struct {
 	Prefix  hotkey.Key
 	Colors  *sessions.Colors // nil if the terminal has to be asked
 	Repaint bool             // the screen has been drawn over since Since
+	// Piped is for a caller that stands in a pipeline: the end of its input is passed on, and a gap is a failure.
+	Piped bool
 	// Resume returns the arguments that attach to a session in the same manner again.
 	Resume func(id string) []string
 }
@@ -43,6 +45,10 @@ type Console struct {
 	options Options
 	pacer   *pacer
 	colors  colorProbe
+
+	// These belong to whoever is passing keys.
+	scanner *hotkey.Scanner
+	strokes []hotkey.Stroke // typed, and not yet acted on
 
 	// outputMu keeps what is written in whole pieces, and guards resume.
 	outputMu sync.Mutex
@@ -57,11 +63,17 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	return &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
 		pacer: newPacer(peer.Acknowledge), colors: colorProbe{known: options.Colors},
+		scanner: hotkey.NewScanner(options.Prefix, commandKeys),
 	}
 }
 
 // Show views the session that ref names, and any that the caller switches to. If the last of them exits, it returns the outcome.
 func (c *Console) Show(ctx context.Context, ref string) error {
+	return c.show(ctx, ref, c.view)
+}
+
+// show is Show, with its own way to view the first session.
+func (c *Console) show(ctx context.Context, ref string, view func(ctx context.Context, ref string) error) error {
 	var pacing sync.WaitGroup
 	defer pacing.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -70,12 +82,12 @@ func (c *Console) Show(ctx context.Context, ref string) error {
 	defer c.colors.settle()
 
 	for {
-		err := c.view(ctx, ref)
+		err := view(ctx, ref)
 		next, ok := errors.AsType[*switchError](err)
 		if !ok {
 			return err
 		}
-		ref, c.options.Since, c.options.Position = next.to, nil, ""
+		ref, view, c.options.Since, c.options.Position = next.to, c.view, nil, ""
 	}
 }
 
@@ -85,7 +97,6 @@ func (c *Console) view(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	wasRunning := v.Session().State == sessions.Running
 	err = c.exchange(ctx, v)
 	_ = c.Send(v.Leave()) // If the link is broken, err says so.
 	if errors.Is(err, errDetached) {
@@ -96,12 +107,15 @@ func (c *Console) view(ctx context.Context, ref string) error {
 		return err
 	}
 
-	if c.Terminal != nil && !wasRunning {
+	if c.Terminal != nil && !v.live {
 		fmt.Fprintf(c.ErrOut, "[%s has exited]\n", Label(v.Session()))
 	}
 	// A viewer on a sleeping laptop looks attached, but has not seen the result of its build.
-	if c.Terminal != nil && c.pacer.confirm(ctx, dismissTimeout) {
+	if c.Terminal != nil && c.pacer.confirm(ctx, confirmTimeout) {
 		v.Dismiss()
+	}
+	if c.options.Piped && v.missed > 0 {
+		return fmt.Errorf("%d bytes of output fell in a gap, since they were not read in time", v.missed)
 	}
 	return service.Outcome(v.Session())
 }
@@ -109,7 +123,9 @@ func (c *Console) view(ctx context.Context, ref string) error {
 // A view is a console's time with one session.
 type view struct {
 	*service.Viewer
-	scene sessions.Scene // as the caller was last told
+	live   bool           // the program was running when the view began
+	scene  sessions.Scene // as the caller was last told
+	missed int64          // bytes in gaps
 }
 
 func (c *Console) join(ref string) (*view, error) {
@@ -125,7 +141,7 @@ func (c *Console) join(ref string) (*view, error) {
 	if c.colors.known != nil {
 		viewer.SetColors(*c.colors.known)
 	}
-	return &view{Viewer: viewer}, nil
+	return &view{Viewer: viewer, live: viewer.Session().State == sessions.Running}, nil
 }
 
 // exchange passes output one way and keys the other, each at its own pace, until either ends.
@@ -151,11 +167,13 @@ func (c *Console) exchange(ctx context.Context, v *view) error {
 	defer typing.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	typing.Go(func() {
-		if err := c.passKeys(ctx, v); err != nil {
-			cancel(err)
-		}
-	})
+	if v.live {
+		typing.Go(func() {
+			if err := c.passKeys(ctx, v); err != nil {
+				cancel(err)
+			}
+		})
+	}
 	for ctx.Err() == nil {
 		if err := c.passOutput(ctx, v); err != nil {
 			return err
@@ -190,6 +208,7 @@ func (c *Console) passOutput(ctx context.Context, v *view) error {
 	}
 	if output.Gap != (sessions.Gap{}) {
 		c.WarnGap(output.Gap)
+		v.missed += output.Gap.To - output.Gap.From
 	}
 	c.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
 	if err := c.Send(output.Data, c.resume); err != nil {

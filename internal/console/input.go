@@ -15,6 +15,7 @@ type input struct {
 	start  sync.Once
 	queue  chan []byte
 	closed chan struct{}
+	rest   []byte // of a chunk, for whoever reads next
 }
 
 func newInput(source io.Reader) *input {
@@ -51,21 +52,25 @@ func (in *input) read() {
 type inputReader struct {
 	ctx   context.Context
 	input *input
-	rest  []byte
 }
 
 func (r *inputReader) Read(p []byte) (int, error) {
-	if len(r.rest) == 0 {
+	if len(r.input.rest) == 0 {
 		select {
-		case r.rest = <-r.input.chunks():
+		case r.input.rest = <-r.input.chunks():
 		case <-r.ctx.Done():
 			return 0, context.Cause(r.ctx)
 		}
-		if r.rest == nil {
+		if r.input.rest == nil {
 			return 0, io.EOF
 		}
 	}
-	n := copy(p, r.rest)
-	r.rest = r.rest[n:]
+	n := copy(p, r.input.rest)
+	r.input.rest = r.input.rest[n:]
 	return n, nil
 }
+
+// A keyReader gives one byte at a time, so that a line editor leaves what follows Enter unread.
+type keyReader struct{ io.Reader }
+
+func (r keyReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }

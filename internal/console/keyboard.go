@@ -23,26 +23,34 @@ const (
 type keyboard struct {
 	*Console
 	view    *view
-	scanner *hotkey.Scanner
 	covered bool // a notice is on the screen, and output waits for outputMu
 }
 
-// passKeys returns the reason to end the view, or nil when ctx ends.
+// passKeys returns the reason to end the view, or nil when ctx ends. Keys that follow a switch wait for the next view.
 func (c *Console) passKeys(ctx context.Context, v *view) error {
-	k := &keyboard{Console: c, view: v, scanner: hotkey.NewScanner(c.options.Prefix, commandKeys)}
+	k := &keyboard{Console: c, view: v}
 	defer k.uncover()
+	c.strokes, c.input.rest = append(c.strokes, c.scanner.Scan(c.input.rest)...), nil
 	chunks := c.input.chunks()
-	var expired <-chan time.Time
 	for {
-		var strokes []hotkey.Stroke
+		for len(c.strokes) > 0 {
+			stroke := c.strokes[0]
+			c.strokes = c.strokes[1:]
+			if err := k.press(ctx, stroke); err != nil {
+				return err
+			}
+		}
+		if chunks == nil && c.options.Piped {
+			return k.endInput(ctx)
+		}
 		select {
 		case chunk, open := <-chunks:
-			if strokes = k.scanner.Scan(c.probeColors(v, chunk)); !open {
+			if c.strokes = c.scanner.Scan(c.probeColors(v, chunk)); !open {
 				// The end of input is no reason to stop watching.
-				chunks, strokes = nil, k.scanner.Flush()
+				chunks, c.strokes = nil, c.scanner.Flush()
 			}
-		case <-expired:
-			strokes = k.scanner.Flush()
+		case <-k.nextExpiry():
+			c.strokes = c.scanner.Flush()
 		case colors := <-c.Colors:
 			c.colors.learn(v, colors)
 			continue
@@ -50,13 +58,18 @@ func (c *Console) passKeys(ctx context.Context, v *view) error {
 			return nil
 		}
 		k.uncover()
-		for _, stroke := range strokes {
-			if err := k.press(ctx, stroke); err != nil {
-				return err
-			}
-		}
-		expired = k.nextExpiry()
 	}
+}
+
+// endInput passes the end of input on, unless it came of a failing link: that must never end a program.
+func (k *keyboard) endInput(ctx context.Context) error {
+	if k.pacer.confirm(ctx, confirmTimeout); ctx.Err() != nil || k.view.Info().ReadOnly {
+		return nil
+	}
+	if err := k.view.EndInput(ctx); ctx.Err() == nil && !errors.Is(err, sessions.ErrExited) {
+		return err
+	}
+	return nil
 }
 
 func (k *keyboard) nextExpiry() <-chan time.Time {
@@ -80,7 +93,10 @@ func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
 	case 'p':
 		return k.switchTo(k.neighbour(-1))
 	case '?':
-		k.notify(fmt.Sprintf("%s then: d detach, c new, n next, p previous, %[1]s itself | %s", k.options.Prefix, Label(k.view.Session())))
+		k.notify(k.help() + " | " + Label(k.view.Session()))
+		return nil
+	case hotkey.Unbound:
+		k.notify("Nothing was sent. " + k.help())
 		return nil
 	}
 
@@ -91,6 +107,10 @@ func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
 		return err
 	}
 	return nil
+}
+
+func (k *keyboard) help() string {
+	return fmt.Sprintf("%s then: d detach, c new, n next, p previous, %[1]s itself", k.options.Prefix)
 }
 
 // refuse tells a read-only viewer that its keys go nowhere. Focus and mouse reports are not keys.

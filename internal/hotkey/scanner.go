@@ -16,6 +16,9 @@ const (
 	pasteEnd   = "\x1b[201~"
 )
 
+// Unbound is the Command of the prefix and a key that is no command.
+const Unbound rune = -1
+
 // A Stroke is either a command, or text for the program.
 type Stroke struct {
 	Command rune
@@ -23,12 +26,12 @@ type Stroke struct {
 }
 
 // A Scanner splits a terminal's input into strokes, however it was split into reads.
-// The prefix twice is text, once. The prefix and any key that is no command are both text.
+// The prefix twice is text, once. A stray prefix never is: Ctrl-\ would end most programs.
 type Scanner struct {
 	prefix   Key
 	commands string
 	partial  []byte // the start of a sequence
-	armed    []byte // the prefix as it was sent, while the next key is awaited
+	armed    bool   // the prefix has come, and the next key is awaited
 	pasting  bool
 }
 
@@ -80,20 +83,20 @@ func (s *Scanner) Flush() []Stroke {
 
 func (s *Scanner) take(strokes []Stroke, e event, sent []byte) []Stroke {
 	s.pasting = string(sent) == pasteStart || s.pasting && string(sent) != pasteEnd
-	armed := s.armed
 	switch {
 	case e.passive:
-	case armed == nil && e.is(s.prefix) && !s.pasting:
-		s.armed = slices.Clone(sent)
-		return strokes
-	case armed != nil:
-		s.armed = nil
+	case e.is(s.prefix) && !s.pasting:
+		if s.armed = !s.armed; s.armed {
+			return strokes
+		}
+	case s.armed && s.pasting: // The paste must keep its brackets.
+		s.armed = false
+	case s.armed:
+		s.armed = false
 		if e.modifiers == 0 && strings.ContainsRune(s.commands, e.char) {
 			return append(strokes, Stroke{Command: e.char})
 		}
-		if !e.is(s.prefix) {
-			strokes = appendText(strokes, armed)
-		}
+		return append(strokes, Stroke{Command: Unbound})
 	}
 	return appendText(strokes, sent)
 }

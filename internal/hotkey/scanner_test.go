@@ -14,7 +14,9 @@ func scan(prefix Key, reads ...string) string {
 	}
 	var out strings.Builder
 	for _, stroke := range append(strokes, s.Flush()...) {
-		if out.Write(stroke.Text); stroke.Command != 0 {
+		if out.Write(stroke.Text); stroke.Command == Unbound {
+			out.WriteString("<unbound>")
+		} else if stroke.Command != 0 {
 			out.WriteString("<" + string(stroke.Command) + ">")
 		}
 	}
@@ -23,13 +25,14 @@ func scan(prefix Key, reads ...string) string {
 
 func TestScannerAtEverySplit(t *testing.T) {
 	for input, want := range map[string]string{
+		"\x1c\x1b[200~a\x1b[201~":           "\x1b[200~a\x1b[201~",
 		"a\x1cdb":                           "a<d>b",
 		"\x1c\x1cd":                         "\x1cd",
-		"\x1cx":                             "\x1cx",
-		"\x1cé":                             "\x1cé",
-		"\x1c\x1b[A":                        "\x1c\x1b[A",
-		"\x1c\x1b":                          "\x1c\x1b",
-		"\x1c\x04":                          "\x1c\x04",
+		"\x1cx":                             "<unbound>",
+		"\x1cé":                             "<unbound>",
+		"\x1c\x1b[A":                        "<unbound>",
+		"\x1c\x1b":                          "<unbound>",
+		"\x1c\x04":                          "<unbound>",
 		"\x1b[27;5;92~d":                    "<d>",
 		"\x1b[92;5uc":                       "<c>",
 		"\x1b[92;133u\x1b[100;129u":         "<d>",

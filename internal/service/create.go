@@ -44,14 +44,27 @@ func isDirectory(path string) bool {
 
 // Create starts a session.
 func (sv *Service) Create(c Caller, spec sessions.Spec) (sessions.Info, error) {
+	if spec.Network && !spec.Sandbox && !sv.Launcher.SandboxAll() {
+		return sessions.Info{}, errors.New("--network is for a sandbox, and needs --sandbox; any other session has the network already")
+	}
 	return described(sv.create(c, spec))
 }
 
 func (sv *Service) create(c Caller, spec sessions.Spec) (*sessions.Session, error) {
-	if err := sv.authorizeCreate(c, spec); err != nil {
+	return sv.start(c, spec, sv.Sessions.Create)
+}
+
+// respawn starts spec with the name, directory and confinement of old, and in its place.
+func (sv *Service) respawn(c Caller, old *sessions.Session, spec sessions.Spec) (*sessions.Session, error) {
+	spec.Replaces = old
+	return sv.start(c, spec, func(spec sessions.Spec) (*sessions.Session, error) { return sv.Sessions.Respawn(old, spec) })
+}
+
+func (sv *Service) start(c Caller, spec sessions.Spec, launch func(sessions.Spec) (*sessions.Session, error)) (*sessions.Session, error) {
+	if err := sv.authorizeStart(c, spec); err != nil {
 		return nil, err
 	}
-	s, err := sv.Sessions.Create(spec)
+	s, err := launch(spec)
 	if err != nil {
 		sv.Log.Info("cannot create a session", "who", c.Name, "cause", err)
 		return nil, err
@@ -64,13 +77,13 @@ func (sv *Service) create(c Caller, spec sessions.Spec) (*sessions.Session, erro
 	return s, nil
 }
 
-func (sv *Service) authorizeCreate(c Caller, spec sessions.Spec) error {
+func (sv *Service) authorizeStart(c Caller, spec sessions.Spec) error {
 	if spec.Replaces != nil {
-		if err := sv.Authorize(c, keys.Manage, spec.Replaces.ID()); err != nil {
+		if err := sv.permit(c, keys.Manage, spec.Replaces); err != nil {
 			return err
 		}
 	}
-	if spec.Host {
+	if spec.Host || sv.Launcher.Escapes(true, spec.Network) {
 		if err := sv.Authorize(c, keys.Host, ""); err != nil {
 			return err
 		}
@@ -86,7 +99,7 @@ func (sv *Service) CreateBeside(c Caller, ref string, size sessions.Size) (sessi
 	}
 	spec := sv.shellBeside(c, s)
 	spec.Size = size
-	return sv.Create(c, spec)
+	return described(sv.create(c, spec))
 }
 
 // Respawn replaces an exited session with a new run of its command.
@@ -98,59 +111,7 @@ func (sv *Service) Respawn(c Caller, ref string) (sessions.Info, error) {
 	if !exited(old) {
 		return sessions.Info{}, fmt.Errorf("session %s is still running", ref)
 	}
-	spec := old.Spec()
-	spec.Replaces = old
-	return sv.Create(c, spec)
+	return described(sv.respawn(c, old, old.Spec()))
 }
 
 func exited(s *sessions.Session) bool { return s.Info().State == sessions.Exited }
-
-// ensure returns the session that find gives, or starts spec if there is none, or in place of one that is spent.
-func (sv *Service) ensure(c Caller, spec sessions.Spec, find func() (*sessions.Session, error), spent func(*sessions.Session) bool) (s *sessions.Session, created bool, err error) {
-	sv.ensuring.Lock()
-	defer sv.ensuring.Unlock()
-	switch s, err = find(); {
-	case errors.Is(err, sessions.ErrNotFound):
-	case err != nil || !spent(s):
-		return s, false, err
-	default:
-		spec.Name, spec.Replaces = s.Spec().Name, s
-	}
-	if s, err = sv.create(c, spec); errors.Is(err, sessions.ErrNameTaken) { // by a plain Create, just now
-		s, err = find()
-		return s, false, err
-	}
-	return s, true, err
-}
-
-// FindOrCreate returns the session of this name, and starts a shell of that name if none is running.
-func (sv *Service) FindOrCreate(c Caller, name string, size sessions.Size) (sessions.Info, error) {
-	spec := sv.ShellFor(c, size)
-	spec.Name = name
-	s, _, err := sv.ensure(c, spec,
-		func() (*sessions.Session, error) { return sv.lookUp(c, keys.View, name, true) },
-		func(s *sessions.Session) bool { return exited(s) && s.Spec().Name == name })
-	return described(s, err)
-}
-
-// Pair finds or starts the shell paired with a session: under its confinement, or else on the host.
-func (sv *Service) Pair(c Caller, ref string, onHost bool) (sessions.Info, error) {
-	s, err := sv.find(c, keys.Manage, ref)
-	if err != nil {
-		return sessions.Info{}, err
-	}
-	spec := sv.shellBeside(c, s)
-	spec.PairedWith = s.ID()
-	if onHost && (spec.Sandbox || spec.Container != "") {
-		spec.Sandbox, spec.Network, spec.Container, spec.Host = false, false, "", true
-	}
-	shell, _, err := sv.ensure(c, spec, func() (*sessions.Session, error) {
-		for _, shell := range sv.Sessions.List() {
-			if has := shell.Spec(); has.PairedWith == spec.PairedWith && has.Sandbox == spec.Sandbox && has.Container == spec.Container {
-				return sv.find(c, keys.Manage, shell.ID())
-			}
-		}
-		return nil, sessions.ErrNotFound
-	}, exited)
-	return described(shell, err)
-}

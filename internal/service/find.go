@@ -1,7 +1,7 @@
 package service
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,28 +21,30 @@ func (sv *Service) find(c Caller, action keys.Action, ref string) (*sessions.Ses
 // lookUp is find. With sure, it takes no start of an id that might match by chance.
 func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (*sessions.Session, error) {
 	s, err := sv.Sessions.Find(ref)
-	target := ref
 	switch {
 	case errors.Is(err, sessions.ErrNotReady):
 		return nil, err
-	case err != nil:
-	case ref == s.ID() || ref == s.Spec().Name:
-		target = s.ID()
+	case err != nil, ref == s.ID(), ref == s.Spec().Name:
 	case c.WholeIDs:
 		err = fmt.Errorf("%w: %.100q", sessions.ErrNotFound, ref)
 	case sure && len(ref) < surePrefix:
 		err = fmt.Errorf("%w: %q; if you mean %s, give at least %d characters of its id", sessions.ErrNotFound, ref, s.ID(), surePrefix)
-	default:
-		target = s.ID()
-	}
-	// Before saying that there is no such session, so that a refusal does not tell which exist.
-	if denial := sv.Authorize(c, action, target); denial != nil {
-		return nil, denial
 	}
 	if err != nil {
-		return nil, err
+		// The refusal comes first, so that it does not tell which sessions exist.
+		return nil, cmp.Or(sv.Authorize(c, action, ref), err)
 	}
-	return s, nil
+	return s, sv.permit(c, action, s)
+}
+
+// permit is Authorize for an action on s. An owner who may not leave the server's sandbox may only
+// watch a session that has left it. A guest was let in by someone who may.
+func (sv *Service) permit(c Caller, action keys.Action, s *sessions.Session) error {
+	spec, err := s.Spec(), sv.Authorize(c, action, s.ID())
+	if err == nil && action != keys.View && c.Role == keys.Owner && sv.Launcher.Escapes(spec.Sandbox, spec.Network) {
+		err = sv.Authorize(c, keys.Host, s.ID())
+	}
+	return err
 }
 
 // visible returns the sessions that c may see, oldest first.
@@ -89,27 +91,4 @@ func (sv *Service) Census() (states, doors map[string]int) {
 		}
 	}
 	return states, doors
-}
-
-// Events are the changes to the sessions that one caller may see.
-type Events struct {
-	*sessions.Subscription
-	visible func(id string) bool
-}
-
-// Subscribe starts collecting events. The caller must close them.
-func (sv *Service) Subscribe(c Caller) (*Events, error) {
-	if err := sv.Authorize(c, keys.View, ""); err != nil {
-		return nil, err
-	}
-	return &Events{sv.Sessions.Subscribe(), func(id string) bool { return sv.May(c, keys.View, id) }}, nil
-}
-
-// Next waits for an event.
-func (e *Events) Next(ctx context.Context) (sessions.Event, error) {
-	for {
-		if event, err := e.Subscription.Next(ctx); err != nil || e.visible(event.ID) {
-			return event, err
-		}
-	}
 }

@@ -49,7 +49,7 @@ func (sv *Service) CloseAll(c Caller) (int, error) {
 
 func (sv *Service) close(c Caller, doomed ...*sessions.Session) error {
 	for _, s := range doomed {
-		if err := sv.Authorize(c, keys.Manage, s.ID()); err != nil {
+		if err := sv.permit(c, keys.Manage, s); err != nil {
 			return err
 		}
 	}

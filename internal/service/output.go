@@ -50,11 +50,14 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 		return nil, errors.New("this terminal is that session; showing it in itself would never end")
 	}
 	options.Name, options.Door = c.Name, c.Door
-	detail := ""
-	if options.ReadOnly || !sv.May(c, keys.Type, s.ID()) {
-		options.ReadOnly, options.Exact, detail = true, false, "read-only"
-	} else {
-		options.AgentSocket = sv.agentOf(c)
+	options.ReadOnly = options.ReadOnly || !sv.May(c, keys.Type, s.ID())
+	options.Exact = options.Exact && !options.ReadOnly
+	detail := "read-only"
+	if !options.ReadOnly {
+		if err := sv.permit(c, keys.Type, s); err != nil {
+			return nil, err
+		}
+		options.AgentSocket, detail = sv.agentOf(c), ""
 	}
 	viewer, err := s.Attach(options)
 	if err != nil {
@@ -83,22 +86,31 @@ func (sv *Service) Capture(c Caller, ref string, history, ansi bool) (Capture, e
 	return Capture{s.ID(), size, offset, string(text)}, nil
 }
 
-// Logs returns a session's output from offset since, which the caller must close, and where it ends so far.
-func (sv *Service) Logs(c Caller, ref string, since int64) (tail *sessions.Tail, end int64, err error) {
+// Logs returns a session's output from offset since, which the caller must close, and the session as it was then.
+func (sv *Service) Logs(c Caller, ref string, since int64) (tail *sessions.Tail, session sessions.Info, err error) {
 	s, err := sv.find(c, keys.View, ref)
 	if err != nil {
-		return nil, 0, err
+		return nil, session, err
 	}
-	if end = s.Info().Offset; since < 0 || since > end {
-		return nil, 0, fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", since, end)
+	session = s.Info()
+	if err := checkOffset(since, session); err != nil {
+		return nil, session, err
 	}
 	sv.Record(c, "logs", s.ID(), "")
-	return s.Tail(since, false), end, nil
+	return s.Tail(since, false), session, nil
+}
+
+func checkOffset(offset int64, session sessions.Info) error {
+	if offset < 0 || offset > session.Offset {
+		return fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", offset, session.Offset)
+	}
+	return nil
 }
 
 // A Condition is text to appear, or a silence to last. The zero Condition is the program's exit.
 type Condition struct {
 	Text  *regexp.Regexp
+	Since int64 // the offset from which output is searched for Text, as the screen is
 	Quiet time.Duration
 }
 
@@ -109,7 +121,10 @@ func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condit
 	case err != nil:
 		return err
 	case until.Text != nil:
-		return s.AwaitText(ctx, until.Text)
+		if err := checkOffset(until.Since, s.Info()); err != nil {
+			return err
+		}
+		return s.AwaitTextSince(ctx, until.Text, until.Since)
 	case until.Quiet > 0:
 		return s.AwaitIdle(ctx, until.Quiet)
 	}

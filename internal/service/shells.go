@@ -58,9 +58,18 @@ func (sv *Service) OpenShell(c Caller, handle, dir string) (shell Shell, created
 		shell, err = sv.shell(sv.create(c, sessions.Spec{Dir: dir}))
 		return shell, true, err
 	}
-	s, created, err := sv.ensure(c, sessions.Spec{Name: handle, Dir: dir, Env: []string{handleVariable + handle}},
-		func() (*sessions.Session, error) { return sv.find(c, keys.Type, handle) },
-		func(s *sessions.Session) bool { return exited(s) && handleOf(s) != s.ID() })
+	spec := sessions.Spec{Name: handle, Dir: dir, Env: []string{handleVariable + handle}}
+	s, created, err := sv.ensure(c, wish{
+		spec: spec,
+		find: func() (*sessions.Session, error) { return sv.find(c, keys.Type, handle) },
+		renew: func(old *sessions.Session) (*sessions.Session, error) {
+			if handleOf(old) == old.ID() {
+				return old, nil
+			}
+			spec.Name, spec.Env, spec.Replaces = old.Spec().Name, old.Spec().Env, old
+			return sv.create(c, spec)
+		},
+	})
 	shell, err = sv.shell(s, err)
 	return shell, created, err
 }

@@ -27,11 +27,12 @@ type viewFlags struct {
 	Repaint    bool   `group:"For clients" help:"With --since: the screen has been drawn over since."`
 	FollowSize bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
 	Passive    bool   `group:"For clients" help:"Give the session your size only by typing."`
+	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
 }
 
 type attachVerb struct {
 	ID     string `arg:"" optional:"" help:"The session (default: offer a choice)."`
-	Create bool   `help:"Start a session of this name if none is running."`
+	Create bool   `help:"Start a session of this name if there is none, or in place of one that has exited."`
 	viewFlags
 }
 
@@ -40,17 +41,15 @@ func (v *attachVerb) run(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	session := sessions.Info{ID: v.ID}
 	switch {
 	case v.ID == "":
-		session.ID, err = c.Choose(ctx, v.Create)
+		if v.ID, err = c.Choose(ctx, v.Create); err != nil {
+			return err
+		}
 	case v.Create:
-		session, err = r.service.FindOrCreate(r.caller, v.ID, r.Terminal.Size())
+		return c.ShowOrStart(ctx, v.ID)
 	}
-	if err != nil {
-		return err
-	}
-	return c.Show(ctx, session.ID)
+	return c.Show(ctx, v.ID)
 }
 
 // console returns one that shows sessions as the flags say.
@@ -58,7 +57,7 @@ func (f viewFlags) console(r *request) (_ *console.Console, err error) {
 	if f.Since == nil && f.Position != "" {
 		return nil, errors.New("--position needs --since")
 	}
-	options := console.Options{Repaint: f.Repaint, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
+	options := console.Options{Repaint: f.Repaint, Piped: f.Piped, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
 		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
 	if options.Prefix, err = hotkey.Parse(cmp.Or(f.Prefix, r.prefix, hotkey.Default)); err != nil {
@@ -86,6 +85,7 @@ func (f viewFlags) resumeArgs(id string) []string {
 		{f.Keep, "--keep"},
 		{f.FollowSize, "--follow-size"},
 		{f.Passive, "--passive"},
+		{f.Piped, "--piped"},
 		{f.Prefix != "", "--prefix=" + f.Prefix},
 		{f.Colors != "", "--colors=" + f.Colors},
 	} {

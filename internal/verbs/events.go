@@ -1,34 +1,39 @@
 package verbs
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 type eventsVerb struct {
-	Snapshot bool `help:"Start with a line that lists every session."`
-	JSON     bool `hidden:""` // The output is always JSON.
+	Snapshot bool      `help:"Start with a line that lists every session."`
+	Since    time.Time `group:"For clients" placeholder:"TIME" help:"Start with the sessions that were created or exited after this time."`
+	JSON     bool      `hidden:""` // The output is always JSON.
 }
 
 func (v *eventsVerb) run(ctx context.Context, r *request) error {
-	events, err := r.service.Subscribe(r.caller)
+	events, err := r.service.Subscribe(r.caller, v.Since)
 	if err != nil {
 		return err
 	}
 	defer events.Close()
+	args := []string{"events"}
 	if v.Snapshot {
-		err = printSnapshot(r)
+		if err := r.printJSON(map[string]any{"type": "snapshot", "sessions": events.Sessions}); err != nil {
+			return err
+		}
+		args = append(args, "--snapshot")
 	}
-	for err == nil {
-		var event any
-		if event, err = events.Next(ctx); err == nil {
-			err = r.printJSON(event)
+	for {
+		if err := r.resumeWith(append(args, "--since="+events.Told.Format(time.RFC3339Nano))...); err != nil {
+			return err
+		}
+		event, err := events.Next(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.printJSON(event); err != nil {
+			return err
 		}
 	}
-	return err
-}
-
-func printSnapshot(r *request) error {
-	all, err := r.service.List(r.caller)
-	if err != nil {
-		return err
-	}
-	return r.printJSON(map[string]any{"type": "snapshot", "sessions": all})
 }

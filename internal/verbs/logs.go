@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/panemux/panemux/sessions"
@@ -15,12 +16,17 @@ type logsVerb struct {
 }
 
 func (v *logsVerb) run(ctx context.Context, r *request) error {
-	tail, end, err := r.service.Logs(r.caller, v.ID, v.Since)
+	tail, session, err := r.service.Logs(r.caller, v.ID, v.Since)
 	if err != nil {
 		return err
 	}
 	defer tail.Close()
-	for offset := v.Since; v.Follow || offset < end; {
+	for offset := v.Since; v.Follow || offset < session.Offset; {
+		if v.Follow {
+			if err := r.resumeWith("logs", session.ID, "--follow", fmt.Sprintf("--since=%d", offset)); err != nil {
+				return err
+			}
+		}
 		data, gap, err := tail.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			break

@@ -34,7 +34,7 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 	options := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
 	if r.Terminal == nil {
 		// With nothing to draw on, the caller is a pipe, and wants all of the output.
-		options.Exact, options.Since = true, new(int64)
+		options.Exact, options.Piped, options.Since = true, true, new(int64)
 	}
 	c, err := options.console(r)
 	if err != nil {

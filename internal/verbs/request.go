@@ -34,24 +34,29 @@ func (r *request) printSession(info sessions.Info, asJSON bool) error {
 	return r.Printf("%s\n", info.ID)
 }
 
+// resumeWith tells a client the arguments that go on from here, should the link fail. All that was printed before is then safe to show.
+func (r *request) resumeWith(args ...string) error {
+	return r.Send(nil, map[string]any{"type": "resume", "resume": args})
+}
+
 var errTimeout = errors.New("timed out")
 
 // within runs wait for at most limit, or for ever if that is zero. A time-out shows the session's screen.
-func (r *request) within(ctx context.Context, limit time.Duration, ref string, wait func(context.Context) error) error {
-	if limit < 0 {
-		return fmt.Errorf("a time-out cannot be negative: %v", limit)
-	}
+func (r *request) within(ctx context.Context, limit duration, ref string, wait func(context.Context) error) error {
 	if limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, errTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit), errTimeout)
 		defer cancel()
 	}
 	err := wait(ctx)
 	if err == nil || !errors.Is(context.Cause(ctx), errTimeout) {
 		return err
 	}
+	if errors.Is(err, sessions.ErrGap) {
+		r.Warnf("%v", err)
+	}
 	screen, _ := r.service.Capture(r.caller, ref, false, false) // The session may have gone since.
-	r.Warnf("timed out after %v; the screen was:", limit)
+	r.Warnf("timed out after %v; the screen was:", time.Duration(limit))
 	fmt.Fprintf(r.ErrOut, "%s\n", strings.TrimRight(screen.Text, "\n"))
 	return &service.ExitError{Status: StatusTimeout}
 }

@@ -2,16 +2,17 @@ package verbs
 
 import (
 	"context"
-	"time"
 
 	"github.com/panemux/panemux/internal/sys/quote"
 )
 
 type runVerb struct {
-	ID      string        `arg:"" help:"The session."`
-	Timeout time.Duration `placeholder:"D" help:"Exit with status 124 after this long, and leave the command running (default: never)."`
-	Command []string      `arg:"" help:"After --: one command line for the shell, or a program and its arguments."`
+	ID      string   `arg:"" help:"The session."`
+	Timeout duration `placeholder:"D" help:"Exit with status 124 after this long, and leave the command running (default: never)."`
+	Command []string `arg:"" help:"After --: one command line for the shell, or a program and its arguments."`
 }
+
+func (v *runVerb) limit() duration { return v.Timeout }
 
 func (v *runVerb) run(ctx context.Context, r *request) error {
 	return r.within(ctx, v.Timeout, v.ID, func(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -9,14 +10,18 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
+const defaultAwait = duration(30 * time.Second)
+
 type sendVerb struct {
-	ID      string        `arg:"" help:"The session."`
-	Text    []string      `arg:"" optional:"" help:"What to type (default: standard input, unless there is a --key)."`
-	Enter   bool          `help:"Paste the text, then press Enter."`
-	Key     []string      `sep:"none" placeholder:"KEY" help:"Then press a key: C-c, M-x, Enter, Tab, Escape, Up, F5 and so on. May be repeated."`
-	Await   string        `placeholder:"REGEX" help:"Then wait for this in the output that follows."`
-	Timeout time.Duration `default:"30s" help:"How long to wait for --await; 0 is for ever."`
+	ID      string    `arg:"" help:"The session."`
+	Text    []string  `arg:"" optional:"" help:"What to type (default: standard input, unless there is a --key)."`
+	Enter   bool      `help:"Paste the text, then press Enter."`
+	Key     []string  `sep:"none" placeholder:"KEY" help:"Then press a key: C-c, M-x, Enter, Tab, Escape, Up, F5 and so on. May be repeated."`
+	Await   string    `placeholder:"REGEX" help:"Then wait for this in the output that follows."`
+	Timeout *duration `placeholder:"D" help:"Exit with status 124 after this long; 0 is never (default: 30s for --await alone)."`
 }
+
+func (v *sendVerb) limit() duration { return *cmp.Or(v.Timeout, new(duration)) }
 
 func (v *sendVerb) run(ctx context.Context, r *request) error {
 	pattern, err := compile(v.Await)
@@ -29,17 +34,23 @@ func (v *sendVerb) run(ctx context.Context, r *request) error {
 			return err
 		}
 	}
-	// At a terminal, a bare --enter means the key.
-	if len(v.Text) == 0 && len(v.Key) == 0 && (!v.Enter || r.Terminal == nil) {
-		input.Text = r.Input(ctx)
-	}
-	following, err := r.service.Send(ctx, r.caller, v.ID, input)
-	if err != nil {
-		return err
-	}
-	defer following.Close()
-	if pattern == nil {
-		return nil
-	}
-	return r.within(ctx, v.Timeout, v.ID, func(ctx context.Context) error { return following.Await(ctx, pattern) })
+	return r.within(ctx, v.limit(), v.ID, func(ctx context.Context) error {
+		// At a terminal, a bare --enter means the key.
+		if len(v.Text) == 0 && len(v.Key) == 0 && (!v.Enter || r.Terminal == nil) {
+			input.Text = r.Input(ctx)
+		}
+		following, err := r.service.Send(ctx, r.caller, v.ID, input)
+		if err != nil {
+			return err
+		}
+		defer following.Close()
+		await := func(ctx context.Context) error { return following.Await(ctx, pattern) }
+		switch {
+		case pattern == nil:
+			return nil
+		case v.Timeout == nil:
+			return r.within(ctx, defaultAwait, v.ID, await)
+		}
+		return await(ctx)
+	})
 }

@@ -112,12 +112,20 @@ func (r *request) dispatch(ctx context.Context, args []string) (err error) {
 	case AsksForHelp(args):
 		return Help(r.Out, args[0])
 	}
-	v, parser, err := newParser(args[0], r.Out)
+	v, err := parse(args)
 	if err != nil {
 		return err
 	}
-	if _, err := parser.Parse(args[1:]); err != nil {
-		return fmt.Errorf("%s: %w (see help %[1]s)", args[0], err)
-	}
 	return v.run(ctx, r)
+}
+
+func parse(args []string) (verb, error) {
+	v, parser, err := newParser(args[0], io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := parser.Parse(args[1:]); err != nil {
+		return nil, fmt.Errorf("%s: %w (see help %[1]s)", args[0], err)
+	}
+	return v, nil
 }

@@ -2,9 +2,6 @@ package verbs
 
 import (
 	"context"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/panemux/panemux/internal/console"
@@ -63,21 +60,4 @@ func (v *tokenVerb) list(r *request, list []keys.TokenInfo) error {
 		rows = append(rows, []string{token.Name, string(token.Role), console.Ago(token.CreatedAt), service.Expiry(token.ExpiresAt)})
 	}
 	return r.printTable(rows)
-}
-
-// A lifetime is a positive duration, which may also be given in days.
-type lifetime time.Duration
-
-func (l *lifetime) UnmarshalText(text []byte) error {
-	d, err := time.ParseDuration(string(text))
-	if number, ok := strings.CutSuffix(string(text), "d"); ok {
-		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16) // any more could overflow
-		d = time.Duration(days) * 24 * time.Hour
-	}
-	if err != nil || d <= 0 {
-		return fmt.Errorf("%.40q is not a time to come, such as 90s, 30m, 12h or 7d", text)
-	}
-	*l = lifetime(d)
-	return nil
 }

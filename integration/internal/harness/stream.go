@@ -33,6 +33,7 @@ type Event struct {
 	Type, Position   string
 	Offset, From, To int64
 	Cols, Rows       int
+	Resume           []string
 	Yours            bool
 }
 

@@ -1,4 +1,4 @@
-// Package client runs a verb from the command line, and reconnects an attached one that loses its server.
+// Package client runs a verb from the command line, and reconnects one that can go on after losing its server.
 package client
 
 import (
@@ -33,11 +33,14 @@ type client struct {
 	request mux.Request
 	console *console
 
-	resume   []string // how to attach again; nil until attached
+	watchdog *watchdog
+
+	resume   []string // the arguments that go on; nil if there are none
 	offset   *int64   // where the output that has been shown ends
 	position string
 	held     []mux.Frame // output that the server has not yet given an offset for
 	tries    int         // since the server was last heard from
+	missed   bool        // an exact viewer has been told of a gap
 	covered  bool        // the screen has our banner on it
 }
 
@@ -45,17 +48,32 @@ type client struct {
 func Run(ctx context.Context, dial Dialer, request mux.Request) (status int, err error) {
 	c := &client{dial: dial, request: request, console: openConsole(os.Stdin, os.Stdout, os.Stderr)}
 	defer c.console.close()
+	ctx, c.watchdog = newWatchdog(ctx, verbs.Limit(request.Args))
+	defer c.watchdog.close()
+	if status, err = c.run(ctx); err == nil {
+		return status, nil
+	}
+	c.abandon()
+	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errNoAnswer) {
+		c.console.warn(err.Error())
+		return verbs.StatusTimeout, nil
+	}
+	return 0, err
+}
+
+func (c *client) run(ctx context.Context) (status int, err error) {
 	for {
 		exit, err := c.connect(ctx)
 		if err == nil && !c.shouldRetry(exit) {
+			if c.missed && slices.Contains(c.resume, "--piped") {
+				exit.Status = verbs.StatusFailure // The server knows only of gaps since the last connection.
+			}
 			return exit.Status, c.flush()
 		}
 		if err != nil && (c.resume == nil || errors.Is(err, mux.ErrRefused) || errors.Is(err, errOutput) || ctx.Err() != nil) {
-			c.abandon()
-			return 0, cmp.Or(context.Cause(ctx), err)
+			return 0, err
 		}
 		if err := c.pause(ctx, cmp.Or(exit.Reason, "connection lost")); err != nil {
-			c.abandon()
 			return 0, err
 		}
 	}
@@ -65,7 +83,7 @@ func (c *client) shouldRetry(exit mux.Exit) bool {
 	return exit.Code == verbs.CodeNotReady || c.resume != nil && exit.Code != 0 && exit.Code < verbs.CodeFinal
 }
 
-// nextRequest is the user's own, until there is an attachment to resume.
+// nextRequest is the user's own, until there is something to resume.
 func (c *client) nextRequest() mux.Request {
 	request := c.request
 	request.Cols, request.Rows = c.console.size()
@@ -75,6 +93,9 @@ func (c *client) nextRequest() mux.Request {
 	request.Args = slices.Clone(c.resume)
 	if c.offset != nil {
 		request.Args = append(request.Args, "--since="+strconv.FormatInt(*c.offset, 10), "--position="+c.position)
+	}
+	if left := c.watchdog.left(); left > 0 {
+		request.Args = append(request.Args, "--timeout="+left.String())
 	}
 	if c.covered {
 		request.Args = append(request.Args, "--repaint")

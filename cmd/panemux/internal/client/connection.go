@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/panemux/panemux/mux"
+	"github.com/panemux/panemux/sessions"
 )
 
 var errOutput = errors.New("cannot write the output")
@@ -36,7 +37,9 @@ func (c *client) connect(ctx context.Context) (mux.Exit, error) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { link.Close() })
 
-	if conn.stream, err = link.Open(c.nextRequest()); err != nil {
+	if conn.stream, err = link.Open(c.nextRequest()); errors.Is(err, sessions.ErrLimit) {
+		return mux.Exit{}, err
+	} else if err != nil {
 		return mux.Exit{}, lost(err)
 	}
 	conn.senders.Go(conn.sendControl)
@@ -71,7 +74,7 @@ func (c *connection) receive() (exit mux.Exit, err error) {
 	}
 }
 
-// output holds an attached session's bytes until their offset comes. If the link fails first,
+// output holds bytes until the event that says how to go on after them. If the link fails first,
 // none of them has been shown, and resuming neither loses nor repeats any.
 func (c *connection) output(frame mux.Frame) error {
 	frame.Payload = bytes.Clone(frame.Payload)
@@ -87,7 +90,7 @@ func (c *client) flush() error {
 		if frame.Type == mux.FrameStderr {
 			w = c.console.stderr
 		}
-		if _, err := w.Write(frame.Payload); err != nil {
+		if err := c.watchdog.write(w, frame.Payload); err != nil {
 			return fmt.Errorf("%w: %w", errOutput, err)
 		}
 	}
@@ -116,6 +119,11 @@ func (c *connection) event(payload []byte) error {
 		}
 		c.tries, c.covered = 0, false
 		return errors.Join(c.console.makeRaw(), c.flush())
+	case "resume":
+		c.resume, c.tries = event.Resume, 0
+		return c.flush()
+	case "gap":
+		c.missed = true
 	case "offset":
 		c.offset, c.position = &event.Offset, event.Position
 		return c.flush()

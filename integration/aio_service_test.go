@@ -1,0 +1,44 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/panemux/panemux/integration/internal/harness"
+)
+
+func awaitAudit(t *testing.T, server *harness.Server, parts ...string) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		log, err := os.ReadFile(filepath.Join(server.StateDir, "audit.log"))
+		for _, part := range parts {
+			if !strings.Contains(string(log), part) {
+				return fmt.Errorf("no %s in the audit log (%w):\n%s", part, err, log)
+			}
+		}
+		return nil
+	})
+}
+
+func TestAIOWritesAsSendDoes(t *testing.T) {
+	t.Parallel()
+	c := startAIO(t)
+	id := c.server.New("--", "sh", "-c", "echo ready; cat")
+	c.server.Await(id, "ready")
+	reply := c.call("POST /v1/shell/write", "id", id, "input", strings.Repeat("x", 5000)+"\n", "press_enter", false).want("success", false)
+	wantMatch(t, reply.text("message"), "keeps only")
+	awaitAudit(t, c.server, `"event":"send"`)
+}
+
+func TestAGuestCannotCloseASessionByATimeout(t *testing.T) {
+	t.Parallel()
+	c := startAIO(t)
+	id := c.server.New()
+	guest := aioClient{newHTTPClient(t, c.server.URL, "Authorization: Bearer "+makeShare(t, c.server, id, "--write").Token), c.server}
+	guest.call("POST /v1/shell/exec", "id", id, "command", "trap '' INT; while :; do read -t 1; done", "hard_timeout", 0.1, "async_mode", true)
+	awaitAudit(t, c.server, `"manage `+id+`"`)
+	c.server.Info(id)
+}

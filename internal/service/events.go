@@ -1,0 +1,63 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// Events are the changes to the sessions that one caller may see.
+type Events struct {
+	Sessions []sessions.Info // as they were at the start
+	Told     time.Time       // up to which Next has told all
+
+	subscription *sessions.Subscription
+	visible      func(id string) bool
+	missed       []sessions.Event // from before the start, oldest first
+	told         int              // of missed
+}
+
+// Subscribe starts collecting events, which the caller must close. Unless since is zero, they begin with
+// each creation and exit after it: the rest is not kept.
+func (sv *Service) Subscribe(c Caller, since time.Time) (e *Events, err error) {
+	e = &Events{Told: time.Now(), subscription: sv.Sessions.Subscribe(), visible: func(id string) bool { return sv.May(c, keys.View, id) }}
+	if e.Sessions, err = sv.List(c); err != nil {
+		e.Close()
+		return nil, err
+	}
+	if since.IsZero() {
+		return e, nil
+	}
+	e.Told = since
+	for _, s := range e.Sessions {
+		for _, event := range []sessions.Event{{Type: sessions.EventCreated, Time: s.CreatedAt}, {Type: sessions.EventExited, Time: s.ExitedAt}} {
+			if event.ID, event.Session = s.ID, s; event.Time.After(since) {
+				e.missed = append(e.missed, event)
+			}
+		}
+	}
+	slices.SortStableFunc(e.missed, func(a, b sessions.Event) int { return a.Time.Compare(b.Time) })
+	return e, nil
+}
+
+// Next waits for an event.
+func (e *Events) Next(ctx context.Context) (event sessions.Event, err error) {
+	if e.told < len(e.missed) {
+		event, e.told = e.missed[e.told], e.told+1
+		e.Told = event.Time
+		return event, nil
+	}
+	repeats := func(missed sessions.Event) bool { return missed.Type == event.Type && missed.ID == event.ID }
+	for {
+		if event, err = e.subscription.Next(ctx); err != nil || e.visible(event.ID) && !slices.ContainsFunc(e.missed, repeats) {
+			e.Told = event.Time
+			return event, err
+		}
+	}
+}
+
+// Close stops the collecting.
+func (e *Events) Close() { e.subscription.Close() }
