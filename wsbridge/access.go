@@ -13,8 +13,9 @@ import (
 
 // A credential is a secret that a request offers, and the place where it was found.
 type credential struct {
-	place  string // a header, a query parameter, or inCookie; empty under NoAuth
-	secret string
+	place   string // a header, a query parameter, or inCookie; empty under NoAuth
+	secret  string
+	browser string // of a cookie
 }
 
 const (
@@ -29,6 +30,8 @@ const (
 // ambient reports whether a browser would supply the credential for any page that asked.
 func (c credential) ambient() bool { return c.place == inCookie || c.place == "" }
 
+func (c credential) login() login { return login{token: c.secret, browser: c.browser} }
+
 // offered lists the credentials that the sender chose to attach. The most
 // particular come first, since the others may be meant for a proxied app.
 func (r *request) offered() (found []credential) {
@@ -38,11 +41,11 @@ func (r *request) offered() (found []credential) {
 		bearer = ""
 	}
 	for _, c := range []credential{
-		{inKeyHeader, r.Header.Get(inKeyHeader)},
-		{inBearer, bearer},
-		{inAPIKey, query.Get(inAPIKey)},
-		{inToken, query.Get(inToken)},
-		{inTicket, query.Get(inTicket)},
+		{place: inKeyHeader, secret: r.Header.Get(inKeyHeader)},
+		{place: inBearer, secret: bearer},
+		{place: inAPIKey, secret: query.Get(inAPIKey)},
+		{place: inToken, secret: query.Get(inToken)},
+		{place: inTicket, secret: query.Get(inTicket)},
 	} {
 		if c.secret = strings.TrimSpace(c.secret); c.secret != "" {
 			found = append(found, c)
@@ -52,8 +55,10 @@ func (r *request) offered() (found []credential) {
 }
 
 func (s *Server) cookies(r *request, as seal) (found []credential) {
-	for _, token := range s.sealer.cookieTokens(r, as) {
-		found = append(found, credential{inCookie, token})
+	for _, l := range s.sealer.cookieLogins(r, as) {
+		if !s.logouts.has(l.browser) {
+			found = append(found, credential{place: inCookie, secret: l.token, browser: l.browser})
+		}
 	}
 	return found
 }
@@ -84,11 +89,11 @@ func (s *Server) logInWith(r *request, candidates []credential) *refusal {
 	}
 	refused := noCredential
 	for _, c := range candidates {
-		login := s.service.Keys.LoginToken
+		logIn := s.service.Keys.LoginToken
 		if c.place == inTicket {
-			login = s.service.Keys.LoginTicket
+			logIn = s.service.Keys.LoginTicket
 		}
-		who, err := login(c.secret, r.client)
+		who, err := logIn(c.secret, r.client)
 		switch {
 		case err == nil:
 			r.caller.Identity, r.credential = who, c
@@ -120,6 +125,8 @@ func (s *Server) admit(w http.ResponseWriter, r *request) {
 
 	ctx, cancel := s.service.Keys.Watch(r.Context(), r.caller.Identity)
 	defer cancel()
+	ctx, stop := s.logouts.watch(ctx, r.credential.browser)
+	defer stop()
 	_ = r.conn.SetDeadline(time.Time{}) // strangerTimeout no longer applies
 	served := make(chan struct{})
 	defer close(served)

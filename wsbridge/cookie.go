@@ -19,7 +19,14 @@ import (
 // cookiePrefix starts the name of every cookie of every panemux server.
 const cookiePrefix = "panemux_"
 
-// A seal is a token wrapped for one use. It cannot be unwrapped by its holder or
+// A login is a token, and the browser that holds it.
+type login struct {
+	token string
+	// browser is the same in all of one browser's cookies, from its login until its logout.
+	browser string
+}
+
+// A seal is a login wrapped for one use. It cannot be unwrapped by its holder or
 // put to another use, and it dies with the token inside.
 type seal struct {
 	use  string // also the format's version
@@ -64,38 +71,45 @@ func newSealer(hostKey ssh.Signer) (*sealer, error) {
 	return &sealer{aead: aead, server: hex.EncodeToString(id[:4])}, err
 }
 
-func (s *sealer) wrap(as seal, token string) string {
+// wrap seals the expiry, the token, a NUL and the browser.
+func (s *sealer) wrap(as seal, l login) string {
 	plain := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(as.life).Unix()))
-	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, append(plain, token...), []byte(as.use)))
+	plain = append(plain, l.token+"\x00"+l.browser...)
+	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, []byte(as.use)))
 }
 
-func (s *sealer) unwrap(as seal, text string) (token string, ok bool) {
+func (s *sealer) unwrap(as seal, text string) (l login, ok bool) {
 	sealed, err := base64.RawURLEncoding.DecodeString(text)
 	if err != nil {
-		return "", false
+		return l, false
 	}
 	plain, err := s.aead.Open(nil, nil, sealed, []byte(as.use))
 	if err != nil || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain)) {
-		return "", false
+		return l, false
 	}
-	return string(plain[8:]), true
+	if l.token, l.browser, _ = strings.Cut(string(plain[8:]), "\x00"); l.browser == "" {
+		// As in the first release's seals. The renewals of this one will share the name.
+		sum := sha256.Sum256(sealed)
+		l.browser = hex.EncodeToString(sum[:16])
+	}
+	return l, true
 }
 
 func (s *sealer) cookieName(as seal) string { return cookiePrefix + as.use + "_" + s.server }
 
-// cookieTokens returns the tokens in the request's cookies. There may be several
+// cookieLogins returns the logins in the request's cookies. There may be several
 // of one name, since a page on any port of this host can add its own.
-func (s *sealer) cookieTokens(r *request, as seal) (tokens []string) {
+func (s *sealer) cookieLogins(r *request, as seal) (logins []login) {
 	for _, cookie := range r.CookiesNamed(s.cookieName(as)) {
-		if token, ok := s.unwrap(as, cookie.Value); ok {
-			tokens = append(tokens, token)
+		if l, ok := s.unwrap(as, cookie.Value); ok {
+			logins = append(logins, l)
 		}
 	}
-	return tokens
+	return logins
 }
 
-// setCookie stores token in the browser; an empty one removes the cookie.
-func (s *sealer) setCookie(w http.ResponseWriter, r *request, as seal, token string) {
+// setCookie stores l in the browser; an empty one removes the cookie.
+func (s *sealer) setCookie(w http.ResponseWriter, r *request, as seal, l login) {
 	cookie := &http.Cookie{
 		Name:     s.cookieName(as),
 		Path:     as.path,
@@ -104,8 +118,8 @@ func (s *sealer) setCookie(w http.ResponseWriter, r *request, as seal, token str
 		SameSite: http.SameSiteLaxMode,
 		Secure:   r.scheme == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
-	if token != "" {
-		cookie.Value, cookie.MaxAge = s.wrap(as, token), int(as.life.Seconds())
+	if l.token != "" {
+		cookie.Value, cookie.MaxAge = s.wrap(as, l), int(as.life.Seconds())
 	}
 	http.SetCookie(w, cookie)
 }

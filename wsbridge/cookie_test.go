@@ -2,6 +2,8 @@ package wsbridge
 
 import (
 	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/binary"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,9 +27,10 @@ func sealerWithKey(t *testing.T, seed byte) *sealer {
 func TestASealOpensOnlyForItsServerUseAndTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := sealerWithKey(t, 1)
-		sealed := s.wrap(entrySeal, "a token; with = anything")
-		if token, _ := sealerWithKey(t, 1).unwrap(entrySeal, sealed); token != "a token; with = anything" {
-			t.Errorf("after a restart the seal holds %q", token)
+		want := login{token: "a token; with = anything", browser: "this one"}
+		sealed := s.wrap(entrySeal, want)
+		if got, _ := sealerWithKey(t, 1).unwrap(entrySeal, sealed); got != want {
+			t.Errorf("after a restart the seal holds %+v", got)
 		}
 		if _, ok := sealerWithKey(t, 2).unwrap(entrySeal, sealed); ok {
 			t.Error("another server opened it")
@@ -45,4 +48,20 @@ func TestASealOpensOnlyForItsServerUseAndTime(t *testing.T) {
 			t.Error("it outlived its time")
 		}
 	})
+}
+
+func TestACookieOfTheFirstReleaseOpensAndKeepsItsBrowser(t *testing.T) {
+	s := sealerWithKey(t, 1)
+	open := func() login {
+		plain := append(binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(time.Hour).Unix())), "token"...)
+		l, _ := s.unwrap(loginSeal, base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, []byte("login1"))))
+		return l
+	}
+	one, another := open(), open()
+	if one.token != "token" || one.browser == another.browser {
+		t.Errorf("two browsers' cookies hold %+v and %+v", one, another)
+	}
+	if renewed, _ := s.unwrap(loginSeal, s.wrap(loginSeal, one)); renewed != one {
+		t.Errorf("%+v was renewed as %+v", one, renewed)
+	}
 }

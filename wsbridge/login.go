@@ -1,6 +1,7 @@
 package wsbridge
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -12,21 +13,38 @@ const maxLoginBody = 8 << 10
 
 // logIn swaps a token for a cookie.
 func (s *Server) logIn(w http.ResponseWriter, r *request) {
-	var body struct{ Token string }
+	body := struct {
+		Token string
+		// GuestCookie is false from a page that would rather keep a guest's token to its own tab.
+		GuestCookie bool `json:"guest_cookie"`
+	}{GuestCookie: true}
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxLoginBody)).Decode(&body); err != nil {
 		http.Error(w, `the body must be JSON: {"token": "..."}`, http.StatusBadRequest)
 		return
 	}
 	token := strings.TrimSpace(body.Token)
-	if refused := s.logInWith(r, []credential{{inToken, token}}); refused != nil {
+	if refused := s.logInWith(r, []credential{{place: inToken, secret: token}}); refused != nil {
 		s.refuse(w, r, refused)
 		return
 	}
 	s.recordLogin(r)
+	if r.caller.Role == keys.Guest && !body.GuestCookie {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]string{"session": r.caller.Session})
+		return
+	}
 	if !s.noAuth && !s.holdsMore(r) {
-		s.sealer.setCookie(w, r, loginSeal, token)
+		s.sealer.setCookie(w, r, loginSeal, login{token: token, browser: s.browserOf(r)})
 	}
 	w.WriteHeader(http.StatusNoContent)
+}
+
+// browserOf keeps a browser's name across logins, so that a logout reaches the tabs of earlier ones.
+func (s *Server) browserOf(r *request) string {
+	if held := s.cookies(r, loginSeal); len(held) > 0 {
+		return held[0].browser
+	}
+	return rand.Text()
 }
 
 // holdsMore reports whether the browser's present login is worth more than the
@@ -50,14 +68,18 @@ func (s *Server) holdsMore(r *request) bool {
 // confirmLogin tells the page that its cookie is good, and renews it.
 func (s *Server) confirmLogin(w http.ResponseWriter, r *request) {
 	if r.credential.place == inCookie {
-		s.sealer.setCookie(w, r, loginSeal, r.credential.secret)
+		s.sealer.setCookie(w, r, loginSeal, r.credential.login())
 	}
 	w.WriteHeader(http.StatusNoContent)
 }
 
 func (s *Server) logOut(w http.ResponseWriter, r *request) {
-	s.sealer.setCookie(w, r, loginSeal, "")
-	s.sealer.setCookie(w, r, proxySeal, "")
+	for _, as := range []seal{loginSeal, proxySeal} {
+		for _, held := range s.cookies(r, as) {
+			s.logouts.add(held.browser)
+		}
+		s.sealer.setCookie(w, r, as, login{})
+	}
 	w.WriteHeader(http.StatusNoContent)
 }
 

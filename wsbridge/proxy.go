@@ -56,7 +56,7 @@ func (s *Server) proxyOrLead(w http.ResponseWriter, r *request) {
 		redirect(w, origin+r.URL.EscapedPath(), r.URL.RawQuery)
 		return
 	}
-	entry := url.Values{"pass": {s.sealer.wrap(entrySeal, r.credential.secret)}, "to": {r.URL.RequestURI()}}
+	entry := url.Values{"pass": {s.sealer.wrap(entrySeal, r.credential.login())}, "to": {r.URL.RequestURI()}}
 	redirect(w, origin+entryPath, entry.Encode())
 }
 
@@ -109,13 +109,13 @@ func (s *Server) checkProxyRequest(r *request) *refusal {
 
 func (s *Server) enter(w http.ResponseWriter, r *request) {
 	query := r.URL.Query()
-	token, ok := s.sealer.unwrap(entrySeal, query.Get("pass"))
+	entry, ok := s.sealer.unwrap(entrySeal, query.Get("pass"))
 	to := query.Get("to")
 	if !ok || (!strings.HasPrefix(to, "/proxy") && !strings.HasPrefix(to, "/absproxy")) {
 		http.Error(w, "this link has expired; open the app from the workspace's address", http.StatusUnauthorized)
 		return
 	}
-	s.sealer.setCookie(w, r, proxySeal, token)
+	s.sealer.setCookie(w, r, proxySeal, entry)
 	redirect(w, to, "")
 }
 

@@ -45,6 +45,7 @@ type Server struct {
 	proxyListener net.Listener // nil if there is none
 
 	sealer      *sealer
+	logouts     logouts
 	routes      *http.ServeMux
 	page        http.Handler
 	aio         *aio.API

@@ -37,6 +37,7 @@ func (a *API) FindFiles(c *Call) error {
 
 type listRequest struct {
 	Path               string   `json:"path"`
+	EscapedPath        string   `json:"escaped_path"`
 	Recursive          bool     `json:"recursive"`
 	ShowHidden         bool     `json:"show_hidden"`
 	FileTypes          []string `json:"file_types"`
@@ -50,6 +51,7 @@ type listRequest struct {
 type listedFile struct {
 	Name        string    `json:"name"`
 	Path        string    `json:"path"`
+	EscapedPath string    `json:"escaped_path,omitempty"`
 	IsDirectory bool      `json:"is_directory"`
 	Size        *int64    `json:"size,omitempty"`
 	Modified    time.Time `json:"modified_time"`
@@ -87,7 +89,11 @@ func (a *API) ListFiles(c *Call) error {
 	if !req.Recursive {
 		req.MaxDepth = 1
 	}
-	return a.onFile(c, "list", req.Path, false, func(disk *files.FS, root string) error {
+	path, err := exactPath(req.Path, req.EscapedPath)
+	if err != nil {
+		return err
+	}
+	return a.onFile(c, "list", path, false, func(disk *files.FS, root string) error {
 		entries, err := disk.List(c.context(), root, req.MaxDepth, req.wants)
 		if err != nil {
 			return err
@@ -121,6 +127,7 @@ func (req listRequest) wants(info fs.FileInfo) bool {
 func (req listRequest) describe(info files.Entry) listedFile {
 	// Microseconds are the most that Python's fromisoformat takes.
 	f := listedFile{Name: info.Name(), Path: info.Path, IsDirectory: info.IsDir(), Modified: info.ModTime().Truncate(time.Microsecond)}
+	f.EscapedPath = escapedPath(info.Path)
 	if !info.IsDir() {
 		f.size, f.Extension = info.Size(), filepath.Ext(strings.TrimLeft(info.Name(), "."))
 		if req.IncludeSize {

@@ -11,19 +11,21 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/panemux/panemux/internal/files"
 )
 
-const maxPathField = 8 << 10
+const maxField = 8 << 10
 
 // upload is a form that has arrived whole.
 type upload struct {
 	spool    *os.File // nameless, so that even a crash leaves nothing behind
 	size     int64
 	filename string
-	path     string
+
+	path, escapedPath, overwrite string
 }
 
 // Upload stores the file of a multipart form. The form may name the destination
@@ -46,11 +48,23 @@ func (a *API) Upload(c *Call) error {
 	if err := up.receive(form); err != nil {
 		return err
 	}
-	return a.onFile(c, "upload", up.destination(disk), false, func(disk *files.FS, path string) error {
-		err := disk.Replace(path, func(w io.Writer) error {
-			_, err := io.Copy(w, files.FromStart(c.context(), up.spool))
-			return err
-		})
+	if up.path, err = exactPath(up.path, up.escapedPath); err != nil {
+		return err
+	}
+	overwrite, err := strconv.ParseBool(cmp.Or(up.overwrite, "true"))
+	if err != nil {
+		return invalidValue("body", "overwrite", "Input should be 'true' or 'false'")
+	}
+	fill := func(w io.Writer) error {
+		_, err := io.Copy(w, files.FromStart(c.context(), up.spool))
+		return err
+	}
+	return a.onFile(c, "upload", up.destination(disk), false, func(disk *files.FS, path string) (err error) {
+		if overwrite {
+			err = disk.Replace(path, fill)
+		} else {
+			path, err = disk.Add(path, fill)
+		}
 		if err != nil {
 			return err
 		}
@@ -60,6 +74,7 @@ func (a *API) Upload(c *Call) error {
 
 func (up *upload) receive(form *multipart.Reader) error {
 	received := false
+	fields := map[string]*string{"path": &up.path, "escaped_path": &up.escapedPath, "overwrite": &up.overwrite}
 	for {
 		part, err := form.NextPart()
 		switch {
@@ -73,11 +88,11 @@ func (up *upload) receive(form *multipart.Reader) error {
 		case part.FormName() == "file":
 			received, up.filename = true, part.FileName()
 			up.size, err = io.Copy(up.spool, part)
-		case part.FormName() == "path":
-			var path []byte
-			path, err = io.ReadAll(io.LimitReader(part, maxPathField+1))
-			if up.path = string(path); len(path) > maxPathField {
-				return invalidValue("body", "path", "The path is too long")
+		case fields[part.FormName()] != nil:
+			var value []byte
+			value, err = io.ReadAll(io.LimitReader(part, maxField+1))
+			if *fields[part.FormName()] = string(value); len(value) > maxField {
+				return invalidValue("body", part.FormName(), "The "+part.FormName()+" is too long")
 			}
 		}
 		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {

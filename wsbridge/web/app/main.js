@@ -1,6 +1,7 @@
 import { render } from "preact";
+import { logIn, needsLogin } from "./model/login.js";
 import { messageOf } from "./model/notices.js";
-import { address, logIn, needsLogin, takeToken } from "./net/site.js";
+import { address, takeToken } from "./net/site.js";
 import { App } from "./ui/app.js";
 import { html } from "./ui/html.js";
 import { Workspace } from "./workspace/workspace.js";

@@ -40,7 +40,7 @@ async function arrange(app, server) {
   await server.cli("await", "monitor", "--for=F1");
   server.ssh("attach", "editor", "--read-only");
   await app.row("editor").click();
-  await expect(app.button("Who is watching")).toBeVisible();
+  await expect(app.button("Who is watching: 1")).toBeVisible();
   await app.page.mouse.move(600, 600);
 }
 

@@ -21,20 +21,19 @@ export const uploads = {
  * @returns {Promise<string[]>} the paths of the files and the outermost folders that arrived
  */
 export async function upload(files, directory) {
-  const listing = await listDirectory(directory);
-  const taken = new Set(listing.files.map(({ name }) => name));
+  const taken = new Set((await listDirectory(directory)).map(({ name }) => name));
   /** @type {Map<string, string>} the name that each outermost folder has been given */
   const folders = new Map();
   const batch = new AbortController();
   const arrived = new Set();
   for (const { file, path } of files) {
     const [top, ...inside] = printable(path).split("/");
-    const name = (inside.length > 0 && folders.get(top)) || freeName(top, taken);
-    taken.add(name);
-    if (inside.length > 0) folders.set(top, name);
+    const inFolder = inside.length > 0;
+    if (inFolder && !folders.has(top)) folders.set(top, freeName(top, new Set([...taken, ...folders.values()])));
+    const name = (inFolder && folders.get(top)) || top;
     try {
-      const stored = await transfer(file, [name, ...inside].join("/"), listing.path, batch);
-      arrived.add(inside.length > 0 ? join(listing.path, name) : stored);
+      const stored = await transfer(file, [name, ...inside].join("/"), directory, batch);
+      arrived.add(inFolder ? join(directory, name) : stored);
     } catch (error) {
       if (batch.signal.aborted) break;
       notify(`${path} was not uploaded. ${messageOf(error)}`, "error");

@@ -1,4 +1,4 @@
-// The server's file routes.
+// The server's file routes. In a path, a byte that is not UTF-8 is held as a lone surrogate, U+DC00 plus the byte.
 
 import { address, complaint, request } from "./site.js";
 
@@ -6,19 +6,21 @@ import { address, complaint, request } from "./site.js";
 
 /**
  * @param {string} path
- * @returns {Promise<{path: string, files: Entry[]}>}
+ * @returns {Promise<Entry[]>}
  */
 export async function listDirectory(path) {
   const response = await request("v1/file/list", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ path }),
+    body: JSON.stringify({ path: path.toWellFormed(), escaped_path: escapePath(path) }),
   });
-  return unwrap(response.status, await response.text());
+  /** @type {(Entry & {escaped_path?: string})[]} */
+  const entries = unwrap(response.status, await response.text()).files;
+  return entries.map((entry) => (entry.escaped_path ? { ...entry, path: unescapePath(entry.escaped_path) } : entry));
 }
 
 /** @param {string} path */
-export const downloadAddress = (path) => address(`v1/file/download?${new URLSearchParams({ path })}`);
+export const downloadAddress = (path) => address(`v1/file/download?path=${escapePath(path)}`);
 
 /**
  * Throws if a file cannot be downloaded. A browser that is sent to fetch one does not tell the page.
@@ -31,14 +33,16 @@ export async function checkDownload(path) {
 }
 
 /**
+ * Stores a file, and returns its path: the server numbers a name that is taken.
  * @param {File} file
- * @param {string} path where to store it
+ * @param {string} path
  * @param {(fraction: number) => void} onProgress
  * @param {AbortSignal} signal
  */
 export async function uploadFile(file, path, onProgress, signal) {
   const form = new FormData();
-  form.set("path", path);
+  form.set("escaped_path", escapePath(path));
+  form.set("overwrite", "false");
   form.set("file", file);
   const sender = new XMLHttpRequest(); // fetch does not report an upload's progress
   sender.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
@@ -62,4 +66,16 @@ function unwrap(status, body) {
   const { success, data } = body.startsWith("{") ? JSON.parse(body) : { success: false, data: null };
   if (!success) throw complaint(status, body);
   return data;
+}
+
+/** @param {string} path */
+function escapePath(path) {
+  const escapeOne = (/** @type {string} */ character) =>
+    character.isWellFormed() ? encodeURIComponent(character) : `%${character.charCodeAt(0).toString(16).slice(2)}`;
+  return Array.from(path, escapeOne).join("");
+}
+
+/** @param {string} escaped the server escapes only "%" and the bytes that are not UTF-8 */
+function unescapePath(escaped) {
+  return escaped.replace(/%(..)/g, (_, hex) => (hex === "25" ? "%" : String.fromCharCode(Number(`0xdc${hex}`))));
 }

@@ -36,7 +36,12 @@ export function complaint(status, body) {
   return new Error(text || `The server answered with HTTP status ${status}.`);
 }
 
-export const dial = () => new WebSocket(address("v1/mux").replace(/^http/, "ws"));
+/**
+ * A WebSocket takes no header, so a guest's token goes in the address, as it did in their link.
+ * @param {string} [token] without one, the cookie serves
+ */
+export const dial = (token) =>
+  new WebSocket(address(`v1/mux${token ? `?${new URLSearchParams({ token })}` : ""}`).replace(/^http/, "ws"));
 
 /** Removes a token from the page's address, and so from its history, and returns it. */
 export function takeToken() {
@@ -50,26 +55,31 @@ export function takeToken() {
 }
 
 /**
- * Swaps a token for a cookie. Throws the server's reason if it refuses.
+ * Swaps a token for a cookie, unless it is a guest's. Throws the server's reason if it refuses.
  * @param {string} token
+ * @returns {Promise<string>} the session that a guest's token is for, or ""
  */
-export async function logIn(token) {
+export async function postLogin(token) {
   const response = await request("login", {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ token }),
+    body: JSON.stringify({ token, guest_cookie: false }),
   });
   if (!response.ok) throw complaint(response.status, await response.text());
+  return response.status === 200 ? (await response.json()).session : "";
 }
 
-export async function logOut() {
+export async function postLogout() {
   const response = await request("logout", { method: "POST" }).catch(() => null);
   if (!response?.ok) throw new Error("You are still logged in: the server cannot be reached.");
-  location.assign(root);
 }
 
-/** Whether the server says that it needs a login. One that cannot be reached does not say so. */
-export async function needsLogin() {
-  const response = await fetch(address("login"), { cache: "no-store" }).catch(() => null);
-  return response?.status === 401;
+/**
+ * Whether the server refuses a login. One that cannot be reached does not.
+ * @param {string} [token] without one, the cookie is tried
+ */
+export async function isRefused(token) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
+  const response = await request("login", { cache: "no-store", headers }).catch(() => null);
+  return response?.status === 401 || response?.status === 429;
 }

@@ -17,6 +17,7 @@
  * @property {string} last_activity
  * @property {number} offset how much it has printed
  * @property {boolean} recording
+ * @property {boolean} recorded whether it has a recording, even one that was cut short
  * @property {boolean} sandbox
  * @property {string} container
  * @property {string} paired_with the session whose paired terminal this is

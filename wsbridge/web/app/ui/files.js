@@ -77,7 +77,7 @@ export function Files({ workspace, session }) {
 
 /** @param {string} path */
 async function listSorted(path) {
-  const { files } = await listDirectory(path);
+  const files = await listDirectory(path);
   return files.sort((a, b) => Number(b.is_directory) - Number(a.is_directory) || byName.compare(a.name, b.name));
 }
 

@@ -1,4 +1,5 @@
-import { address, logIn } from "../net/site.js";
+import { logIn } from "../model/login.js";
+import { address } from "../net/site.js";
 import { Problem, useAction } from "./controls.js";
 import { useElement } from "./hooks.js";
 import { html } from "./html.js";

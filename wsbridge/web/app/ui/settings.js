@@ -1,6 +1,6 @@
 import { enableAlerts } from "../model/alerts.js";
+import { logOut } from "../model/login.js";
 import { changeSettings, setFontSize, settings } from "../model/settings.js";
-import { logOut } from "../net/site.js";
 import { Choice, Problem, useAction } from "./controls.js";
 import { html } from "./html.js";
 import { Sheet } from "./modal.js";

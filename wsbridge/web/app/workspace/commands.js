@@ -1,8 +1,8 @@
 // Everything that can be done from the switcher, a menu, a button or the keyboard.
 
+import { logOut } from "../model/login.js";
 import { attempt } from "../model/notices.js";
 import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
-import { logOut } from "../net/site.js";
 import { closeSession, createSession, cycleFocus, openPaired, restartSession } from "./actions.js";
 import { takeShortcut } from "./shortcuts.js";
 
@@ -115,7 +115,7 @@ function sessionCommands(workspace, session) {
     { ...dialog("share"), label: "Share…", when: workspace.can("share") },
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
     { ...dialog("viewers"), label: "Who is watching…" },
-    { ...dialog("replay"), label: "Replay recording…", when: Boolean(session.recording) },
+    { ...dialog("replay"), label: "Replay recording…", when: session.recorded },
     { ...dialog("rename"), label: "Rename…", when: manages },
     {
       id: "restart",

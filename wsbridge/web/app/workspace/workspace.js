@@ -1,5 +1,6 @@
 import { alertAbout } from "../model/alerts.js";
 import { keepDrafts, moveDraft } from "../model/drafts.js";
+import { connect, needsLogin } from "../model/login.js";
 import { attempt, notify } from "../model/notices.js";
 import { redraw, redrawSoon } from "../model/redraw.js";
 import { Sessions } from "../model/sessions.js";
@@ -8,7 +9,7 @@ import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
 import { Views } from "../model/views.js";
 import { Connection } from "../net/connection.js";
-import { dial, linkedSession, needsLogin, root, sessionAddress } from "../net/site.js";
+import { linkedSession, root, sessionAddress } from "../net/site.js";
 import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
@@ -28,7 +29,7 @@ import { catchBack, onBack, setAddress } from "./address.js";
 
 /** All that the page shows once the user has logged in. */
 export class Workspace {
-  connection = new Connection(dial, () => this.#onLinkChange());
+  connection = new Connection(connect, () => this.#onLinkChange());
   sessions = new Sessions();
   shares = new Shares(this.connection);
   views = new Views();
@@ -71,6 +72,7 @@ export class Workspace {
     this.loggedOut = false;
     this.wantsFocus = true;
     this.connection.connect();
+    for (const { attachment } of this.panes.values()) if (attachment.state === "stopped") attachment.start();
     redraw();
   }
 
@@ -245,8 +247,10 @@ export class Workspace {
 
   async #onLinkChange() {
     redraw();
-    // A browser does not say why a WebSocket was refused, so ask by other means.
-    if (this.connection.state !== "retrying" || !(await needsLogin())) return;
+    // A browser does not say why a WebSocket was refused, so ask by other means. A guest keeps their last screen.
+    const { state } = this.connection;
+    const suspect = state === "retrying" || (state === "stopped" && this.identity?.role !== "guest");
+    if (!suspect || !(await needsLogin())) return;
     this.connection.stop();
     this.loggedOut = true;
     this.setDialog(null);

@@ -7,7 +7,7 @@ test("OpenSSH and the browser type in one pane, drop, and find it as they left i
   await app.prompt();
   const [{ id }] = await server.json("list");
   let ssh = server.ssh("attach", id);
-  await expect(app.button("Who is watching")).toHaveText("1");
+  await expect(app.button("Who is watching: 1")).toHaveText("1");
 
   await page.keyboard.type("a=browser; echo from-$a\n");
   await expect.poll(() => ssh.output).toContain("from-browser");

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./fixtures.js";
 
@@ -74,4 +74,33 @@ test("what cannot be downloaded, listed or logged out of is said in plain words"
   await app.button("Settings…").click();
   await app.button("Log out").click();
   await expect(app.dialog.getByRole("alert")).toContainText("You are still logged in");
+});
+
+test("uploads of one name at once are all kept", async ({ app, page, server }) => {
+  await app.start("one");
+  const held = [];
+  await page.route("**/v1/file/upload", (route) => held.push(route));
+  for (const content of ["first", "second"]) await app.transfer("drop", { files: { "same.txt": content } });
+  await expect.poll(() => held.length).toBe(2);
+  await Promise.all(held.map((route) => route.continue()));
+  for (const name of ["same.txt'", "same-1.txt'"]) await expect(app.screen).toContainText(name);
+  expect(["same.txt", "same-1.txt"].map((name) => server.read(name)).sort()).toEqual(["first", "second"]);
+});
+
+test("names that are not UTF-8 can be entered, fetched and uploaded to", async ({ app, page, server }) => {
+  test.skip(process.platform === "darwin", "its file system refuses such names");
+  const latin1 = (path) => Buffer.from(join(server.home, path), "latin1");
+  mkdirSync(latin1("café 100%"));
+  writeFileSync(latin1("café 100%/menü"), "fetched");
+  await app.start("one");
+  await app.button("Files").click();
+  await page.getByRole("button", { name: "100%" }).click();
+  const file = page.getByRole("link", { name: "men" });
+  const [download] = await Promise.all([page.waitForEvent("download"), file.click()]);
+  expect(readFileSync(await download.path(), "utf8")).toBe("fetched");
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "new", mimeType: "text/plain", buffer: Buffer.from("sent") });
+  await expect(page.getByRole("link", { name: "new" })).toBeVisible();
+  expect(readFileSync(latin1("café 100%/new"), "utf8")).toBe("sent");
 });

@@ -48,6 +48,11 @@ export const test = base.extend({
     await use(await prepare(page, server, problems, webgl));
   },
 
+  /** Opens another tab of the same browser. */
+  async newTab({ context, server, problems }, use) {
+    await use(async () => prepare(await context.newPage(), server, problems));
+  },
+
   /** Somebody else's browser, which is smaller. */
   async other({ browser, server, problems }, use) {
     const permissions = ["clipboard-read", "clipboard-write"];

@@ -1,6 +1,7 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -117,6 +118,6 @@ export class Server {
       if (this.#process.exitCode !== null || this.#process.signalCode) await this.start();
       await Promise.all([once(this.#process, "exit"), this.cli("stop", "--close-sessions")]);
     }
-    rmSync(this.directory, { recursive: true, maxRetries: 5 });
+    await rm(this.directory, { recursive: true, maxRetries: 5 });
   }
 }

@@ -1,0 +1,45 @@
+// Several tabs of one browser.
+
+import { expect, test } from "./fixtures.js";
+
+test("logging out cuts off every tab, and no other browser", async ({ app, newTab, other, context, server }) => {
+  await app.start("one");
+  const second = await newTab();
+  await second.open("one");
+  const cookies = await context.cookies();
+  await other.open("one");
+  await second.command("log out");
+  for (const { page } of [second, app]) await expect(page.getByLabel("Access token")).toBeVisible();
+  await expect(app.panes).toHaveCount(0);
+  await expect.poll(async () => (await server.info("one")).viewers).toHaveLength(1);
+  await other.run("echo $((6*7))");
+  await expect(other.screen).toContainText("42");
+
+  await context.addCookies(cookies);
+  expect((await context.request.get(`${server.url}login`)).status()).toBe(401);
+  await app.page.getByLabel("Access token").fill(server.token);
+  await app.button("Log in").click();
+  await expect(app.screen).toContainText("42");
+});
+
+test("each guest's link stays with its tab, beside an owner's login", async ({ app, newTab, page, server }) => {
+  await app.start("own");
+  const guests = [];
+  for (const name of ["first", "second"]) {
+    await server.session(name);
+    const guest = await newTab();
+    await guest.page.goto((await server.json("share", name, "--write")).url);
+    await guest.live(name);
+    guests.push(guest);
+  }
+  await guests[0].page.reload();
+  await guests[0].live("first");
+  await expect(guests[0].page.getByRole("navigation")).toHaveCount(0);
+  await guests[0].run("echo $((6*7))");
+  await expect.poll(() => server.cli("capture", "first")).toContain("42");
+
+  await guests[1].command("log out");
+  await expect(guests[1].row("own")).toBeVisible();
+  await page.reload();
+  await expect(app.row("second")).toBeVisible();
+});
