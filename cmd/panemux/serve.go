@@ -138,6 +138,7 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.AuthorizedKeys, c.TLSKey)); err != nil {
 		return closeAll, err
 	}
+	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
 	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
 	sv.Keys, err = keys.Open(keys.Config{
 		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home,

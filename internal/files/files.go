@@ -17,8 +17,9 @@ import (
 
 // FS is a view of the host's files. It is safe for concurrent use.
 type FS struct {
-	home string
-	jail *jail // nil when the whole host is in reach
+	home   string
+	jail   *jail  // nil when the whole host is in reach
+	ledger string // where drafts are noted; empty if they are not
 }
 
 // Host returns the host's files, with relative names starting at home.
@@ -34,7 +35,7 @@ func Confine(dir string, secrets []string) *FS {
 }
 
 // From returns the same files, with relative names starting at dir.
-func (w *FS) From(dir string) *FS { return &FS{home: w.Abs(dir), jail: w.jail} }
+func (w *FS) From(dir string) *FS { return &FS{home: w.Abs(dir), jail: w.jail, ledger: w.ledger} }
 
 // Home is the directory that relative names start from.
 func (w *FS) Home() string { return w.home }

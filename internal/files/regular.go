@@ -1,7 +1,6 @@
 package files
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -51,7 +50,9 @@ func (w *FS) Replace(path string, fill func(io.Writer) error) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	draft, err := w.OpenFile(filepath.Join(filepath.Dir(path), ".panemux-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	name, done := w.newDraft(filepath.Dir(path))
+	defer done()
+	draft, err := w.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
