@@ -171,6 +171,9 @@ func (s *Session) rebuild(latest *snapshot) {
 	if latest.Spec.Record && s.program != nil {
 		s.recorder.resume(latest.Size, s.journal)
 	}
+	if latest.HandOver != nil && s.program != nil {
+		s.callOff(latest.HandOver)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -85,6 +85,7 @@ func (r *run) start(limit time.Duration) error {
 	s.mu.Lock() // No output comes between the curtain and the taking of the replies.
 	s.runner.curtain.Store(curtain)
 	r.offset = s.journal.End()
+	s.noteHandOverLocked(&handOver{Offset: r.offset, Marker: r.job.StartMarker()})
 	// Answers to what the prompt asked would otherwise wait for the keyboard, and reach the command.
 	opening := slices.Concat(s.keyboard.takeReplies(), r.job.Opening())
 	s.mu.Unlock()
@@ -92,13 +93,16 @@ func (r *run) start(limit time.Duration) error {
 
 	err := r.handOver(ctx, opening, curtain)
 	if err == nil {
+		s.endHandOver()
 		return nil
 	}
 	s.runner.curtain.Store(nil)
 	if err := s.keyboard.err(); err != nil {
 		return err
 	}
-	_ = s.runner.interrupt() // It discards what was typed, which must not run later.
+	if s.runner.interrupt() == nil { // It discards what was typed, which must not run later.
+		s.endHandOver()
+	}
 	return cmp.Or(context.Cause(ctx), err)
 }
 

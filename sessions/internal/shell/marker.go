@@ -20,6 +20,9 @@ func (j Job) markerPrefix(kind string) string {
 	return "\x1b]7770;" + j.nonce + ";" + kind + ";"
 }
 
+// StartMarker is what the output holds once the shell has begun the job's command.
+func (j Job) StartMarker() string { return j.markerPrefix(startMarker) }
+
 // printMarker is a command that prints a marker with the value of a shell word. It writes to standard
 // input, which is still the terminal after `exec >log`, and needs no access to /dev/tty.
 func (j Job) printMarker(kind, word string) string {
