@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -23,21 +24,11 @@ func (st *Store) Close(sessions ...*Session) error {
 	}
 	defer st.workers.Done()
 
-	var leaders []int
-	exited := map[int]string{}
-	for _, s := range sessions {
-		if s.beginClosing() {
-			leaders = append(leaders, s.program.PID)
-		} else {
-			exited[s.listing.read().PID] = sessionSetting(s.id)
+	if err := st.endProcesses(sessions); err != nil {
+		for _, s := range sessions {
+			s.setClosing(false)
 		}
-	}
-	st.endInContainers(sessions)
-	if len(exited) > 0 {
-		leaders = append(leaders, procs.Outlived(exited)...)
-	}
-	if len(leaders) > 0 {
-		procs.End(leaders...)
+		return fmt.Errorf("cannot find the processes to end, so nothing was removed: %w", err)
 	}
 	deadline := time.Now().Add(exitTimeout)
 	for _, s := range sessions {
@@ -51,6 +42,26 @@ func (st *Store) Close(sessions ...*Session) error {
 		st.remove(s)
 	}
 	return nil
+}
+
+func (st *Store) endProcesses(sessions []*Session) (err error) {
+	var running, outlived []int
+	exited := map[int]string{}
+	for _, s := range sessions {
+		if s.setClosing(true) {
+			running = append(running, s.program.PID)
+		} else {
+			exited[s.listing.read().PID] = sessionSetting(s.id)
+		}
+	}
+	st.endInContainers(sessions)
+	if len(exited) > 0 {
+		outlived, err = procs.Outlived(exited)
+	}
+	if err != nil || len(running)+len(outlived) == 0 {
+		return err
+	}
+	return procs.End(append(running, outlived...)...)
 }
 
 // endInContainers ends the programs of those sessions that are in one, which are not our descendants.
@@ -83,11 +94,11 @@ func (st *Store) enter() error {
 	return nil
 }
 
-// beginClosing reports whether there is a program to end.
-func (s *Session) beginClosing() bool {
+// setClosing reports whether there is a program to end.
+func (s *Session) setClosing(closing bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closing = true
+	s.closing = closing
 	nudge(s.resume)
 	return s.program != nil && s.facts.ExitedAt.IsZero()
 }

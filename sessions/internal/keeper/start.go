@@ -74,8 +74,10 @@ func (c *Client) startedLocked(p *Program, pid int, err error) {
 		return
 	}
 	c.errands.Go(func() {
-		if pid != 0 {
-			procs.End(pid)
+		for pid != 0 && procs.End(pid) != nil {
+			if time.Sleep(retryInterval); c.isClosing() {
+				return
+			}
 		}
 		c.Forget(p.ID)
 	})

@@ -31,31 +31,40 @@ func Status(status syscall.WaitStatus) int {
 
 // End hangs up on the Unix sessions that leaders lead and on their descendants, kills what
 // stays, and waits for them to go. A daemon that has left both its session and its parent is spared.
-func End(leaders ...int) {
+// It fails if it cannot see which processes there are, as when descriptors have run out.
+func End(leaders ...int) error {
 	doomed := family{}
 	for _, leader := range leaders {
 		doomed[leader] = true
 	}
-	signalAll(doomed.members(), syscall.SIGHUP, syscall.SIGCONT)
-	if !doomed.await(hangUpGrace) {
-		doomed.await(killGrace, syscall.SIGKILL)
+	pids, err := doomed.members()
+	if err != nil {
+		return err
 	}
+	signalAll(pids, syscall.SIGHUP, syscall.SIGCONT)
+	if gone, _ := doomed.await(hangUpGrace); gone {
+		return nil
+	}
+	_, err = doomed.await(killGrace, syscall.SIGKILL)
+	return err
 }
 
 // Outlived returns the leaders, which have exited, whose Unix sessions still have a process that was
 // started with the leader's setting, NAME=VALUE. Without that proof, the number may be a stranger's by now.
-func Outlived(settings map[int]string) (leaders []int) {
-	for pid, p := range list() {
+func Outlived(settings map[int]string) (leaders []int, err error) {
+	table, err := list()
+	for pid, p := range table {
 		if setting, ok := settings[p.session]; ok && has(pid, setting) {
 			leaders = append(leaders, p.session)
 		}
 	}
-	return leaders
+	return leaders, err
 }
 
 // AnyHas reports whether a process was started with setting, NAME=VALUE, in its environment.
 func AnyHas(setting string) bool {
-	for pid := range list() {
+	table, _ := list() // Then none is known.
+	for pid := range table {
 		if has(pid, setting) {
 			return true
 		}
@@ -75,15 +84,15 @@ func has(pid int, setting string) bool {
 // AwaitExit waits a short while for pid, and its Unix session, to go.
 func AwaitExit(pid int) {
 	if session, err := unix.Getsid(pid); err == nil {
-		family{session: true}.await(killGrace)
+		_, _ = family{session: true}.await(killGrace)
 	}
 }
 
 // A family is a set of Unix sessions. It grows to take in those that its members' children start.
 type family map[int]bool
 
-func (f family) members() []int {
-	table := list()
+func (f family) members() ([]int, error) {
+	table, err := list()
 	for grew := true; grew; {
 		grew = false
 		for _, p := range table {
@@ -98,22 +107,22 @@ func (f family) members() []int {
 			pids = append(pids, pid)
 		}
 	}
-	return pids
+	return pids, err
 }
 
-// await reports whether the family died out in time. It polls, since most members are
+// await reports whether the family died out in time, and why the last look failed. It polls, since most members are
 // not our children, and signals at each look, since they may still be forking.
-func (f family) await(limit time.Duration, signals ...syscall.Signal) bool {
+func (f family) await(limit time.Duration, signals ...syscall.Signal) (gone bool, err error) {
 	deadline := time.Now().Add(limit)
 	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 100*time.Millisecond) {
 		time.Sleep(pause)
-		pids := f.members()
-		if len(pids) == 0 {
-			return true
+		var pids []int
+		if pids, err = f.members(); err == nil && len(pids) == 0 {
+			return true, nil
 		}
 		signalAll(pids, signals...)
 	}
-	return false
+	return false, err
 }
 
 func signalAll(pids []int, signals ...syscall.Signal) {

@@ -52,8 +52,8 @@ func orphanStatus(int, *os.File) int { return UnknownStatus }
 
 func isRunning(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
 
-func list() map[int]process {
-	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+func list() (map[int]process, error) {
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	table := make(map[int]process, len(infos))
 	for _, info := range infos {
 		pid := int(info.Proc.P_pid)
@@ -61,5 +61,5 @@ func list() map[int]process {
 			table[pid] = process{parent: int(info.Eproc.Ppid), session: session}
 		}
 	}
-	return table
+	return table, err
 }

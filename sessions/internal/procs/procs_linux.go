@@ -39,15 +39,13 @@ func environment(pid int) []byte {
 }
 
 func isRunning(pid int) bool {
-	if fields := stat(pid); fields != nil {
-		return fields[statState] != "Z"
-	}
-	return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) // Reading /proc takes a descriptor.
+	fields, err := stat(pid)
+	return err != nil || fields != nil && fields[statState] != "Z"
 }
 
 // orphanStatus is in /proc until init reaps the process, and after that (Linux 6.15) in the pidfd.
 func orphanStatus(pid int, handle *os.File) int {
-	if fields := stat(pid); fields != nil && fields[statState] == "Z" {
+	if fields, _ := stat(pid); fields != nil && fields[statState] == "Z" {
 		return Status(syscall.WaitStatus(number(fields[statExitCode])))
 	}
 	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
@@ -58,30 +56,40 @@ func orphanStatus(pid int, handle *os.File) int {
 	return UnknownStatus
 }
 
-func list() map[int]process {
-	entries, _ := os.ReadDir("/proc")
+func list() (map[int]process, error) {
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil, err
+	}
 	table := make(map[int]process, len(entries))
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
-		if fields := stat(pid); fields != nil && fields[statState] != "Z" {
+		fields, err := stat(pid)
+		if err != nil {
+			return nil, err
+		}
+		if fields != nil && fields[statState] != "Z" {
 			table[pid] = process{parent: number(fields[statParent]), session: number(fields[statSession])}
 		}
 	}
-	return table
+	return table, nil
 }
 
-// stat returns nil for a process that has gone.
-func stat(pid int) []string {
-	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+// stat returns no fields for a process that has gone or is hidden, and fails only for want of a descriptor.
+func stat(pid int) ([]string, error) {
+	line, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		return nil, err
+	}
 	// The name before the last bracket may hold anything, brackets and spaces too.
 	fields := strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
 	if len(fields) <= statExitCode {
-		return nil
+		return nil, nil
 	}
-	return fields
+	return fields, nil
 }
 
 func number(field string) int {
