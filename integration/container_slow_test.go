@@ -64,6 +64,9 @@ func TestRunWorksInAContainer(t *testing.T) {
 	c := startContainer(t)
 	sh := c.shell("--env", "WHERE=far", "--cwd", "/bin")
 	sh.want("echo $PWD $SHELL", "/bin /bin/sh\n", 0)
+	if got := sh.run("echo $PATH").Stdout; strings.Contains(got, os.Getenv("PATH")) {
+		t.Errorf("the container has the host's PATH, %s", got)
+	}
 	checkRunBeyondARelay(sh)
 	sh.want("exit 4", "", 4)
 

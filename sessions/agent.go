@@ -32,33 +32,37 @@ func chooseAgentDir(config Config) string {
 	return short
 }
 
-// LendAgent makes the SSH agent at socket the session's, until takeBack is called or another is lent.
+// LendAgent makes the SSH agent at socket the session's, until takeBack is called or another comes.
 // It is for a caller who has work in the session but is not its viewer. The empty path lends nothing.
 func (s *Session) LendAgent(socket string) (takeBack func()) {
-	if socket == "" || socket == s.store.agentPath(s.id) {
-		return func() {}
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.agentLoans = append(s.agentLoans, &socket)
-	s.routeAgentLocked()
+	s.lendAgentLocked(&socket)
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.agentLoans = slices.DeleteFunc(s.agentLoans, func(loan *string) bool { return loan == &socket })
+		s.returnAgentLocked(&socket)
+	}
+}
+
+// lendAgentLocked knows a loan by the pointer, since one agent may be lent several times.
+func (s *Session) lendAgentLocked(socket *string) {
+	if *socket != "" && *socket != s.store.agentPath(s.id) { // as it is for a caller inside the session
+		s.agentLoans = append(s.agentLoans, socket)
 		s.routeAgentLocked()
 	}
 }
 
-// routeAgentLocked points the session's link at the latest agent lent, or else that of the latest viewer that has one.
+func (s *Session) returnAgentLocked(socket *string) {
+	if i := slices.Index(s.agentLoans, socket); i >= 0 {
+		s.agentLoans = slices.Delete(s.agentLoans, i, i+1)
+		s.routeAgentLocked()
+	}
+}
+
+// routeAgentLocked points the session's link at the agent that was lent last, or else at its creator's.
 func (s *Session) routeAgentLocked() {
 	target := s.facts.Spec.AgentSocket
-	for _, v := range slices.Backward(s.viewers) {
-		if v.options.AgentSocket != "" {
-			target = v.options.AgentSocket
-			break
-		}
-	}
 	if n := len(s.agentLoans); n > 0 {
 		target = *s.agentLoans[n-1]
 	}

@@ -155,7 +155,11 @@ func (s *Session) expelLocked(v *Viewer, cause error) {
 func (s *Session) viewersChangedLocked(v *Viewer) {
 	if v.options.AgentSocket != "" {
 		s.facts.Spec.AgentSocket = ""
-		s.routeAgentLocked()
+	}
+	if v.ended == nil {
+		s.lendAgentLocked(&v.options.AgentSocket)
+	} else {
+		s.returnAgentLocked(&v.options.AgentSocket)
 	}
 	s.lendDisplayLocked()
 	s.listing.viewers.Store(new(s.viewerInfosLocked()))

@@ -45,6 +45,8 @@ type Console struct {
 	options Options
 	pacer   *pacer
 	colors  colorProbe
+	// leftAgents takes the caller's SSH agent back from each session that it has switched away from, by id.
+	leftAgents map[string]func()
 
 	// These belong to whoever is passing keys.
 	scanner *hotkey.Scanner
@@ -63,7 +65,7 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	return &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
 		pacer: newPacer(peer.Acknowledge), colors: colorProbe{known: options.Colors},
-		scanner: hotkey.NewScanner(options.Prefix, commandKeys),
+		scanner: hotkey.NewScanner(options.Prefix, commandKeys), leftAgents: map[string]func(){},
 	}
 }
 
@@ -80,6 +82,11 @@ func (c *Console) show(ctx context.Context, ref string, view func(ctx context.Co
 	defer cancel()
 	pacing.Go(func() { c.pacer.run(ctx) })
 	defer c.colors.settle()
+	defer func() {
+		for _, takeBack := range c.leftAgents {
+			takeBack()
+		}
+	}()
 
 	for {
 		err := view(ctx, ref)
@@ -98,6 +105,9 @@ func (c *Console) view(ctx context.Context, ref string) error {
 		return err
 	}
 	err = c.exchange(ctx, v)
+	if _, switching := errors.AsType[*switchError](err); switching && c.leftAgents[v.Session().ID] == nil {
+		c.leftAgents[v.Session().ID] = v.LeaveAgent() // What was started there may still need it.
+	}
 	_ = c.Send(v.Leave()) // If the link is broken, err says so.
 	if errors.Is(err, errDetached) {
 		fmt.Fprintf(c.ErrOut, "[detached from %s]\n", Label(v.Session()))

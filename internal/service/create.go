@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -18,6 +20,11 @@ func (sv *Service) ShellFor(c Caller, size sessions.Size) sessions.Spec {
 	return spec
 }
 
+// ForContainer returns a caller's variables less its PATH, which names the host's directories.
+func ForContainer(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
+}
+
 func (sv *Service) agentOf(c Caller) string {
 	if c.AgentSocket == "" || !sv.May(c, keys.Agent, "") {
 		return ""
@@ -30,6 +37,9 @@ func (sv *Service) shellBeside(c Caller, s *sessions.Session) sessions.Spec {
 	other := s.Spec()
 	spec := sv.ShellFor(c, other.Size)
 	spec.Dir, spec.Sandbox, spec.Network, spec.Container, spec.Host = other.Dir, other.Sandbox, other.Network, other.Container, other.Host
+	if other.Container != "" {
+		spec.Env = ForContainer(spec.Env)
+	}
 	// A sandbox may write where it starts, so a confined program must not choose that place.
 	if dir := s.Info().Dir; !other.Sandbox && other.Container == "" && isDirectory(dir) {
 		spec.Dir = dir

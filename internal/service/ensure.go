@@ -71,6 +71,9 @@ func (sv *Service) Pair(c Caller, ref string, onHost bool) (sessions.Info, error
 	spec.PairedWith = s.ID()
 	if onHost && (spec.Sandbox || spec.Container != "") {
 		spec.Sandbox, spec.Network, spec.Container, spec.Host = false, false, "", true
+		spec.Env = c.Env // The session's own may name files that it wrote, for the host's shell to run.
+	} else {
+		spec.Env = slices.Concat(spec.Env, s.Spec().Env)
 	}
 	shell, _, err := sv.ensure(c, wish{
 		spec: spec,

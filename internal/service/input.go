@@ -67,6 +67,7 @@ func (sv *Service) Run(ctx context.Context, c Caller, ref, line string, output i
 		return err
 	}
 	sv.Record(c, "run", s.ID(), "") // The line may hold secrets.
+	defer s.LendAgent(sv.agentOf(c))()
 	status, err := s.Run(ctx, line, output)
 	if err != nil || status == 0 {
 		return err

@@ -35,7 +35,11 @@ type Viewer struct {
 	*sessions.Viewer
 	Exact   bool
 	session *sessions.Session
+	agent   string
 }
+
+// LeaveAgent lets the session keep the viewer's SSH agent after the viewer has gone, until takeBack is called.
+func (v *Viewer) LeaveAgent() (takeBack func()) { return v.session.LendAgent(v.agent) }
 
 // Session describes the session, even once it has been removed.
 func (v *Viewer) Session() sessions.Info { return v.session.Info() }
@@ -64,7 +68,7 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 		return nil, err
 	}
 	sv.Record(c, "attach", s.ID(), detail)
-	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s}, nil
+	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket}, nil
 }
 
 // A Capture is a session's screen as text.

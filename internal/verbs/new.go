@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -55,6 +56,9 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 		return spec, errors.New("new --json needs -d")
 	}
 	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
+	if v.Container != "" {
+		spec.Env = service.ForContainer(spec.Env)
+	}
 	spec.Name, spec.Argv, spec.Env = v.Name, v.Argv, slices.Concat(spec.Env, v.Env)
 	spec.Record, spec.Sandbox, spec.Network, spec.Container = v.Record, v.Sandbox, v.Network, v.Container
 	switch {
