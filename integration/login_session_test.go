@@ -17,8 +17,7 @@ func sshWithAgent(t *testing.T, s *harness.Server, args ...string) *exec.Cmd {
 	harness.Eventually(t, func() error { _, err := os.Stat(socket); return err })
 	c.run("ssh-keygen -q -t ed25519 -N '' -C lent -f key; SSH_AUTH_SOCK=agent ssh-add -q key")
 	ssh := s.SSH(append([]string{"-A"}, args...)...)
-	ssh.Env = append(ssh.Env, "SSH_AUTH_SOCK="+socket)
-	return ssh
+	return exec.Command("env", append([]string{"SSH_AUTH_SOCK=" + socket}, ssh.Args...)...) // a Terminal takes only arguments
 }
 
 const listAgentKeys = "ssh-add -l 2>&1 | cut -d ' ' -f 3"
