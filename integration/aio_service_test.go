@@ -42,3 +42,24 @@ func TestAGuestCannotCloseASessionByATimeout(t *testing.T) {
 	awaitAudit(t, c.server, `"manage `+id+`"`)
 	c.server.Info(id)
 }
+
+func TestShellsOfOneOffCommandsExpire(t *testing.T) {
+	t.Parallel()
+	c := startAIO(t, "--max-sessions", "8")
+	exec := func(pairs ...any) string {
+		return c.call("POST /v1/shell/exec", pairs...).want("data.exit_code", 0).text("data.session_id")
+	}
+	serving, reused := exec("command", "sleep 1000 &"), exec("command", "true")
+	exec("command", "true", "id", reused)
+	for range 8 {
+		exec("command", "true")
+		harness.Eventually(t, func() error {
+			if n := len(c.server.List()); n > 4 {
+				return fmt.Errorf("there are %d sessions", n)
+			}
+			return nil
+		})
+	}
+	c.server.Info(serving)
+	c.server.Info(reused)
+}

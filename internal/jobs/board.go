@@ -31,6 +31,7 @@ type Board struct {
 
 	mu     sync.Mutex
 	shells map[*sessions.Session]*Shell
+	spares []chan struct{} // oldest first; see Expire
 }
 
 // A Shell is what is known of one session's jobs.
@@ -40,6 +41,8 @@ type Shell struct {
 	Latest     *Job      // nil if there has been none
 	History    []Summary // of those that have ended, oldest first
 	QuietLimit time.Duration
+
+	spare bool
 }
 
 // NewBoard returns a board, which the caller must close.

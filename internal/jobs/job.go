@@ -41,6 +41,7 @@ type Request struct {
 	Dir     string        // to change to first, if any
 	Long    bool          // keep megabytes of output, rather than what a summary needs
 	Limit   time.Duration // after which the command is stopped; zero is never
+	OneOff  bool          // the shell was started for this command, and its caller may never come back
 }
 
 // A Job is one command.

@@ -40,11 +40,16 @@ func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (
 // permit is Authorize for an action on s. An owner who may not leave the server's sandbox may only
 // watch a session that has left it. A guest was let in by someone who may.
 func (sv *Service) permit(c Caller, action keys.Action, s *sessions.Session) error {
-	spec, err := s.Spec(), sv.Authorize(c, action, s.ID())
-	if err == nil && action != keys.View && c.Role == keys.Owner && sv.Launcher.Escapes(spec.Sandbox, spec.Network) {
-		err = sv.Authorize(c, keys.Host, s.ID())
+	if err := sv.Authorize(c, action, s.ID()); err != nil || action == keys.View {
+		return err
 	}
-	return err
+	if spec := s.Spec(); c.Role == keys.Owner && sv.Launcher.Escapes(spec.Sandbox, spec.Network) {
+		if err := sv.Authorize(c, keys.Host, s.ID()); err != nil {
+			return err
+		}
+	}
+	sv.Jobs.Claim(s) // Someone does more than look at it.
+	return nil
 }
 
 // visible returns the sessions that c may see, oldest first.

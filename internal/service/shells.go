@@ -94,7 +94,14 @@ func (sv *Service) StartJob(ctx context.Context, c Caller, ref string, request j
 		return nil, err
 	}
 	sv.Record(c, "run", s.ID(), "")
-	return sv.Jobs.Start(ctx, s, request, func() error { return sv.close(c, s) })
+	job, err := sv.Jobs.Start(ctx, s, request, func() error { return sv.close(c, s) })
+	if request.OneOff && job != nil {
+		sv.Jobs.Expire(s, job, func() {
+			sv.Record(c, "close", s.ID(), "expired")
+			_ = sv.Sessions.Close(s) // It fails only in a shutdown.
+		})
+	}
+	return job, err
 }
 
 // AwaitJob waits until the session runs no command, or ctx ends. It returns how things then stand.

@@ -66,7 +66,7 @@ func (a *API) Exec(c *Call) error {
 		req.Dir = "" // it is there already
 	}
 	job, err := a.service.StartJob(c.context(), c.Caller, shell.ID, jobs.Request{
-		Command: req.Command, Dir: req.Dir, Long: !req.Truncate || c.wantsEvents(), Limit: req.HardLimit.or(0),
+		Command: req.Command, Dir: req.Dir, Long: !req.Truncate || c.wantsEvents(), Limit: req.HardLimit.or(0), OneOff: req.ID == "",
 	})
 	if err != nil {
 		return err
