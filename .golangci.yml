@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -24,6 +25,51 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Imports point down the table in docs/architecture.md. Each rule names a package, and all that may import it.
+    depguard:
+      rules:
+        sshd:
+          files: ["!${base-path}/{cmd,integration,sshd}/**"]
+          deny: [{pkg: github.com/panemux/panemux/sshd}]
+        wsbridge:
+          files: ["!${base-path}/{cmd,integration,wsbridge}/**"]
+          deny: [{pkg: github.com/panemux/panemux/wsbridge}]
+        mux:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux}/**"]
+          deny: [{pkg: github.com/panemux/panemux/mux}]
+        verbs:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/verbs}]
+        console:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/console}]
+        service:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/service}]
+        jobs:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/jobs}]
+        audit:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/audit}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/audit}]
+        sessions:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions}/**"]
+          deny: [{pkg: github.com/panemux/panemux/sessions}]
+        keys:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,keys}/**"]
+          deny: [{pkg: github.com/panemux/panemux/keys}]
+        launch:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/launch}]
+        files:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/files}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/files}]
+        admission:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/admission}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/admission}]
+        hotkey:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/hotkey}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/hotkey}]
     errcheck:
       exclude-functions:
         # The server's own failures reach the log; a peer that has gone cannot be told more.
