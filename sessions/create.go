@@ -103,6 +103,8 @@ func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error
 	if replaced != nil {
 		s.inherit(replaced)
 	}
+	s.showOnLocked(spec.Display)
+	s.facts.Spec.Display = Display{} // It is the caller's, and no part of what would start the session again.
 	s.routeAgentLocked()
 	if err := s.spawn(command); err != nil {
 		s.recorder.close()
@@ -128,6 +130,7 @@ func (s *Session) spawn(command launch.Command) error {
 		return fmt.Errorf("%w: %w", ErrOpenPTY, err)
 	}
 	defer slave.Close()
+	s.setWindowLocked(master)
 	file, err := s.createJournal()
 	if err != nil {
 		master.Close()

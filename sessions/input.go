@@ -44,10 +44,12 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 	if s.typist != v && keys {
 		v.takeSizeLocked()
 	}
+	claim := v.claim
 	s.mu.Unlock()
 	if ended != nil {
 		return ended
 	}
+	s.awaitRedraw(ctx, claim)
 	v.extendStint(keys)
 	if err := s.Send(ctx, p); !errors.Is(err, errInterrupted) {
 		return err

@@ -105,27 +105,6 @@ func (s *Session) Rename(name string) error {
 	return nil
 }
 
-// Capture returns the screen as lines of text, with the history above it and with colours if asked.
-func (s *Session) Capture(history, ansi bool) (text []byte) {
-	text, _, _ = s.CaptureAt(history, ansi)
-	return text
-}
-
-// CaptureAt is Capture, with the screen's size and the offset of the first output that it does not show.
-func (s *Session) CaptureAt(history, ansi bool) (text []byte, size Size, offset int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.guardScreenLocked()
-	size, offset = s.facts.Size, s.journal.End()
-	if pending, replayable := s.screen.Pending(); replayable {
-		offset -= int64(pending)
-	}
-	if ansi {
-		return s.screen.AppendANSI(nil, history), size, offset
-	}
-	return s.screen.AppendText(nil, history), size, offset
-}
-
 // Foreground returns the leader of the process group that has the terminal.
 func (s *Session) Foreground() (pid int, name string, err error) {
 	if s.exited() {

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"context"
 	"math"
 	"os"
 	"time"
@@ -8,10 +9,17 @@ import (
 	"github.com/panemux/panemux/internal/sys/pty"
 )
 
+// redrawPatience is how long keys wait for a program to answer a change of size.
+const redrawPatience = 200 * time.Millisecond
+
 // A claim is a viewer's part in deciding the session's size.
 type claim struct {
 	active bool      // it has typed, or was not passive
 	taken  time.Time // when it last became the typist
+
+	// The last time that it changed the session's size, and the end of the output then.
+	resized time.Time
+	offset  int64
 }
 
 // PinSize fixes the session's size, whoever types. The zero Size lets it follow the typist again.
@@ -82,6 +90,7 @@ func (v *Viewer) takeSizeLocked() {
 		s.sceneChangedLocked()
 	}
 	if !s.facts.Pinned && v.wish != s.facts.Size {
+		v.claim.resized, v.claim.offset = time.Now(), s.journal.End()
 		s.resizeLocked(v.wish)
 	}
 }
@@ -102,6 +111,19 @@ func (s *Session) passSizeLocked() {
 	if heir := s.heirLocked(); heir != nil {
 		heir.takeSizeLocked()
 	}
+}
+
+// awaitRedraw holds back a viewer's keys until the program has answered its change of size with
+// output. Programs such as less drop a key that comes together with SIGWINCH.
+func (s *Session) awaitRedraw(ctx context.Context, c claim) {
+	if time.Since(c.resized) >= redrawPatience {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, c.resized.Add(redrawPatience))
+	defer cancel()
+	tail := s.Tail(c.offset, false)
+	defer tail.Close()
+	_, _, _ = tail.Next(ctx) // However it ends, the keys are due.
 }
 
 func (s *Session) resizeLocked(size Size) {

@@ -28,6 +28,8 @@ type Spec struct {
 	PairedWith string `json:"paired_with,omitempty"`
 	// AgentSocket is where SSH_AUTH_SOCK leads until a viewer brings an agent.
 	AgentSocket string `json:"-"`
+	// Display is what the program is told of its terminal, until a viewer comes.
+	Display Display `json:"-"`
 	// Replaces is an exited session that is removed once this one has started. This one
 	// may take its name, and takes its paired shells, and what it showed as history.
 	Replaces *Session `json:"-"`

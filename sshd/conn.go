@@ -75,7 +75,7 @@ func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 		forwards:  map[string]func(){},
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
-	c.caller = service.Caller{Door: "ssh", Remote: c.from.String()}
+	c.caller = service.Caller{Door: service.DoorSSH, Remote: c.from.String()}
 	c.tasks.panicked = c.panicked
 	c.agentSocket = sync.OnceValues(c.listenForAgent)
 	return c

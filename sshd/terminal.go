@@ -60,6 +60,7 @@ func (ch *channel) requestTerminal(payload []byte) error {
 		windows:  make(chan pty.Window, 1),
 		modes:    args.Modes,
 	}
+	ch.terminal.Mute = args.Cols == 0
 	ch.terminal.setWindow(args.Width, args.Height)
 	return nil
 }

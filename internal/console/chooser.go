@@ -27,7 +27,7 @@ func (c *Console) Choose(ctx context.Context, create bool) (ref string, err erro
 	case err != nil:
 		return "", err
 	case len(all) == 0 && create:
-		return c.createShell()
+		return c.createShell(ctx)
 	case len(all) == 0:
 		return "", fmt.Errorf("%w: there are none to attach to", sessions.ErrNotFound)
 	case len(all) == 1 && (!mayCreate || c.Terminal == nil):
@@ -41,12 +41,13 @@ func (c *Console) Choose(ctx context.Context, create bool) (ref string, err erro
 		answer = all[number-1].ID
 	}
 	if answer == "c" && mayCreate {
-		return c.createShell()
+		return c.createShell(ctx)
 	}
 	return answer, err
 }
 
-func (c *Console) createShell() (id string, err error) {
+func (c *Console) createShell(ctx context.Context) (id string, err error) {
+	c.Inquire(ctx)
 	session, err := c.service.Create(c.caller, c.service.ShellFor(c.caller, c.Terminal.Size()))
 	return session.ID, err
 }

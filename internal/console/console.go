@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/console/probe"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
@@ -33,6 +34,8 @@ type Options struct {
 	Repaint bool             // the screen has been drawn over since Since
 	// Piped is for a caller that stands in a pipeline: the end of its input is passed on, and a gap is a failure.
 	Piped bool
+	// Hint is said after the first output, which would scroll it away.
+	Hint string
 	// Resume returns the arguments that attach to a session in the same manner again.
 	Resume func(id string) []string
 }
@@ -40,15 +43,16 @@ type Options struct {
 // A Console is a caller's stay at a terminal, during which it views one session after another.
 type Console struct {
 	*Peer
-	service *service.Service
-	caller  service.Caller
-	options Options
-	pacer   *pacer
-	colors  colorProbe
+	service    *service.Service
+	caller     service.Caller
+	options    Options
+	pacer      *pacer
+	scrollback sessions.Scrollback
 	// leftAgents takes the caller's SSH agent back from each session that it has switched away from, by id.
 	leftAgents map[string]func()
 
 	// These belong to whoever is passing keys.
+	probe   probe.Probe
 	scanner *hotkey.Scanner
 	strokes []hotkey.Stroke // typed, and not yet acted on
 
@@ -62,11 +66,16 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	if peer.Terminal == nil {
 		options.Prefix = hotkey.None
 	}
-	return &Console{
+	c := &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
-		pacer: newPacer(peer.Acknowledge), colors: colorProbe{known: options.Colors},
+		pacer:   newPacer(peer.Acknowledge),
 		scanner: hotkey.NewScanner(options.Prefix, commandKeys), leftAgents: map[string]func(){},
 	}
+	if options.Colors != nil {
+		c.probe.SetColors(*options.Colors)
+	}
+	c.caller.Display = c.probe.Display()
+	return c
 }
 
 // Show views the session that ref names, and any that the caller switches to. If the last of them exits, it returns the outcome.
@@ -76,12 +85,12 @@ func (c *Console) Show(ctx context.Context, ref string) error {
 
 // show is Show, with its own way to view the first session.
 func (c *Console) show(ctx context.Context, ref string, view func(ctx context.Context, ref string) error) error {
+	defer c.watchTheme(ctx)()
 	var pacing sync.WaitGroup
 	defer pacing.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	pacing.Go(func() { c.pacer.run(ctx) })
-	defer c.colors.settle()
 	defer func() {
 		for _, takeBack := range c.leftAgents {
 			takeBack()
@@ -105,8 +114,12 @@ func (c *Console) view(ctx context.Context, ref string) error {
 		return err
 	}
 	err = c.exchange(ctx, v)
-	if _, switching := errors.AsType[*switchError](err); switching && c.leftAgents[v.Session().ID] == nil {
-		c.leftAgents[v.Session().ID] = v.LeaveAgent() // What was started there may still need it.
+	if _, switching := errors.AsType[*switchError](err); switching {
+		if c.leftAgents[v.Session().ID] == nil {
+			c.leftAgents[v.Session().ID] = v.LeaveAgent() // What was started there may still need it.
+		}
+		_ = c.Send(v.MakeWay()) // A broken link fails the next view too.
+		return err
 	}
 	_ = c.Send(v.Leave()) // If the link is broken, err says so.
 	if errors.Is(err, errDetached) {
@@ -134,22 +147,20 @@ func (c *Console) view(ctx context.Context, ref string) error {
 type view struct {
 	*service.Viewer
 	live   bool           // the program was running when the view began
+	shown  bool           // it has sent output; outputMu guards it
 	scene  sessions.Scene // as the caller was last told
 	missed int64          // bytes in gaps
 }
 
 func (c *Console) join(ref string) (*view, error) {
 	options := c.options.ViewerOptions
-	options.Size = c.Terminal.Size()
+	options.Size, options.Display, options.Scrollback = c.Terminal.Size(), c.caller.Display, &c.scrollback
 	viewer, err := c.service.Attach(c.caller, ref, options)
 	if err != nil {
 		return nil, err
 	}
 	if c.options.Repaint {
 		viewer.Repaint()
-	}
-	if c.colors.known != nil {
-		viewer.SetColors(*c.colors.known)
 	}
 	return &view{Viewer: viewer, live: viewer.Session().State == sessions.Running}, nil
 }
@@ -224,7 +235,10 @@ func (c *Console) passOutput(ctx context.Context, v *view) error {
 	if err := c.Send(output.Data, c.resume); err != nil {
 		return err
 	}
-	if !v.Exact {
+	if !v.shown && c.options.Hint != "" {
+		c.Warnf("%s", c.options.Hint)
+	}
+	if v.shown = true; !v.Exact {
 		c.pacer.sent(len(output.Data))
 	}
 	return nil

@@ -24,6 +24,7 @@ type keyboard struct {
 	*Console
 	view    *view
 	covered bool // a notice is on the screen, and output waits for outputMu
+	mustAsk bool // the terminal is due to be asked about itself
 }
 
 // passKeys returns the reason to end the view, or nil when ctx ends. Keys that follow a switch wait for the next view.
@@ -33,6 +34,7 @@ func (c *Console) passKeys(ctx context.Context, v *view) error {
 	c.strokes, c.input.rest = append(c.strokes, c.scanner.Scan(c.input.rest)...), nil
 	chunks := c.input.chunks()
 	for {
+		k.askIfDue()
 		for len(c.strokes) > 0 {
 			stroke := c.strokes[0]
 			c.strokes = c.strokes[1:]
@@ -45,14 +47,19 @@ func (c *Console) passKeys(ctx context.Context, v *view) error {
 		}
 		select {
 		case chunk, open := <-chunks:
-			if c.strokes = c.scanner.Scan(c.probeColors(v, chunk)); !open {
+			keys := k.takeAnswers(chunk)
+			if open && len(keys) == 0 {
+				continue
+			}
+			if c.strokes = c.scanner.Scan(keys); !open {
 				// The end of input is no reason to stop watching.
-				chunks, c.strokes = nil, c.scanner.Flush()
+				chunks, c.strokes = nil, k.flush()
 			}
 		case <-k.nextExpiry():
-			c.strokes = c.scanner.Flush()
+			c.strokes = k.flush()
 		case colors := <-c.Colors:
-			c.colors.learn(v, colors)
+			c.probe.SetColors(colors)
+			k.shareDisplay()
 			continue
 		case <-ctx.Done():
 			return nil
@@ -72,12 +79,19 @@ func (k *keyboard) endInput(ctx context.Context) error {
 	return nil
 }
 
+// flush gives up waiting for the rest of a sequence.
+func (k *keyboard) flush() []hotkey.Stroke {
+	return append(k.scanner.Scan(k.probe.Flush()), k.scanner.Flush()...)
+}
+
 func (k *keyboard) nextExpiry() <-chan time.Time {
-	if patience := k.scanner.Patience(); patience > 0 {
+	switch patience := max(k.probe.Patience(), k.scanner.Patience()); {
+	case patience > 0:
 		return time.After(patience)
-	}
-	if k.covered {
+	case k.covered:
 		return time.After(noticeTime)
+	case k.mustAsk:
+		return time.After(askRetry)
 	}
 	return nil
 }
@@ -132,7 +146,9 @@ func (k *keyboard) switchTo(session sessions.Info, err error) error {
 func (k *keyboard) neighbour(step int) (sessions.Info, error) {
 	all, err := k.service.List(k.caller)
 	current := k.view.Session().ID
-	ring := slices.DeleteFunc(all, func(s sessions.Info) bool { return s.ID != current && s.State != sessions.Running })
+	ring := slices.DeleteFunc(all, func(s sessions.Info) bool {
+		return s.ID != current && (s.State != sessions.Running || k.service.WouldLoop(k.caller, s.ID))
+	})
 	if len(ring) < 2 {
 		return sessions.Info{}, cmp.Or(err, errors.New("there is no other running session"))
 	}

@@ -16,6 +16,7 @@ import (
 // ShowOrStart is Show for the session of this name, which is started if need be. One that has
 // exited is replaced by a shell, but its result is given first.
 func (c *Console) ShowOrStart(ctx context.Context, name string) error {
+	c.Inquire(ctx)
 	session, err := c.service.FindOrCreate(c.caller, name, c.Terminal.Size())
 	if err != nil {
 		return err

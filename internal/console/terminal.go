@@ -8,6 +8,9 @@ import (
 
 // A Terminal is the caller's terminal. Its size has been validated or clamped by the door.
 type Terminal struct {
+	// Mute says that the caller's input does not come from it, so that no answer of its would arrive.
+	Mute bool
+
 	mu       sync.Mutex
 	size     sessions.Size
 	listener func(sessions.Size)

@@ -46,6 +46,15 @@ func (k Key) In(input []byte) bool {
 	return false
 }
 
+// IsOneKey reports whether input is the press of one key, as from a person, and not a paste or a report.
+func IsOneKey(input []byte) bool {
+	if len(input) <= 1 {
+		return len(input) == 1
+	}
+	e := decode(input)
+	return e.size == len(input) && !e.passive
+}
+
 // Banner draws text, which must be printable, over the top row of a terminal in any state.
 // The screen has to be repainted afterwards.
 func Banner(text string) []byte {

@@ -13,7 +13,7 @@ import (
 
 // ShellFor is a login shell that suits c.
 func (sv *Service) ShellFor(c Caller, size sessions.Size) sessions.Spec {
-	spec := sessions.Spec{Env: c.Env, Size: size, AgentSocket: sv.agentOf(c)}
+	spec := sessions.Spec{Env: c.Env, Size: size, AgentSocket: sv.agentOf(c), Display: c.Display}
 	if !sv.Launcher.SandboxAll() {
 		spec.Dir = c.Dir
 	}

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -36,6 +35,19 @@ type Viewer struct {
 	Exact   bool
 	session *sessions.Session
 	agent   string
+	unnest  func()
+}
+
+// Leave detaches the viewer, and returns the bytes that undo every mode on its terminal.
+func (v *Viewer) Leave() []byte {
+	defer v.unnest()
+	return v.Viewer.Leave()
+}
+
+// MakeWay is Leave for a terminal that is to show another session next.
+func (v *Viewer) MakeWay() []byte {
+	defer v.unnest()
+	return v.Viewer.MakeWay()
 }
 
 // LeaveAgent lets the session keep the viewer's SSH agent after the viewer has gone, until takeBack is called.
@@ -50,9 +62,6 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 	if err != nil {
 		return nil, err
 	}
-	if s.ID() == c.Inside && options.Size != (sessions.Size{}) {
-		return nil, errors.New("this terminal is that session; showing it in itself would never end")
-	}
 	options.Name, options.Door = c.Name, c.Door
 	options.ReadOnly = options.ReadOnly || !sv.May(c, keys.Type, s.ID())
 	options.Exact = options.Exact && !options.ReadOnly
@@ -63,12 +72,20 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 		}
 		options.AgentSocket, detail = sv.agentOf(c), ""
 	}
-	viewer, err := s.Attach(options)
+	if options.Size == (sessions.Size{}) {
+		c.Inside = "" // Its output goes to a pipe or a file.
+	}
+	unnest, err := sv.Nest(c, s.ID())
 	if err != nil {
 		return nil, err
 	}
+	viewer, err := s.Attach(options)
+	if err != nil {
+		unnest()
+		return nil, err
+	}
 	sv.Record(c, "attach", s.ID(), detail)
-	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket}, nil
+	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket, unnest: unnest}, nil
 }
 
 // A Capture is a session's screen as text.
@@ -79,14 +96,14 @@ type Capture struct {
 	Text   string `json:"text"`
 }
 
-// Capture returns a session's screen, with the history above it and with colours if asked.
-func (sv *Service) Capture(c Caller, ref string, history, ansi bool) (Capture, error) {
+// Capture returns a session's screen as text.
+func (sv *Service) Capture(c Caller, ref string, options sessions.CaptureOptions) (Capture, error) {
 	s, err := sv.find(c, keys.View, ref)
 	if err != nil {
 		return Capture{}, err
 	}
 	sv.Record(c, "capture", s.ID(), "")
-	text, size, offset := s.CaptureAt(history, ansi)
+	text, size, offset := s.CaptureAt(options)
 	return Capture{s.ID(), size, offset, string(text)}, nil
 }
 

@@ -28,6 +28,7 @@ type Service struct {
 	Version   string
 
 	ensuring sync.Mutex // makes finding a session and starting it one step
+	nesting  nesting
 }
 
 // Addresses say where people reach the server.
@@ -52,8 +53,11 @@ func (a Addresses) SSHCommand(user string) string {
 	return fmt.Sprintf("ssh -t -p %d %s", a.SSHPort, host)
 }
 
-// DoorLocal is the Door of a caller on the private Unix socket.
-const DoorLocal = "local"
+// The Doors that are treated apart.
+const (
+	DoorLocal = "local" // the private Unix socket
+	DoorSSH   = "ssh"
+)
 
 // A Caller is someone who has come in by a door.
 type Caller struct {
@@ -61,10 +65,11 @@ type Caller struct {
 	Door   string // ssh, http or local
 	Remote string
 
-	Env         []string // for a new session
-	Dir         string   // the caller's directory, if it is on this machine
-	AgentSocket string   // reaches the caller's SSH agent
-	Inside      string   // the session that the caller runs in, if any
+	Env         []string         // for a new session
+	Dir         string           // the caller's directory, if it is on this machine
+	AgentSocket string           // reaches the caller's SSH agent
+	Inside      string           // the session that the caller runs in, if any
+	Display     sessions.Display // what its terminal has said of itself
 
 	// WholeIDs is for a program that makes up names: its "a" must not mean the session whose id starts so.
 	WholeIDs bool

@@ -7,6 +7,7 @@ import (
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -37,7 +38,7 @@ type attachVerb struct {
 }
 
 func (v *attachVerb) run(ctx context.Context, r *request) error {
-	c, err := v.console(r)
+	c, err := v.console(r, !v.Exact && v.Since == nil)
 	if err != nil {
 		return err
 	}
@@ -52,8 +53,8 @@ func (v *attachVerb) run(ctx context.Context, r *request) error {
 	return c.Show(ctx, v.ID)
 }
 
-// console returns one that shows sessions as the flags say.
-func (f viewFlags) console(r *request) (_ *console.Console, err error) {
+// console returns one that shows sessions as the flags say. ForPerson is for a use that scripts seldom make.
+func (f viewFlags) console(r *request, forPerson bool) (_ *console.Console, err error) {
 	if f.Since == nil && f.Position != "" {
 		return nil, errors.New("--position needs --since")
 	}
@@ -69,6 +70,10 @@ func (f viewFlags) console(r *request) (_ *console.Console, err error) {
 			return nil, err
 		}
 		options.Colors = &colors
+	}
+	if forPerson && r.Terminal == nil && r.caller.Door == service.DoorSSH {
+		// Only the client knows whether it is at a terminal, so this cannot be an error.
+		options.Hint = "-t is missing: at a terminal, use ssh -t, or keys go a line at a time and the size is wrong"
 	}
 	return console.New(r.service, r.caller, r.Peer, options), nil
 }

@@ -21,6 +21,13 @@ func (v *logsVerb) run(ctx context.Context, r *request) error {
 		return err
 	}
 	defer tail.Close()
+	if v.Follow && r.Terminal != nil {
+		release, err := r.service.Nest(r.caller, session.ID)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	for offset := v.Since; v.Follow || offset < session.Offset; {
 		if v.Follow {
 			if err := r.resumeWith("logs", session.ID, "--follow", fmt.Sprintf("--since=%d", offset)); err != nil {

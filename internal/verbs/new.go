@@ -37,9 +37,12 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 		// With nothing to draw on, the caller is a pipe, and wants all of the output.
 		options.Exact, options.Piped, options.Since = true, true, new(int64)
 	}
-	c, err := options.console(r)
+	c, err := options.console(r, len(v.Argv) == 0)
 	if err != nil {
 		return err
+	}
+	if !v.Detach {
+		spec.Display = c.Inquire(ctx)
 	}
 	session, err := r.service.Create(r.caller, spec)
 	if err != nil {

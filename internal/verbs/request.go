@@ -55,7 +55,7 @@ func (r *request) within(ctx context.Context, limit duration, ref string, wait f
 	if errors.Is(err, sessions.ErrGap) {
 		r.Warnf("%v", err)
 	}
-	screen, _ := r.service.Capture(r.caller, ref, false, false) // The session may have gone since.
+	screen, _ := r.service.Capture(r.caller, ref, sessions.CaptureOptions{}) // The session may have gone since.
 	r.Warnf("timed out after %v; the screen was:", time.Duration(limit))
 	fmt.Fprintf(r.ErrOut, "%s\n", strings.TrimRight(screen.Text, "\n"))
 	return &service.ExitError{Status: StatusTimeout}

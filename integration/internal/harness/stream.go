@@ -118,6 +118,9 @@ func (s *Stream) Type(text string) {
 	Check(s.t, err)
 }
 
+// Farewell returns the output that came after the last offset, such as what undoes the terminal's modes.
+func (s *Stream) Farewell() string { return string(s.held) }
+
 // Resume returns the flags that go on from what has been shown.
 func (s *Stream) Resume() []string {
 	return []string{"--since=" + strconv.FormatInt(s.Offset, 10), "--position=" + s.Position}

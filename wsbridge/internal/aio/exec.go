@@ -9,6 +9,7 @@ import (
 
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/sessions"
 )
 
 const (
@@ -150,7 +151,7 @@ func (a *API) View(c *Call) error {
 	if shell.Latest != nil && !shell.Latest.Ended() {
 		shell.History = append(shell.History, shell.Latest.Summary())
 	}
-	screen, err := a.service.Capture(c.Caller, shell.ID, true, false)
+	screen, err := a.service.Capture(c.Caller, shell.ID, sessions.CaptureOptions{History: true})
 	if err != nil {
 		return err
 	}

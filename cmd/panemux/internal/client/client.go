@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/panemux/panemux/internal/console/probe"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/mux"
@@ -133,6 +134,6 @@ func (c *client) pause(ctx context.Context, reason string) error {
 // abandon cleans up a terminal whose server is not there to do it.
 func (c *client) abandon() {
 	if c.resume != nil && c.console.isRaw() {
-		_, _ = c.console.stdout.Write(sessions.Goodbye(c.position))
+		_, _ = c.console.stdout.Write(append(sessions.Goodbye(c.position), probe.Unwatch...))
 	}
 }
