@@ -25,6 +25,7 @@ const (
 	made    fate = iota
 	inDoubt      // its end was asked for, and the request failed
 	ended
+	lapsed // it is gone, though nobody was told so; a removal that was not saved may be undone
 )
 
 // A promise is a session or a credential that the server reported made.
@@ -65,7 +66,7 @@ func (ps *promises) pick(random *rand.Rand) action {
 	case n < 6:
 		return ps.newKey(name)
 	}
-	open := slices.DeleteFunc(slices.Clone(ps.all), func(p *promise) bool { return p.fate == ended })
+	open := slices.DeleteFunc(slices.Clone(ps.all), func(p *promise) bool { return p.fate >= ended })
 	if len(open) == 0 {
 		return action{[]string{"list"}, func(string) {}}
 	}
@@ -134,8 +135,8 @@ func (ps *promises) check() {
 			ps.t.Fatalf("a program was ended: %+v", info)
 		case p.fate == ended && present:
 			ps.t.Fatalf("%q succeeded, and was undone", p.end)
-		case !present:
-			p.fate = ended
+		case !present && p.fate == inDoubt:
+			p.fate = lapsed
 		}
 	}
 	for _, id := range running {
@@ -145,7 +146,7 @@ func (ps *promises) check() {
 	}
 	// What has ended is checked for some steps more.
 	if len(ps.all) > 60 {
-		if i := slices.IndexFunc(ps.all, func(p *promise) bool { return p.fate == ended }); i >= 0 {
+		if i := slices.IndexFunc(ps.all, func(p *promise) bool { return p.fate >= ended }); i >= 0 {
 			ps.all = slices.Delete(ps.all, i, i+1)
 		}
 	}
