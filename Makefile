@@ -39,6 +39,7 @@ test: system-packages lint build
 test-slow: build
 	@scripts/test-packages slow
 	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
+	npm run test:slow
 
 lint: web $(GOLANGCI)
 	$(GOLANGCI) run

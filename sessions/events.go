@@ -42,6 +42,8 @@ type Event struct {
 	ID      string    `json:"id"`
 	Session Info      `json:"session"`
 	Message string    `json:"message,omitempty"`
+	// Successor is the id of the session that replaces a removed one. Its EventCreated follows.
+	Successor string `json:"successor,omitempty"`
 }
 
 // A Subscription receives the store's events, in order.
@@ -123,9 +125,10 @@ func (b *broadcaster) dropLocked(sub *Subscription, cause error) {
 
 // An announcer keeps one session's events in order, and few.
 type announcer struct {
-	mu      sync.Mutex
-	removed bool          // nothing follows EventRemoved
-	notices *rate.Limiter // `cat` of a binary rings thousands of bells
+	mu        sync.Mutex
+	removed   bool          // nothing follows EventRemoved
+	successor string        // for EventRemoved
+	notices   *rate.Limiter // `cat` of a binary rings thousands of bells
 }
 
 func (s *Session) publish(kind EventType, message string) {
@@ -133,9 +136,19 @@ func (s *Session) publish(kind EventType, message string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.removed && s.store.events.heard() {
-		s.store.events.send(&Event{Type: kind, Time: time.Now(), ID: s.id, Session: s.Info(), Message: message})
+		event := &Event{Type: kind, Time: time.Now(), ID: s.id, Session: s.Info(), Message: message}
+		if kind == EventRemoved {
+			event.Successor = a.successor
+		}
+		s.store.events.send(event)
 	}
 	a.removed = a.removed || kind == EventRemoved
+}
+
+func (a *announcer) setSuccessor(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.successor = id
 }
 
 func (s *Session) publishNotice(notice vt.Notice) {

@@ -45,14 +45,19 @@ type Info struct {
 	PairedWith   string       `json:"paired_with"`
 	// ExitedAt is zero while the program runs. If nobody saw it exit, it is when it was found gone.
 	ExitedAt time.Time `json:"exited_at,omitzero"`
+	// ListedAt orders the list. It is CreatedAt, or that of the first session that this one descends from.
+	ListedAt time.Time `json:"listed_at"`
+	// Earlier holds the ids of the sessions that this one has replaced, the latest first. They name their recordings.
+	Earlier []string `json:"earlier,omitempty"`
 }
 
 // ViewerInfo describes a viewer to the others.
 type ViewerInfo struct {
-	ID       string `json:"id"`
-	Name     string `json:"name"`
-	Door     string `json:"door"`
-	ReadOnly bool   `json:"read_only"`
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Door     string    `json:"door"`
+	ReadOnly bool      `json:"read_only"`
+	Since    time.Time `json:"since"`
 }
 
 // Info describes the session as it is now.
@@ -69,7 +74,7 @@ func (s *Session) Info() Info {
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
 		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record,
 		Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
-		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt),
+		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt), ListedAt: s.listedAt, Earlier: slices.Clone(f.Earlier),
 	}
 }
 

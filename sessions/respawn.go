@@ -11,6 +11,9 @@ import (
 // respawnNotice is the line of history between a session's output and that of its replacement.
 const respawnNotice = "the session was started again"
 
+// maxEarlier is how many of the sessions before it a replacement knows.
+const maxEarlier = 16
+
 // Respawn starts spec in place of the exited session old; old.Spec() runs the same program again.
 // The name, directory, confinement and pairing are old's, whatever spec says.
 func (st *Store) Respawn(old *Session, spec Spec) (*Session, error) {
@@ -38,7 +41,7 @@ func firstDirectory(paths ...string) string {
 	return ""
 }
 
-// inherit puts what old showed into the history of s, which has yet to start. None of it
+// inherit gives s, which has yet to start, old's place in the list, and as history what old showed. None of that
 // is on the screen or in the output, where a script would take it for the new program's.
 func (s *Session) inherit(old *Session) {
 	if !old.awaitReady() {
@@ -48,6 +51,8 @@ func (s *Session) inherit(old *Session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.guardScreenLocked()
+	earlier := append([]string{old.id}, old.listing.read().Earlier...)
+	s.facts.Earlier, s.facts.ListedAt, s.listedAt = earlier[:min(len(earlier), maxEarlier)], old.listedAt, old.listedAt
 	s.screen.Resize(size.Cols, size.Rows)
 	s.screen.Write(transcript)
 	s.screen.Resize(s.facts.Size.Cols, s.facts.Size.Rows)
@@ -79,6 +84,7 @@ func (st *Store) replace(old, successor *Session) {
 			s.pairWith(successor)
 		}
 	}
+	old.announcer.setSuccessor(successor.id)
 	st.remove(old)
 }
 

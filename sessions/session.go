@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -18,11 +19,11 @@ import (
 
 // A Session is one PTY with its program, screen and history.
 type Session struct {
-	store     *Store
-	id        string
-	createdAt time.Time
-	log       *slog.Logger
-	program   *keeper.Program // nil if it had exited before this server started
+	store    *Store
+	id       string
+	listedAt time.Time
+	log      *slog.Logger
+	program  *keeper.Program // nil if it had exited before this server started
 
 	ready  chan struct{} // closed once the screen has been built
 	done   chan struct{} // closed once the program has exited and all its output is in
@@ -58,7 +59,7 @@ type Session struct {
 
 func (st *Store) newSession(f facts) *Session {
 	s := &Session{
-		store: st, id: f.ID, createdAt: f.CreatedAt, log: st.config.Log.With("session", f.ID),
+		store: st, id: f.ID, listedAt: cmp.Or(f.ListedAt, f.CreatedAt), log: st.config.Log.With("session", f.ID),
 		ready: make(chan struct{}), done: make(chan struct{}), resume: make(chan struct{}, 1),
 		listing:   listing{facts: f},
 		announcer: announcer{notices: rate.NewLimiter(noticeRate, noticeBurst)},

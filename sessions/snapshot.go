@@ -47,8 +47,12 @@ type facts struct {
 	EndedAt      time.Time `json:"ended_at,omitzero"`  // when the keeper did, if it said
 	ExitCode     *int      `json:"exit_code"`
 
-	HandOver     *handOver `json:"hand_over,omitempty"`
-	RecordingCut bool      `json:"recording_cut,omitempty"` // the recording stopped before the program did
+	HandOver *handOver `json:"hand_over,omitempty"`
+	// A session that replaced another has its place in the list, and knows its id and those before it.
+	ListedAt time.Time `json:"listed_at,omitzero"`
+	Earlier  []string  `json:"earlier,omitempty"`
+
+	RecordingCut bool `json:"recording_cut,omitempty"` // the recording stopped before the program did
 
 	// Epoch advances whenever the screen changes in a way that the journal does not show,
 	// as in a resize. EpochStart is the offset at which that last happened.

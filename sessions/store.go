@@ -121,7 +121,7 @@ func (st *Store) List() []*Session {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	return slices.SortedFunc(maps.Values(st.sessions), func(a, b *Session) int {
-		return cmp.Or(a.createdAt.Compare(b.createdAt), cmp.Compare(a.id, b.id))
+		return cmp.Or(a.listedAt.Compare(b.listedAt), cmp.Compare(a.id, b.id))
 	})
 }
 

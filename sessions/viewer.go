@@ -128,7 +128,7 @@ func (s *Session) Attach(options ViewerOptions) (*Viewer, error) {
 
 func (s *Session) admitLocked(v *Viewer) {
 	s.attaches++
-	v.info = ViewerInfo{ID: strconv.Itoa(s.attaches), Name: v.options.Name, Door: v.options.Door, ReadOnly: v.options.ReadOnly}
+	v.info = ViewerInfo{ID: strconv.Itoa(s.attaches), Name: v.options.Name, Door: v.options.Door, ReadOnly: v.options.ReadOnly, Since: time.Now()}
 	alone := s.heirLocked() == nil
 	if s.viewers = append(s.viewers, v); alone && v.claim.active {
 		v.takeSizeLocked()

@@ -41,10 +41,26 @@ func (sv *Service) shellBeside(c Caller, s *sessions.Session) sessions.Spec {
 		spec.Env = ForContainer(spec.Env)
 	}
 	// A sandbox may write where it starts, so a confined program must not choose that place.
-	if dir := s.Info().Dir; !other.Sandbox && other.Container == "" && isDirectory(dir) {
+	if other.Sandbox || other.Container != "" {
+		return spec
+	}
+	if dir := s.Info().Dir; isDirectory(dir) {
 		spec.Dir = dir
+	} else if !isDirectory(other.Dir) {
+		spec.Dir = ""
 	}
 	return spec
+}
+
+// ShellLike is a login shell in the directory of the session that ref names, and under the same confinement.
+func (sv *Service) ShellLike(c Caller, ref string, size sessions.Size) (sessions.Spec, error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return sessions.Spec{}, err
+	}
+	spec := sv.shellBeside(c, s)
+	spec.Size = size
+	return spec, nil
 }
 
 func isDirectory(path string) bool {
@@ -103,12 +119,10 @@ func (sv *Service) authorizeStart(c Caller, spec sessions.Spec) error {
 
 // CreateBeside starts a shell where the session that ref names is, under the same confinement.
 func (sv *Service) CreateBeside(c Caller, ref string, size sessions.Size) (sessions.Info, error) {
-	s, err := sv.find(c, keys.View, ref)
+	spec, err := sv.ShellLike(c, ref, size)
 	if err != nil {
 		return sessions.Info{}, err
 	}
-	spec := sv.shellBeside(c, s)
-	spec.Size = size
 	return described(sv.create(c, spec))
 }
 

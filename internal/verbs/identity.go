@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/panemux/panemux/internal/console"
@@ -23,9 +24,11 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 		}
 	}
 	if v.JSON {
+		userHome, _ := os.UserHomeDir() // "home" is the workspace
 		return r.printJSON(map[string]any{
 			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "can": can,
-			"home": r.service.Launcher.Home(), "version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
+			"home": r.service.Launcher.Home(), "user_home": userHome,
+			"version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})
 	}
 	return r.Printf("%s (%s) may: %s\n", console.Printable(r.caller.Name), r.caller.Role, strings.Join(allowed, ", "))

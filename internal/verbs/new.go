@@ -21,6 +21,7 @@ type newVerb struct {
 	Sandbox   bool     `help:"Run in a sandbox that can write only to its directory."`
 	Network   bool     `help:"Give the sandbox the network."`
 	Container string   `placeholder:"NAME" help:"Run inside this running container."`
+	Like      string   `placeholder:"ID" help:"Start in that session's directory, and in its sandbox or container."`
 	JSON      bool     `help:"With -d, describe the session as JSON."`
 	prefixFlag
 
@@ -58,18 +59,10 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 	if v.JSON && !v.Detach {
 		return spec, errors.New("new --json needs -d")
 	}
-	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
-	if v.Container != "" {
-		spec.Env = service.ForContainer(spec.Env)
+	if spec, err = v.place(r); err != nil {
+		return spec, err
 	}
-	spec.Name, spec.Argv, spec.Env = v.Name, v.Argv, slices.Concat(spec.Env, v.Env)
-	spec.Record, spec.Sandbox, spec.Network, spec.Container = v.Record, v.Sandbox, v.Network, v.Container
-	switch {
-	case v.Container != "" || filepath.IsAbs(v.Cwd) || strings.HasPrefix(v.Cwd, "~"):
-		spec.Dir = v.Cwd
-	case v.Cwd != "":
-		spec.Dir = filepath.Join(r.caller.Dir, v.Cwd)
-	}
+	spec.Name, spec.Argv, spec.Env, spec.Record = v.Name, v.Argv, slices.Concat(spec.Env, v.Env), v.Record
 	if v.Detach {
 		spec.Size = sessions.Size{} // A script gets the same screen wherever it is run from.
 	}
@@ -77,4 +70,26 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 		spec.Size, err = sessions.ParseSize(v.Size)
 	}
 	return spec, err
+}
+
+// place is a login shell in the directory and under the confinement that the flags ask for.
+func (v *newVerb) place(r *request) (spec sessions.Spec, err error) {
+	if v.Like != "" {
+		if v.Cwd != "" || v.Sandbox || v.Network || v.Container != "" {
+			return spec, errors.New("new --like takes the place of --cwd, --sandbox, --network and --container")
+		}
+		return r.service.ShellLike(r.caller, v.Like, r.Terminal.Size())
+	}
+	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
+	if v.Container != "" {
+		spec.Env = service.ForContainer(spec.Env)
+	}
+	spec.Sandbox, spec.Network, spec.Container = v.Sandbox, v.Network, v.Container
+	switch {
+	case v.Container != "" || filepath.IsAbs(v.Cwd) || strings.HasPrefix(v.Cwd, "~"):
+		spec.Dir = v.Cwd
+	case v.Cwd != "":
+		spec.Dir = filepath.Join(r.caller.Dir, v.Cwd)
+	}
+	return spec, nil
 }

@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { launchOptions } from "./e2e/chromium.js";
+import { chromiumOptions } from "./e2e/browsers.js";
 
 export default defineConfig({
   testDir: "e2e",
@@ -11,5 +11,5 @@ export default defineConfig({
   // These only bound a failure; nothing waits for them to pass.
   timeout: 120_000,
   expect: { timeout: 30_000 },
-  use: { launchOptions, viewport: { width: 1100, height: 640 }, screenshot: "only-on-failure" },
+  use: { launchOptions: chromiumOptions(), viewport: { width: 1100, height: 640 }, screenshot: "only-on-failure" },
 });

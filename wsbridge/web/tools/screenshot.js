@@ -4,7 +4,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { chromium, expect } from "@playwright/test";
-import { launchOptions } from "../test/e2e/chromium.js";
+import { chromiumOptions } from "../test/e2e/browsers.js";
 import { Server } from "../test/e2e/server.js";
 import { WorkspacePage } from "../test/e2e/workspace.js";
 import { repository } from "./libraries.js";
@@ -45,7 +45,7 @@ async function arrange(app, server) {
 }
 
 const server = await Server.create();
-const browser = await chromium.launch(launchOptions);
+const browser = await chromium.launch(chromiumOptions());
 try {
   await server.start();
   await startSessions(server);

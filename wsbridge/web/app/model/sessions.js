@@ -42,7 +42,7 @@ export class Sessions {
     this.#ladder.schedule(() => this.follow(connection, onEvent));
   }
 
-  /** In order of creation, each paired terminal after its session. */
+  /** In the server's order, each paired terminal after its session. */
   get all() {
     const sessions = [...this.#byID.values()];
     const families = Map.groupBy(sessions, (session) => (this.parentOf(session) ?? session).id);
@@ -73,11 +73,14 @@ export class Sessions {
   }
 
   /**
-   * Adds a session that we have just made: a verb's reply can overtake its event.
+   * Adds a session unless it is known: a verb's reply and its event come in either order.
    * @param {SessionInfo} session
    */
   adopt(session) {
-    if (!this.#byID.has(session.id)) this.#byID.set(session.id, session);
+    if (this.#byID.has(session.id)) return;
+    const sessions = [...this.#byID.values(), session];
+    if (session.earlier) sessions.sort((a, b) => Date.parse(a.listed_at) - Date.parse(b.listed_at));
+    this.#byID = new Map(sessions.map((each) => [each.id, each]));
   }
 
   /**
@@ -120,6 +123,7 @@ export class Sessions {
     } else if (event.type === "removed") {
       this.forget(event.id);
     } else if (event.session) {
+      this.adopt(event.session);
       this.#byID.set(event.id, event.session);
       if (event.type === "bell" || event.type === "notification") this.#rung.add(event.id);
     }

@@ -2,7 +2,7 @@
 
 /** @typedef {{cols: number, rows: number}} Size */
 
-/** @typedef {{id: string, name: string, door: string, read_only: boolean}} Viewer */
+/** @typedef {{id: string, name: string, door: string, read_only: boolean, since: string}} Viewer */
 
 /**
  * @typedef {object} SessionInfo
@@ -14,6 +14,8 @@
  * @property {string} cwd
  * @property {string} title
  * @property {Viewer[]} viewers
+ * @property {string} listed_at which orders the list
+ * @property {string[]} [earlier] the ids that it had before restarts, the latest first
  * @property {string} last_activity
  * @property {number} offset how much it has printed
  * @property {boolean} recording
@@ -29,6 +31,7 @@
  * @property {string} id
  * @property {SessionInfo} session
  * @property {string} [message]
+ * @property {string} [successor] of a removed session, the one whose "created" comes next
  */
 
 /** @typedef {"type" | "create" | "manage" | "share" | "files" | "host"} Permission */
@@ -38,7 +41,7 @@
  * @property {string} name
  * @property {"owner" | "watcher" | "guest"} role
  * @property {string} version
- * @property {string} home
+ * @property {string} user_home
  * @property {string} ssh the start of a command that reaches this server
  * @property {Record<Permission, boolean>} can
  */

@@ -94,6 +94,11 @@ export class Pane {
     return this.borrowsSize && !this.attachment.sizePinned;
   }
 
+  /** Whether keys come here while the page is in front. */
+  get hasKeyboard() {
+    return this.screen.element.contains(document.activeElement);
+  }
+
   /** The size that fills the pane, once it is on screen. */
   get firstSize() {
     return this.#laidOut.promise;
@@ -118,7 +123,7 @@ export class Pane {
   }
 
   get #hasFocus() {
-    return document.hasFocus() && this.screen.element.contains(document.activeElement);
+    return document.hasFocus() && this.hasKeyboard;
   }
 
   /**

@@ -1,4 +1,4 @@
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { parseCast } from "../model/asciicast.js";
 import { nameOf } from "../model/sessions.js";
 import { Player } from "../terminal/player.js";
@@ -14,12 +14,17 @@ const SPEEDS = [1, 2, 8].map((speed) => [speed, `${speed}×`]);
 
 /** @param {DialogProps} props */
 export function Replay({ workspace, session, close }) {
+  const [id, setID] = useState(session.id);
   const { value, error } = useLoaded(async () => {
-    const text = await workspace.connection.text("recording", session.id);
-    return { cast: parseCast(text), file: new File([text], `${nameOf(session)}.cast`) };
-  }, []);
+    const text = await workspace.connection.text("recording", id);
+    return { key: id, cast: parseCast(text), file: new File([text], `${nameOf(session)}.cast`) };
+  }, [id]);
+  const runs = [session.id, ...(session.earlier ?? [])].map(
+    (run, age) => html`<option value=${run}>${age === 0 ? "This run" : `${age} before this one`}</option>`,
+  );
   return html`
     <${Sheet} wide title="Recording of ${nameOf(session)}" close=${close}>
+      ${runs.length > 1 && html`<select aria-label="Run" value=${id} onChange=${withValue(setID)}>${runs}</select>`}
       <${Problem} text=${error} />
       ${value ? html`<${Playback} ...${value} />` : !error && html`<p class="hint" tabindex="-1" autofocus>Loading…</p>`}
     <//>`;

@@ -1,6 +1,7 @@
 // The small dialogs about one session.
 
 import { useMemo } from "preact/hooks";
+import { formatMoment } from "../model/format.js";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
 import { sessionAddress } from "../net/site.js";
@@ -65,6 +66,7 @@ export function Restart({ workspace, session, close }) {
   return html`
     <${Sheet} title="Restart ${nameOf(session)}?" close=${close}>
       <p>This ends ${length === 1 ? "its share" : `its ${length} shares`}. Guests will need a new link.</p>
+      ${session.recorded && html`<p>What has been recorded so far stays, under Replay recording.</p>`}
       <div class="buttons">
         <button type="button" class="button" onClick=${close}>Cancel</button>
         <button type="button" class="button primary" autofocus onClick=${restart}>Restart</button>
@@ -108,7 +110,8 @@ function ViewerRow({ workspace, session, viewer }) {
     <li>
       <span class="clip grow">
         ${viewer.name}
-        <span class="hint detail">${isSelf ? "this page" : door}${viewer.read_only && ", read-only"}</span>
+        <span class="hint detail">${isSelf ? "this page" : door}${viewer.read_only && ", read-only"}, since${" "}
+          ${formatMoment(viewer.since)}</span>
       </span>
       <span class="buttons">
         ${mayKick && html`<button type="button" class="button" onClick=${kick.run}>Disconnect</button>`}

@@ -11,14 +11,14 @@ import { upload } from "../model/uploads.js";
 /** @import { Workspace } from "./workspace.js" */
 
 /**
- * Starts a shell in a view of its own, or in a split of the focused pane and in its directory.
+ * Starts a shell in a view of its own, or in a split of the focused pane in its directory and
+ * under its confinement.
  * @param {Workspace} workspace
  * @param {Direction} [direction]
  */
 export function createSession(workspace, direction) {
   const beside = direction && workspace.session;
-  // A confined program must not choose where the next shell starts.
-  const like = beside?.cwd && !isConfined(beside) ? [`--cwd=${beside.cwd}`] : [];
+  const like = beside ? [`--like=${beside.id}`] : [];
   // A shell draws its first prompt before we attach, so it starts at its pane's size.
   return workspace.start(({ cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`, ...like], { direction });
 }

@@ -109,8 +109,14 @@ function sessionCommands(workspace, session) {
   const dialog = (kind) => ({ id: kind, run: () => workspace.setDialog({ kind, id: session.id }) });
   const manages = workspace.can("manage");
   // Each asks first if it would end something.
-  const endsShares = workspace.shares.of(session.id).length > 0;
-  const endsPrograms = [session, ...workspace.sessions.pairedWith(session)].some(({ state }) => state === "running");
+  function restart() {
+    const endsShares = workspace.shares.of(session.id).length > 0;
+    return endsShares ? dialog("restart").run() : restartSession(workspace, session);
+  }
+  function close() {
+    const endsPrograms = [session, ...workspace.sessions.pairedWith(session)].some(({ state }) => state === "running");
+    return endsPrograms ? dialog("close").run() : closeSession(workspace, session);
+  }
   return [
     { ...dialog("share"), label: "Share…", when: workspace.can("share") },
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
@@ -121,14 +127,9 @@ function sessionCommands(workspace, session) {
       id: "restart",
       label: "Restart",
       when: session.state === "exited" && workspace.can("create"),
-      run: endsShares ? dialog("restart").run : () => restartSession(workspace, session),
+      run: restart,
     },
-    {
-      id: "close",
-      label: "Close session",
-      when: manages,
-      run: endsPrograms ? dialog("close").run : () => closeSession(workspace, session),
-    },
+    { id: "close", label: "Close session", when: manages, run: close },
   ];
 }
 

@@ -4,7 +4,7 @@
  * Each command's physical keys, which are pressed with Ctrl and Shift.
  * @type {Record<string, string[]>}
  */
-const KEYS = {
+export const KEYS = {
   close: ["KeyX"],
   copy: ["KeyC"],
   files: ["KeyE"],

@@ -104,11 +104,11 @@ export class Workspace {
   }
 
   /**
-   * A path with the server's home directory as ~.
+   * A path with the home directory of the server's user as ~.
    * @param {string} path
    */
   shorten(path) {
-    const home = this.identity?.home;
+    const home = this.identity?.user_home;
     return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
   }
 
@@ -210,12 +210,26 @@ export class Workspace {
     moveDraft(old, id);
   }
 
+  /** A session that has been restarted, from anywhere, keeps its place, its draft and the keyboard. */
+  #followRestarts() {
+    const open = new Set(this.views.open);
+    for (const { id, earlier = [] } of this.sessions.all) {
+      for (const old of earlier) {
+        moveDraft(old, id);
+        if (!open.has(old) || open.has(id)) continue;
+        this.wantsFocus ||= this.panes.get(old)?.hasKeyboard ?? false;
+        this.views.replace(old, id);
+      }
+    }
+  }
+
   /**
    * Brings the panes, the address and the stored layout into line with the views. If the focused session
    * has gone, its neighbour does not get the keyboard: only the user moves that, or keys would go astray.
    */
   #settle() {
     const exists = (/** @type {string} */ id) => this.#starting.has(id) || Boolean(this.sessions.get(id));
+    this.#followRestarts();
     this.views.keep(exists);
     keepDrafts(exists);
     const open = new Set(this.views.open);
@@ -271,7 +285,9 @@ export class Workspace {
     // Restart tells of the shares that it would end.
     if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
     if (event.type === "snapshot") return this.ready ? this.#settle() : this.#restore();
-    if (event.type === "removed") return this.#settle();
+    // A guest's share does not reach a successor.
+    if (event.type === "removed" && event.successor && this.identity?.role !== "guest") return;
+    if (event.type === "removed" || (event.type === "created" && event.session.earlier)) return this.#settle();
     const inSight = this.visible.includes(event.id) && !document.hidden && document.hasFocus();
     if (!inSight) attempt(() => alertAbout(event, () => this.show(event.id)));
     this.#seeVisible();

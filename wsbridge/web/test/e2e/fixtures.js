@@ -16,7 +16,11 @@ function hideWebGL() {
 }
 
 async function prepare(page, server, problems, webgl = false) {
-  page.on("pageerror", (error) => problems.push(error.stack));
+  // Firefox counts a WebSocket that fails among the page's errors.
+  page.on(
+    "pageerror",
+    (error) => /can’t establish a connection|was interrupted/.test(error.message) || problems.push(error.stack),
+  );
   page.on("console", (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
   if (!webgl) await page.addInitScript(hideWebGL);
   return new WorkspacePage(page, server);

@@ -53,8 +53,9 @@ export class Server {
     for await (const text of this.#process.stdout.iterator({ destroyOnReturn: false })) {
       banner += text;
       const [web, ssh] = [/http:\/\/127\.0\.0\.1:(\d+)\D/, /ssh .*-p (\d+)\D/].map((pattern) => banner.match(pattern));
-      if (!web || !ssh) continue;
-      [this.httpPort, this.sshPort] = [web[1], ssh[1]];
+      // Under --public-url the banner has that address, but by then the ports are known.
+      if (!ssh || !(web || this.httpPort)) continue;
+      [this.httpPort, this.sshPort] = [this.httpPort || web[1], ssh[1]];
       return;
     }
     throw new Error(`The server did not start: ${banner}${this.log}`);

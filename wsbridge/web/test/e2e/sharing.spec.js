@@ -99,7 +99,7 @@ test.describe(() => {
   });
 });
 
-test("a sandbox's paired terminal has Host and Container tabs", async ({ app, server }) => {
+test("a sandbox's paired terminal has Host and Container tabs, and its split is sandboxed", async ({ app, server }) => {
   const works = await run("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).catch(() => false);
   test.skip(!works, "bubblewrap does not work here");
   server.write("project/file", "");
@@ -117,6 +117,12 @@ test("a sandbox's paired terminal has Host and Container tabs", async ({ app, se
   await app.button("Container").click();
   await expect(app.screen).toContainText("unseen=1");
   await expect(app.panes).toHaveCount(2);
+
+  await app.shortcut("Backquote");
+  await app.shortcut("S");
+  await app.run(probe);
+  await expect(app.screen).toContainText("unseen=1");
+  await expect(app.panes).toHaveCount(3);
 });
 
 test("a recording plays, seeks and downloads", async ({ app, page, server }) => {
@@ -177,4 +183,29 @@ test("each share shows its own rights and date, and goes when it ends", async ({
   await server.cli("revoke", (await server.json("shares")).find(({ write }) => write).id);
   await expect(rows).toHaveCount(1);
   await expect(app.dialog.getByRole("textbox")).toHaveCount(0);
+});
+
+test("a restart tells of the shares that it ends, and keeps the recording in reach", async ({
+  app,
+  other,
+  page,
+  server,
+}) => {
+  await app.start("taped", "--record");
+  await other.page.goto((await server.json("share", "taped")).url);
+  await other.live();
+  await app.command("who is");
+  await expect(app.dialog.getByRole("listitem").last()).toContainText(
+    /guest-\w+.*browser.*since \d+:\d\d:\d\d.*Revoke/,
+  );
+  await page.keyboard.press("Escape");
+  await app.run("echo take-$((6*7)); exit");
+  await app.button("Restart").click();
+  await expect(app.dialog).toContainText("This ends its share");
+  await app.button("Restart", app.dialog).click();
+  await app.live("taped");
+  await expect(other.page.getByText("The shared session has ended")).toBeVisible();
+  await app.command("replay");
+  await page.getByRole("combobox", { name: "Run" }).selectOption("1 before this one");
+  await expect(app.dialog.locator(".xterm-rows")).toContainText("take-42");
 });

@@ -43,3 +43,25 @@ test("each guest's link stays with its tab, beside an owner's login", async ({ a
   await page.reload();
   await expect(app.row("second")).toBeVisible();
 });
+
+test("a restart in one tab keeps the session's place, and the keyboard, in another", async ({
+  app,
+  newTab,
+  server,
+}) => {
+  for (const name of ["first", "middle", "last"]) await server.session(name);
+  await app.open("last");
+  await app.command("middle", "Shift+Enter");
+  await app.run("exit");
+  const second = await newTab();
+  await second.page.goto(app.page.url());
+  await second.button("Restart").click();
+  await app.live("middle");
+  await app.run("echo $((6*7))");
+  await expect(second.screen).toContainText("42");
+  for (const tab of [app, second]) {
+    await expect(tab.panes).toHaveCount(2);
+    await expect(tab.page.locator(".session .name")).toHaveText(["first", "middle", "last"]);
+  }
+  expect((await server.json("list")).map(({ name }) => name)).toEqual(["first", "middle", "last"]);
+});

@@ -39,7 +39,9 @@ export class WorkspacePage {
   }
 
   async run(line) {
-    await this.page.keyboard.insertText(line);
+    // In Firefox, inserted text changes the field without the event that a terminal listens for.
+    const firefox = this.page.context().browser().browserType().name() === "firefox";
+    await this.page.keyboard[firefox ? "type" : "insertText"](line);
     await this.page.keyboard.press("Enter");
   }
 

@@ -236,3 +236,15 @@ test("the icon's address outlasts a change of the page's", async ({ app, page, s
   await expect(page).toHaveURL(/\/s\//);
   expect(await page.locator("link[rel=icon]").evaluate(({ href }) => href)).toBe(`${server.url}app/icon.svg`);
 });
+
+test("~ is the home directory, and a split outlives a deleted directory", async ({ app, server }) => {
+  mkdirSync(join(server.home, "work/gone"), { recursive: true });
+  await server.kill("SIGTERM");
+  await server.start(`--workspace=${server.home}/work`);
+  await app.start("one", `--cwd=${server.home}/work/gone`);
+  await expect(app.row("one")).toContainText("~/work/gone");
+  await server.cli("run", "one", "--", "rmdir ../gone");
+  await app.shortcut("D");
+  await app.run("pwd");
+  await expect(app.screen).toContainText("home/work$");
+});
