@@ -35,6 +35,7 @@ func TestCompatibilityWithEachRelease(t *testing.T) {
 			compiling(t, build)
 			t.Run("exported names", func(t *testing.T) { testExportedNames(t, source) })
 			t.Run("its client", func(t *testing.T) { testOldClient(t, binary) })
+			t.Run("its keeper's socket deleted", func(t *testing.T) { testOldKeeperLosesItsSocket(t, binary) })
 			for name, end := range map[string]syscall.Signal{"stopped": syscall.SIGTERM, "killed": syscall.SIGKILL} {
 				t.Run("its state, "+name, func(t *testing.T) { testUpgrade(t, binary, end) })
 			}
@@ -137,4 +138,20 @@ func testUpgrade(t *testing.T, binary string, end syscall.Signal) {
 		list.Env = append(list.Env, "PANEMUX_TOKEN="+token)
 		wantMatch(t, harness.Output(t, list), shell)
 	}
+}
+
+// Not every keeper can make its socket again, so even a server that is stopping must see to it.
+func testOldKeeperLosesItsSocket(t *testing.T, binary string) {
+	server := harness.Prepare(t)
+	server.Binary = binary
+	server.Start()
+	id := server.New("--", "cat")
+	server.Signal(syscall.SIGTERM)
+	server.Binary = harness.Binary
+	server.Start()
+
+	harness.Check(t, os.Remove(filepath.Join(server.StateDir, "keeper.sock")))
+	server.Signal(syscall.SIGTERM)
+	server.Start()
+	server.Do("send", id, "alive", "--await", "alive")
 }

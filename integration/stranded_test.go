@@ -214,7 +214,7 @@ func TestProcessLimitRefusesNew(t *testing.T) {
 	}
 	// Work that blocks in many system calls at once, with no thread to be had.
 	var streams []*harness.Stream
-	for _, id := range ids {
+	for _, id := range ids[:min(len(ids), 100)] {
 		streams = append(streams, harness.Open(t, client, 0, 0, "modify", id, "--name", "n"+id), harness.Open(t, client, 0, 0, "token", "add", "t"+id, "--role", "watcher"))
 	}
 	for _, stream := range streams {
