@@ -141,3 +141,13 @@ func TestServeSandboxRefusesToStartWithoutBubblewrap(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASandboxCannotConfigureTheNextServer(t *testing.T) {
+	server := harness.Start(t)
+	sh := startShell(t, server, "bash", "--sandbox")
+	sh.want("echo 'no-auth = true' >wish", "", 0)
+	sh.run("mv .config old; mkdir -p .config/panemux; cp -f wish .config/panemux/config.toml")
+	if text, _ := os.ReadFile(filepath.Join(server.Home, ".config/panemux/config.toml")); len(text) > 0 {
+		t.Errorf("the configuration is %q", text)
+	}
+}

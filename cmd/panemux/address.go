@@ -11,6 +11,13 @@ import (
 // off, as a door's address, leaves that door closed.
 const off = "off"
 
+// A takenError is a door's address that something else listens on.
+type takenError struct{ flag, address string }
+
+func (e *takenError) Error() string {
+	return fmt.Sprintf("%s %s: the address is already in use; stop what has it, or choose another", e.flag, e.address)
+}
+
 // listen binds the address given to flag. It returns nil for a door that is off.
 func listen(flag, address string) (net.Listener, error) {
 	if address == off || address == "" {
@@ -18,7 +25,7 @@ func listen(flag, address string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s %s: the address is already in use; stop what has it, or choose another", flag, address)
+		return nil, &takenError{flag, address}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", flag, address, err)

@@ -33,5 +33,8 @@ func (c *serveCommand) printBanner(out *os.File, sv *verbs.Service, dir stateDir
 		}
 		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, sv.Keys.Fingerprint())
 	}
+	if c.Detached {
+		text += fmt.Sprintf("  Log:       %s\n", dir.log())
+	}
 	fmt.Fprintf(out, "%s  State:     %s\n\n", text, dir)
 }

@@ -30,6 +30,7 @@ func (f *httpFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
 	}
 	proxyListener, err := listen("--proxy-listen", cmp.Or(f.ProxyListen, f.defaultProxyAddress()))
 	if err != nil {
+		listener.Close()
 		return door{}, err
 	}
 	server, err := wsbridge.New(wsbridge.Config{

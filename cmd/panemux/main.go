@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/term"
 
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/verbs"
@@ -23,7 +24,7 @@ var version string
 
 // commands are those that this process carries out itself. Verbs go to the server.
 type commands struct {
-	Serve      serveCommand      `cmd:"" help:"Run the server, in the foreground."`
+	Serve      serveCommand      `cmd:"" help:"Run the server."`
 	Stop       stopCommand       `cmd:"" help:"Stop the server. Sessions keep running."`
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 	Keeper     keeperCommand     `cmd:"" hidden:""`
@@ -55,16 +56,23 @@ func main() {
 }
 
 func run(args []string) (status int, err error) {
-	if len(args) == 0 {
+	options, rest := splitOptions(args)
+	switch {
+	case len(rest) > 0 && verbs.Known(rest[0]):
+		return runVerb(options, rest)
+	case len(rest) > 0:
+	case term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout):
+		return runVerb(options, []string{"attach", "--create"})
+	case len(options) == 0:
 		args = []string{"--help"}
-	}
-	if options, verb := splitAtVerb(args); verb != nil {
-		return runVerb(options, verb)
 	}
 	var c commands
 	parser, err := newParser(&c)
 	if err != nil {
 		return 0, err
+	}
+	if meant := suggest(parser, rest); meant != "" {
+		return 0, fmt.Errorf("%.40q is not a verb; did you mean `panemux %s`?", rest[0], meant)
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -73,10 +81,27 @@ func run(args []string) (status int, err error) {
 	return 0, command.Run(c.stateFlag)
 }
 
+// suggest returns what was meant by args, if they start with a word that is no command but is like one.
+func suggest(parser *kong.Kong, args []string) string {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return ""
+	}
+	var names []string
+	for _, command := range parser.Model.Children {
+		if command.Name == args[0] {
+			return ""
+		}
+		if !command.Hidden {
+			names = append(names, command.Name)
+		}
+	}
+	return verbs.Suggest(args[0], names...)
+}
+
 func newParser(grammar any) (*kong.Kong, error) {
 	return kong.New(grammar,
 		kong.Name("panemux"),
-		kong.Description("Persistent terminals, shared over SSH and the web."),
+		kong.Description("Persistent terminals, shared over SSH and the web. With no command, panemux attaches to one, and starts what is needed."),
 		kong.DefaultEnvars("PANEMUX"),
 		kong.Vars{"version": "panemux " + currentVersion()},
 		flagDefaults,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -33,7 +34,9 @@ type serveCommand struct {
 	httpFlags   `group:"HTTP"`
 	launchFlags `group:"Programs"`
 	limitFlags  `group:"Limits"`
+	backgroundFlags
 
+	Config         string     `type:"path" placeholder:"FILE" help:"A TOML file with these flags as keys (default: panemux/config.toml in XDG_CONFIG_HOME, or in ~/.config)."`
 	AuthorizedKeys string     `type:"path" placeholder:"FILE" help:"The owners' keys (default: the state directory's authorized_keys, and your own in ~/.ssh)."`
 	ReadOnly       bool       `help:"Let SSH and HTTP users only watch."`
 	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before d, c, n, p and ? while attached, such as C-b; or none."`
@@ -60,9 +63,12 @@ var flagDefaults = kong.Vars{
 
 func (f limitFlags) config() (sessions.Config, error) {
 	const most = 1 << 30 // so that no product overflows
-	for _, limit := range []int64{int64(f.MaxSessions), int64(f.HistoryLines), int64(f.JournalSize), f.RecordingLimit, f.RecordingsSize} {
+	for flag, limit := range map[string]int64{
+		"--max-sessions": int64(f.MaxSessions), "--history-lines": int64(f.HistoryLines), "--journal-size": int64(f.JournalSize),
+		"--recording-limit": f.RecordingLimit, "--recordings-size": f.RecordingsSize,
+	} {
 		if limit < 1 || limit > most {
-			return sessions.Config{}, fmt.Errorf("a limit must be between 1 and %d, and %d is not", most, limit)
+			return sessions.Config{}, fmt.Errorf("%s must be between 1 and %d, and %d is not", flag, most, limit)
 		}
 	}
 	return sessions.Config{
@@ -77,25 +83,36 @@ type door struct {
 	serve    func(context.Context, net.Listener) error
 }
 
-func (c *serveCommand) Run(state stateFlag) error {
+func (c *serveCommand) Run(parsed *kong.Context, state stateFlag) error {
 	ctx := untilSignal()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A log that nobody reads is no reason to die.
-	if _, err := hotkey.Parse(c.Prefix); err != nil {
-		return err
-	}
 	dir, err := state.dir()
 	if err != nil {
 		return err
 	}
-	lock, err := dir.lock()
+	if c.Daemon && !c.Detached {
+		return dir.startDaemon(ctx, os.Stdout, parsed.Args...)
+	}
+	file, err := c.configure(parsed)
 	if err != nil {
 		return err
 	}
-	guard := &stateGuard{dir: dir, lock: lock}
+	return file.Blame(c.serve(ctx, dir))
+}
+
+func (c *serveCommand) serve(ctx context.Context, dir stateDir) error {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A log that nobody reads is no reason to die.
+	if _, err := hotkey.Parse(c.Prefix); err != nil {
+		return err
+	}
+	self, err := c.process(dir)
+	if err != nil {
+		return err
+	}
+	guard := &stateGuard{dir: dir, lock: self.lock}
 	defer guard.release()
 	threads.Reserve(spareThreads)
 
-	sv := &verbs.Service{Service: &service.Service{Log: c.logger(), Version: currentVersion()}, Prefix: c.Prefix}
+	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix}
 	closeService, err := c.openService(sv.Service, dir)
 	defer closeService()
 	if err != nil {
@@ -106,15 +123,18 @@ func (c *serveCommand) Run(state stateFlag) error {
 		return err
 	}
 	c.printBanner(os.Stdout, sv, dir)
+	if err := self.ready(); err != nil {
+		return err
+	}
 	return serveDoors(ctx, sv.Log, doors)
 }
 
-func (c *serveCommand) logger() *slog.Logger {
+func (c *serveCommand) logger(w io.Writer) *slog.Logger {
 	options := &slog.HandlerOptions{Level: c.LogLevel}
 	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return slog.New(slog.NewJSONHandler(w, options))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return slog.New(slog.NewTextHandler(w, options))
 }
 
 // openService fills in sv. The function that it returns, even with an error, closes what it opened.
@@ -135,7 +155,7 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	if err != nil {
 		return closeAll, err
 	}
-	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.AuthorizedKeys, c.TLSKey)); err != nil {
+	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.secretFiles()...)); err != nil {
 		return closeAll, err
 	}
 	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
@@ -162,6 +182,11 @@ func (c *serveCommand) openDoors(sv *verbs.Service, guard *stateGuard) ([]door, 
 	var doors []door
 	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
 		d, err := open(sv, guard.dir)
+		if taken, ok := errors.AsType[*takenError](err); ok && c.OnDemand {
+			sv.Log.Warn("a door stays closed", "cause", err)
+			fmt.Fprintf(os.Stderr, "panemux: %s is already in use, so the server runs without %s\n", taken.address, taken.flag)
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -38,6 +38,8 @@ func (d stateDir) path(name string) string { return filepath.Join(string(d), nam
 
 func (d stateDir) socket() string { return d.path("server.sock") }
 
+func (d stateDir) log() string { return d.path("server.log") }
+
 // lock makes the directory private and ours, until the file is closed or the process ends.
 // Whoever reaches the sockets is an owner, and whoever can write there can add a key.
 func (d stateDir) lock() (*os.File, error) {

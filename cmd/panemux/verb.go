@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -20,34 +21,31 @@ import (
 // clientFlags say which server a verb goes to.
 type clientFlags struct {
 	stateFlag
-	URL string `name:"url" placeholder:"URL" help:"Send verbs to the server at this web address, with the token in PANEMUX_TOKEN."`
+	URL     string `name:"url" placeholder:"URL" help:"Send verbs to the server at this web address, with the token in PANEMUX_TOKEN."`
+	NoStart bool   `help:"Fail if no server is running, rather than start one for new or attach --create."`
 }
 
-// splitAtVerb takes our own flags out of args, wherever they stand before a "--".
-// If the rest is not a verb and its arguments, verb is nil.
-func splitAtVerb(args []string) (options, verb []string) {
+// splitOptions takes clientFlags out of args, wherever they stand before a "--".
+func splitOptions(args []string) (options, rest []string) {
 	for len(args) > 0 && args[0] != "--" {
 		name, _, hasValue := strings.Cut(args[0], "=")
-		if name != "--url" && name != "--state-dir" {
-			verb, args = append(verb, args[0]), args[1:]
+		if name != "--url" && name != "--state-dir" && name != "--no-start" {
+			rest, args = append(rest, args[0]), args[1:]
 			continue
 		}
 		n := min(len(args), 2)
-		if hasValue {
+		if hasValue || name == "--no-start" {
 			n = 1
 		}
 		options, args = append(options, args[:n]...), args[n:]
 	}
-	if len(verb) == 0 || !verbs.Known(verb[0]) {
-		return nil, nil
-	}
-	return options, append(verb, args...)
+	return options, append(rest, args...)
 }
 
 func runVerb(options, args []string) (status int, err error) {
 	switch {
 	case args[0] == "help" && len(args) == 1:
-		return run(nil)
+		return run([]string{"--help"})
 	case args[0] == "help" && !verbs.Known(args[1]) && !strings.HasPrefix(args[1], "-"):
 		return run([]string{args[1], "--help"})
 	case verbs.AsksForHelp(args):
@@ -72,29 +70,55 @@ func runVerb(options, args []string) (status int, err error) {
 		request.Dir, _ = os.Getwd() // If it has been removed, the session starts in the workspace.
 		request.Agent, request.Inside = os.Getenv("SSH_AUTH_SOCK"), os.Getenv("PANEMUX_SESSION")
 	}
-	return client.Run(untilSignal(), flags.dial, request)
+	dial, err := flags.dialer(args)
+	if err != nil {
+		return 0, err
+	}
+	return client.Run(untilSignal(), dial, request)
 }
 
-func (f clientFlags) dial(ctx context.Context) (*mux.Client, error) {
+func (f clientFlags) dialer(args []string) (client.Dialer, error) {
 	if f.URL != "" {
-		client, err := mux.Dial(ctx, f.URL, os.Getenv("PANEMUX_TOKEN"))
-		if errors.Is(err, mux.ErrRefused) && os.Getenv("PANEMUX_TOKEN") == "" {
-			err = fmt.Errorf("%w (PANEMUX_TOKEN is not set)", err)
-		}
-		return client, err
+		return f.dialWeb, nil
 	}
 	dir, err := f.dir()
-	if err != nil {
-		return nil, err
+	// Only the first try may start a server, or an attached client would undo `panemux stop`.
+	mayStart := !f.NoStart
+	return func(ctx context.Context) (*mux.Client, error) {
+		conn, err := dir.dial()
+		if errors.Is(err, errNoServer) && mayStart {
+			if starts, malformed := verbs.Starts(args); malformed != nil {
+				err = malformed
+			} else if starts {
+				conn, err = dir.startAndDial(ctx)
+			}
+		}
+		if mayStart = false; err != nil {
+			return nil, err
+		}
+		return mux.NewClient(conn)
+	}, err
+}
+
+func (f clientFlags) dialWeb(ctx context.Context) (*mux.Client, error) {
+	client, err := mux.Dial(ctx, f.URL, os.Getenv("PANEMUX_TOKEN"))
+	if errors.Is(err, mux.ErrRefused) && os.Getenv("PANEMUX_TOKEN") == "" {
+		err = fmt.Errorf("%w (PANEMUX_TOKEN is not set)", err)
 	}
-	conn, err := unixsock.Dial(dir.socket())
+	return client, err
+}
+
+var errNoServer = errors.New("no server is running")
+
+func (d stateDir) dial() (net.Conn, error) {
+	conn, err := unixsock.Dial(d.socket())
 	if isNoServer(err) {
-		return nil, fmt.Errorf("no server is running on %s; start one with `panemux serve`", dir)
+		return nil, fmt.Errorf("%w on %s; start one with `panemux` or `panemux serve`", errNoServer, d)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the server on %s: %w", dir, err)
+		return nil, fmt.Errorf("cannot reach the server on %s: %w", d, err)
 	}
-	return mux.NewClient(conn)
+	return conn, nil
 }
 
 func isNoServer(err error) bool {

@@ -61,6 +61,7 @@ func Prepare(t testing.TB) *Server {
 		"HOME=" + s.Home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PANEMUX_STATE_DIR=" + s.StateDir, "PANEMUX_TOKEN=" + Token, "PANEMUX_SHELL=" + Need(t, "bash"),
 		"PANEMUX_SSH=127.0.0.1:0", "PANEMUX_HTTP=127.0.0.1:0",
+		"PANEMUX_NO_START=true", // or a verb would hide that the server had died, and take the place of the next
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(root, "race"),
 	}
 	Check(t, os.Mkdir(s.Home, 0o700))

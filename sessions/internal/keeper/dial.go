@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/panemux/panemux/internal/sys/spawn"
 	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
@@ -84,14 +84,11 @@ func start(config Config, socket string) (*net.UnixConn, error) {
 		return nil, err
 	}
 
-	// The shell's exit orphans the keeper, which puts it beyond whatever ends the server's
-	// process tree: closing the session that the server runs in, for one.
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, config.Command...)...)
+	cmd := spawn.Orphan(config.Command)
 	cmd.Dir = "/"
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PANEMUX_") }) // The token is one.
 	cmd.Env = append(cmd.Env, socketSetting(socket))
 	cmd.ExtraFiles = []*os.File{inherited}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Run(); err != nil {
 		conn.Close()
 		return nil, err

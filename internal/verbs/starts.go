@@ -1,0 +1,14 @@
+package verbs
+
+// Starts reports whether args ask for a session to be started, which is worth starting a server for.
+// It fails if they are malformed.
+func Starts(args []string) (bool, error) {
+	v, err := parse(args)
+	switch v := v.(type) {
+	case *newVerb:
+		return true, nil
+	case *attachVerb:
+		return v.Create, nil
+	}
+	return false, err
+}
