@@ -136,7 +136,8 @@ func (s *Session) publish(kind EventType, message string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.removed && s.store.events.heard() {
-		event := &Event{Type: kind, Time: time.Now(), ID: s.id, Session: s.Info(), Message: message}
+		event := &Event{Type: kind, Time: time.Now(), ID: s.id, Session: s.describe(), Message: message}
+		s.listing.foreground.Store(new(event.Session.Foreground))
 		if kind == EventRemoved {
 			event.Successor = a.successor
 		}

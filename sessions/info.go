@@ -6,9 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/panemux/panemux/internal/sys/pty"
-	"github.com/panemux/panemux/sessions/internal/procs"
 )
 
 // State says whether a session's program is alive.
@@ -43,6 +40,8 @@ type Info struct {
 	Sandbox      bool         `json:"sandbox"`
 	Container    string       `json:"container"`
 	PairedWith   string       `json:"paired_with"`
+	// Foreground names the program that has the terminal. It is empty after the exit, and in a container.
+	Foreground string `json:"foreground"`
 	// ExitedAt is zero while the program runs. If nobody saw it exit, it is when it was found gone.
 	ExitedAt time.Time `json:"exited_at,omitzero"`
 	// ListedAt orders the list. It is CreatedAt, or that of the first session that this one descends from.
@@ -62,14 +61,24 @@ type ViewerInfo struct {
 
 // Info describes the session as it is now.
 func (s *Session) Info() Info {
-	s.listing.refreshDir(s.programDir())
+	info := s.describe()
+	s.noticeForeground(info.Foreground)
+	return info
+}
+
+func (s *Session) describe() Info {
+	foreground, dir := s.inFront()
+	s.listing.refreshDir(dir)
 	f := s.listing.read()
+	if f.Spec.Container != "" {
+		foreground = "" // The system knows only the engine's client.
+	}
 	state := Running
 	if !f.ExitedAt.IsZero() {
 		state = Exited
 	}
 	return Info{
-		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command,
+		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command, Foreground: foreground,
 		Dir: f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
 		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record,
@@ -88,7 +97,8 @@ func (s *Session) viewerInfosLocked() []ViewerInfo {
 
 // A listing is a copy of what is known of a session, so that no look-up waits for output or a paint.
 type listing struct {
-	viewers atomic.Pointer[[]ViewerInfo]
+	viewers    atomic.Pointer[[]ViewerInfo]
+	foreground atomic.Pointer[string] // as last told to anyone
 
 	mu       sync.Mutex
 	facts    facts
@@ -121,21 +131,4 @@ func (l *listing) refreshDir(programDir string) {
 	if l.facts.ExitedAt.IsZero() {
 		l.facts.Dir = cmp.Or(programDir, l.shellDir, l.facts.Dir)
 	}
-}
-
-// programDir is the directory of the foreground process, or failing that of the program.
-func (s *Session) programDir() string {
-	if s.program == nil {
-		return ""
-	}
-	if _, exited := s.program.Status(); exited {
-		return ""
-	}
-	foreground, _ := pty.Foreground(s.program.Master)
-	for _, pid := range []int{foreground, s.program.PID} {
-		if dir, err := procs.Directory(pid); err == nil {
-			return dir
-		}
-	}
-	return ""
 }

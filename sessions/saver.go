@@ -39,7 +39,8 @@ func (sv *saver) saveAll() { sv.save(historySuffix, true) }
 
 func (sv *saver) save(suffix string, history bool) {
 	s := sv.session
-	s.listing.refreshDir(s.programDir())
+	_, dir := s.inFront()
+	s.listing.refreshDir(dir)
 	sv.mu.Lock()
 	defer sv.mu.Unlock()
 	if len(sv.unread) > 0 { // One file has to hold everything.

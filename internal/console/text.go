@@ -42,7 +42,7 @@ func Table(rows [][]string) string {
 
 // SessionRows are the cells of a table of sessions.
 func SessionRows(infos []sessions.Info) [][]string {
-	rows := [][]string{{"ID", "NAME", "STATE", "SIZE", "VIEWERS", "ACTIVE", "COMMAND", "DIRECTORY"}}
+	rows := [][]string{{"ID", "NAME", "STATE", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY"}}
 	for _, info := range infos {
 		state := string(info.State)
 		if info.ExitCode != nil {
@@ -50,7 +50,7 @@ func SessionRows(infos []sessions.Info) [][]string {
 		}
 		rows = append(rows, []string{
 			info.ID, cmp.Or(info.Name, "-"), state, fmt.Sprintf("%dx%d", info.Cols, info.Rows),
-			strconv.Itoa(len(info.Viewers)), Ago(info.LastActivity), fmt.Sprintf("%.40s", info.Command), info.Dir,
+			strconv.Itoa(len(info.Viewers)), Ago(info.LastActivity), cmp.Or(info.Foreground, "-"), fmt.Sprintf("%.40s", info.Command), info.Dir,
 		})
 	}
 	return rows
