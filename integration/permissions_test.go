@@ -122,7 +122,6 @@ var routeRows = []routeRow{
 	{"", "GET /terminal", "/terminal?session_id=$ID", ""},
 	{"", "GET /healthz", "", ""},
 	{"", "POST /login", "", `{"token":"` + harness.Token + `"}`},
-	{"", "POST /logout", "", ""},
 	{"login", "GET /login", "", ""},
 	{"ticket", "POST /tickets", "", ""},
 	{"login", "GET /v1/mux", "", ""},
@@ -154,6 +153,9 @@ var routeRows = []routeRow{
 	{"manage", "POST /v1/shell/kill", "", `{"id":"$ID"}`},
 	{"manage", "DELETE /v1/shell/sessions/{id}", "/v1/shell/sessions/$DEAD", ""},
 	{"manage", "DELETE /v1/shell/sessions", "", ""},
+
+	// Last, since it ends a cookie.
+	{"", "POST /logout", "", ""},
 }
 
 // sshRows are the channel types and requests of SSH. Nobody has the power "never".
