@@ -29,14 +29,6 @@ func writeConfig(t *testing.T, server *harness.Server, text string) string {
 	return path
 }
 
-func wantRefusal(t *testing.T, result harness.Result, pattern string) {
-	t.Helper()
-	if result.Status != 125 {
-		t.Errorf("got %+v, want status 125", result)
-	}
-	wantMatch(t, result.Stderr, pattern)
-}
-
 func TestBarePanemuxStartsAServerThatOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
 	server := unstarted(t)
@@ -78,9 +70,9 @@ func TestOnlyAVerbThatMakesASessionStartsAServer(t *testing.T) {
 	t.Parallel()
 	server := unstarted(t)
 	wantMatch(t, server.Do(), "Usage: panemux")
-	wantRefusal(t, server.Try("new", "--nmae", "x"), "unknown flag --nmae")
+	expectResult(t, server.Try("new", "--title", "x"), 125, "unknown flag --title")
 	for _, args := range [][]string{{"attach", "x"}, {"new", "--no-start", "-d"}, {"list"}} {
-		wantRefusal(t, server.Try(args...), "no server is running")
+		expectResult(t, server.Try(args...), 125, "no server is running")
 	}
 
 	term := server.Terminal(100, 24)
@@ -88,10 +80,10 @@ func TestOnlyAVerbThatMakesASessionStartsAServer(t *testing.T) {
 	term.Await(`^\$`)
 	server.Do("stop")
 	term.Await(`connection lost; reconnecting`) // It has tried again, and found nobody.
-	wantRefusal(t, server.Try("list"), "no server is running")
+	expectResult(t, server.Try("list"), 125, "no server is running")
 
 	wantMatch(t, server.Do("serve", "--daemon"), `(?s)SSH: .*Log: .*server\.log`)
-	wantRefusal(t, server.Try("serve", "--daemon"), "another server is running")
+	expectResult(t, server.Try("serve", "--daemon"), 125, "another server is running")
 	server.AwaitViewers("work", 1)
 }
 
@@ -104,15 +96,15 @@ func TestAValueThatTheServerRefusesNamesItsLine(t *testing.T) {
 	} {
 		server.Env = slices.DeleteFunc(server.Env, func(v string) bool { return strings.HasPrefix(v, "PANEMUX_SHELL=") })
 		path := writeConfig(t, server, "log-level = 'info'\n"+line)
-		wantRefusal(t, server.Try("new", "-d"), "^panemux: "+path+":2: "+strings.Fields(line)[0]+": .*\npanemux: the server did not start\n$")
+		expectResult(t, server.Try("new", "-d"), 125, "^panemux: "+path+":2: "+strings.Fields(line)[0]+": .*\npanemux: the server did not start\n$")
 	}
-	wantRefusal(t, server.Try("serve", "--config", "absent.toml"), "absent.toml: no such file")
+	expectResult(t, server.Try("serve", "--config", "absent.toml"), 125, "absent.toml: no such file")
 }
 
 func TestAHabitOrASlipSuggestsTheVerb(t *testing.T) {
 	t.Parallel()
 	server := harness.Prepare(t)
 	for typed, meant := range map[string]string{"ls": "list", "kill": "close ID", "rename": "modify ID --name NAME", "atach": "attach", "srve": "serve"} {
-		wantRefusal(t, server.Try(typed, "x"), "did you mean `panemux "+meant+"`")
+		expectResult(t, server.Try(typed, "x"), 125, "did you mean `panemux "+meant+"`")
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/relay"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 	"github.com/panemux/panemux/sshd/internal/sftp"
@@ -106,6 +107,9 @@ func (ch *channel) handle(request *gossh.Request) (program, error) {
 // choose returns the program for a shell, exec or subsystem request.
 func (ch *channel) choose(kind, text string) (program, error) {
 	if forced, ok := ch.caller.ForcedCommand(); ok {
+		if text == relay.Command && forced != text {
+			return refuseRelay, nil
+		}
 		ch.caller.Identity = ch.caller.InForcedCommand()
 		if text != "" {
 			ch.env = append(ch.env, "SSH_ORIGINAL_COMMAND="+text)
@@ -136,6 +140,9 @@ func (ch *channel) sessionAsSubsystem(name string) (program, error) {
 }
 
 func (ch *channel) commandLine(line string) program {
+	if line == relay.Command {
+		return ch.serveRelay
+	}
 	return func(ctx context.Context) (exit, error) {
 		args, err := verbArgs(line)
 		switch {

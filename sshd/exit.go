@@ -39,6 +39,12 @@ func (ch *channel) finish(e exit, err error) {
 		_, _ = fmt.Fprintf(stderr, "panemux: %v%s", err, newline)
 		e = exit{status: verbs.ExitFor(err).Status}
 	}
+	ch.report(e)
+	ch.stream.closeOutput()
+	ch.stream.raw.Close()
+}
+
+func (ch *channel) report(e exit) {
 	if e.signal != 0 {
 		_, _ = ch.stream.raw.SendRequest("exit-signal", false, gossh.Marshal(struct {
 			Signal            string
@@ -48,8 +54,6 @@ func (ch *channel) finish(e exit, err error) {
 	} else {
 		_, _ = ch.stream.raw.SendRequest("exit-status", false, gossh.Marshal(struct{ Status uint32 }{uint32(e.status)}))
 	}
-	ch.stream.closeOutput()
-	ch.stream.raw.Close()
 }
 
 // errorOutput returns where messages go, and how their lines end. A terminal has

@@ -16,6 +16,9 @@ const (
 	// startTimeout is how long to wait for a server that someone else is starting or stopping.
 	startTimeout = 30 * time.Second
 	startPoll    = 10 * time.Millisecond
+
+	// readingTime is how long a warning is on the screen before a session is painted over it.
+	readingTime = 2 * time.Second
 )
 
 type backgroundFlags struct {
@@ -32,7 +35,14 @@ func (d stateDir) startDaemon(ctx context.Context, banner io.Writer, args ...str
 		return err
 	}
 	defer lock.Close()
-	return daemon.Start(ctx, append(args, "--detached"), lock, banner)
+	warnings, err := daemon.Start(ctx, append(args, "--detached"), lock, banner)
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "panemux:", warning)
+	}
+	if len(warnings) > 0 && atTerminal() {
+		time.Sleep(readingTime)
+	}
+	return err
 }
 
 // startAndDial connects to a new server, or to the one that someone else gets in first with.
@@ -56,14 +66,14 @@ func (d stateDir) startAndDial(ctx context.Context) (net.Conn, error) {
 type process struct {
 	lock  *os.File
 	log   io.Writer
-	ready func() error
+	ready func(warnings []string) error
 }
 
 func (f backgroundFlags) process(dir stateDir) (process, error) {
 	if !f.Detached {
 		lock, err := dir.lock()
-		return process{lock: lock, log: os.Stderr, ready: func() error { return nil }}, err
+		return process{lock: lock, log: os.Stderr, ready: func([]string) error { return nil }}, err
 	}
 	log, err := daemon.OpenLog(dir.log())
-	return process{lock: daemon.Lock(), log: log, ready: func() error { return daemon.Ready(log) }}, err
+	return process{lock: daemon.Lock(), log: log, ready: func(warnings []string) error { return daemon.Ready(log, warnings) }}, err
 }

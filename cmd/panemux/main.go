@@ -27,6 +27,7 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the server."`
 	Stop       stopCommand       `cmd:"" help:"Stop the server. Sessions keep running."`
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
+	Relay      relayCommand      `cmd:"" hidden:""`
 	Keeper     keeperCommand     `cmd:"" hidden:""`
 
 	clientFlags
@@ -61,7 +62,7 @@ func run(args []string) (status int, err error) {
 	case len(rest) > 0 && verbs.Known(rest[0]):
 		return runVerb(options, rest)
 	case len(rest) > 0:
-	case term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout):
+	case atTerminal():
 		return runVerb(options, []string{"attach", "--create"})
 	case len(options) == 0:
 		args = []string{"--help"}
@@ -80,6 +81,8 @@ func run(args []string) (status int, err error) {
 	}
 	return 0, command.Run(c.stateFlag)
 }
+
+func atTerminal() bool { return term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout) }
 
 // suggest returns what was meant by args, if they start with a word that is no command but is like one.
 func suggest(parser *kong.Kong, args []string) string {

@@ -118,12 +118,12 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir) error {
 	if err != nil {
 		return err
 	}
-	doors, err := c.openDoors(sv, guard)
+	doors, warnings, err := c.openDoors(sv, guard)
 	if err != nil {
 		return err
 	}
 	c.printBanner(os.Stdout, sv, dir)
-	if err := self.ready(); err != nil {
+	if err := self.ready(warnings); err != nil {
 		return err
 	}
 	return serveDoors(ctx, sv.Log, doors)
@@ -178,23 +178,22 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 }
 
 // openDoors binds every listener before any is served. After an error the process exits, which closes them.
-func (c *serveCommand) openDoors(sv *verbs.Service, guard *stateGuard) ([]door, error) {
-	var doors []door
+func (c *serveCommand) openDoors(sv *verbs.Service, guard *stateGuard) (doors []door, warnings []string, err error) {
 	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
 		d, err := open(sv, guard.dir)
 		if taken, ok := errors.AsType[*takenError](err); ok && c.OnDemand {
 			sv.Log.Warn("a door stays closed", "cause", err)
-			fmt.Fprintf(os.Stderr, "panemux: %s is already in use, so the server runs without %s\n", taken.address, taken.flag)
+			warnings = append(warnings, fmt.Sprintf("%s is already in use, so the server runs without %s", taken.address, taken.flag))
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if d.listener != nil {
 			doors = append(doors, d)
 		}
 	}
-	return doors, nil
+	return doors, warnings, nil
 }
 
 // serveDoors returns when ctx ends or a door fails, and every door has told its clients.

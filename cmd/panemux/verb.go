@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/panemux/panemux/cmd/panemux/internal/client"
+	"github.com/panemux/panemux/cmd/panemux/internal/overssh"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/internal/verbs"
@@ -21,7 +22,7 @@ import (
 // clientFlags say which server a verb goes to.
 type clientFlags struct {
 	stateFlag
-	URL     string `name:"url" placeholder:"URL" help:"Send verbs to the server at this web address, with the token in PANEMUX_TOKEN."`
+	URL     string `name:"url" placeholder:"URL" help:"Send verbs to the server at ssh://[USER@]HOST[:PORT], or at a web address with the token in PANEMUX_TOKEN."`
 	NoStart bool   `help:"Fail if no server is running, rather than start one for new or attach --create."`
 }
 
@@ -64,7 +65,7 @@ func runVerb(options, args []string) (status int, err error) {
 	}
 	request := mux.Request{Args: args, Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return !launch.AcceptedFromClient(name) && name != "PATH"
+		return !launch.AcceptedFromClient(name) && (name != "PATH" || flags.URL != "")
 	})}
 	if flags.URL == "" {
 		request.Dir, _ = os.Getwd() // If it has been removed, the session starts in the workspace.
@@ -78,6 +79,10 @@ func runVerb(options, args []string) (status int, err error) {
 }
 
 func (f clientFlags) dialer(args []string) (client.Dialer, error) {
+	if overssh.Handles(f.URL) {
+		ssh, err := overssh.NewDialer(f.URL)
+		return ssh.Dial, err
+	}
 	if f.URL != "" {
 		return f.dialWeb, nil
 	}

@@ -23,6 +23,9 @@ var retryLadder = []time.Duration{
 	3 * time.Second, 6 * time.Second, 10 * time.Second,
 }
 
+// dialGrace is how long a cancelled dial has to clean up before the process exits. A WebSocket's handshake does not stop for it.
+const dialGrace = 2 * time.Second
+
 var errGaveUp = errors.New("gave up reconnecting; the session may still be running")
 
 // A Dialer connects to the server.
@@ -71,7 +74,7 @@ func (c *client) run(ctx context.Context) (status int, err error) {
 			}
 			return exit.Status, c.flush()
 		}
-		if err != nil && (c.resume == nil || errors.Is(err, mux.ErrRefused) || errors.Is(err, errOutput) || ctx.Err() != nil) {
+		if err != nil && (c.resume == nil || errors.Is(err, mux.ErrRefused) || errors.Is(err, errOutput) || errors.Is(err, errGaveUp) || ctx.Err() != nil) {
 			return 0, err
 		}
 		if err := c.pause(ctx, cmp.Or(exit.Reason, "connection lost")); err != nil {
@@ -114,11 +117,43 @@ func (c *client) pause(ctx context.Context, reason string) error {
 	case c.tries == 0:
 		c.console.warn(reason + "; reconnecting")
 	}
-	wait := time.After(retryLadder[min(c.tries, len(retryLadder)-1)])
+	rung := make(chan struct{})
+	defer time.AfterFunc(retryLadder[min(c.tries, len(retryLadder)-1)], func() { close(rung) }).Stop()
 	c.tries++
+	return c.waitOffline(ctx, rung)
+}
+
+// reach dials, which on a dead network takes long enough for someone to give up.
+func (c *client) reach(ctx context.Context) (*mux.Client, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var link *mux.Client
+	var failure error
+	dialled := make(chan struct{})
+	go func() {
+		defer close(dialled)
+		link, failure = c.dial(ctx)
+	}()
+	err := c.waitOffline(ctx, dialled)
+	if err == nil {
+		return link, failure
+	}
+	cancel()
+	select {
+	case <-dialled:
+		if failure == nil {
+			link.Close()
+		}
+	case <-time.After(dialGrace):
+	}
+	return nil, err
+}
+
+// waitOffline keeps what is typed until done is closed, and fails at the key that gives up.
+func (c *client) waitOffline(ctx context.Context, done <-chan struct{}) error {
 	for {
 		select {
-		case <-wait:
+		case <-done:
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -27,13 +27,14 @@ type connection struct {
 
 // connect runs the verb until it exits or the link fails.
 func (c *client) connect(ctx context.Context) (mux.Exit, error) {
-	link, err := c.dial(ctx)
+	link, err := c.reach(ctx)
 	if err != nil {
 		return mux.Exit{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	conn := &connection{client: c, ctx: ctx, marks: make(chan []byte, 1)}
 	defer conn.senders.Wait()
+	defer link.Close() // Before the process exits, or an ssh that carries the link could outlive it.
 	defer cancel()
 	context.AfterFunc(ctx, func() { link.Close() })
 

@@ -7,6 +7,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,15 +25,16 @@ const (
 	lockFD
 )
 
-// Start runs this program with args, and returns once it has called Ready. A nil stdout discards the banner.
-func Start(ctx context.Context, args []string, lock *os.File, stdout io.Writer) error {
+// Start runs this program with args, and returns once it has called Ready, with the warnings that it gave there.
+// A nil stdout discards the banner.
+func Start(ctx context.Context, args []string, lock *os.File, stdout io.Writer) (warnings []string, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ready, theirs, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer ready.Close()
 	cmd := spawn.Orphan(append([]string{self}, args...))
@@ -40,13 +42,13 @@ func Start(ctx context.Context, args []string, lock *os.File, stdout io.Writer) 
 	err = spawn.Cleanly(cmd.Run)
 	theirs.Close()
 	if err != nil {
-		return fmt.Errorf("cannot start the server: %w", err)
+		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { ready.Close() })()
-	if _, err := ready.Read(make([]byte, 1)); err != nil {
-		return cmp.Or(context.Cause(ctx), errors.New("the server did not start"))
+	if json.NewDecoder(ready).Decode(&warnings) != nil {
+		return nil, cmp.Or(context.Cause(ctx), errors.New("the server did not start"))
 	}
-	return nil
+	return warnings, nil
 }
 
 // Lock returns the lock that Start handed down. The server calls it before it runs any program.
@@ -57,7 +59,7 @@ func Lock() *os.File {
 }
 
 // Ready lets go of the starter's output and directory, and makes Start return. A crash is then reported to log.
-func Ready(log *Log) error {
+func Ready(log *Log, warnings []string) error {
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -66,6 +68,7 @@ func Ready(log *Log) error {
 	if err := errors.Join(unix.Dup2(int(null.Fd()), syscall.Stdout), log.takeStderr(), os.Chdir("/")); err != nil {
 		return fmt.Errorf("cannot go into the background: %w", err)
 	}
-	_, _ = syscall.Write(readyFD, []byte{0}) // The starter may have been interrupted.
-	return syscall.Close(readyFD)
+	starter := os.NewFile(readyFD, "the starter")
+	_ = json.NewEncoder(starter).Encode(warnings) // It may have been interrupted.
+	return starter.Close()
 }
