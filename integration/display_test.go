@@ -47,6 +47,16 @@ func TestANewShellKnowsTheTerminal(t *testing.T) {
 	}
 }
 
+func TestAClientSaysThatItShowsSixel(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	id := server.New("--", "sh", "-c", `read x; stty raw -echo; printf '\033[c\033[16t'; exec cat -v`)
+	viewer := harness.Open(t, server.Dial(), 80, 24, "attach", id, "--follow-size", "--sixel=9x17")
+	viewer.Type("\r")
+	viewer.Await("^[[?62;4;22c^[[6;17;9t")
+	wantMatch(t, server.Try("attach", id, "--sixel=yes").Stderr, "such as 9x17")
+}
+
 func TestAChangeOfThemeReachesTheProgram(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)

@@ -27,11 +27,10 @@ func (e *switchError) Error() string { return "switching to session " + e.to }
 
 // Options say how sessions are shown.
 type Options struct {
-	sessions.ViewerOptions // less who the viewer is, and its size
+	sessions.ViewerOptions // less who the viewer is, and its size; with no Display, the terminal is asked
 
 	Prefix  hotkey.Key
-	Colors  *sessions.Colors // nil if the terminal has to be asked
-	Repaint bool             // the screen has been drawn over since Since
+	Repaint bool // the screen has been drawn over since Since
 	// Piped is for a caller that stands in a pipeline: the end of its input is passed on, and a gap is a failure.
 	Piped bool
 	// Hint is said after the first output, which would scroll it away.
@@ -66,16 +65,12 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	if peer.Terminal == nil {
 		options.Prefix = hotkey.None
 	}
-	c := &Console{
+	caller.Display = options.Display
+	return &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
-		pacer:   newPacer(peer.Acknowledge),
+		pacer: newPacer(peer.Acknowledge), probe: probe.Knowing(options.Display),
 		scanner: hotkey.NewScanner(options.Prefix, commandKeys), leftAgents: map[string]func(){},
 	}
-	if options.Colors != nil {
-		c.probe.SetColors(*options.Colors)
-	}
-	c.caller.Display = c.probe.Display()
-	return c
 }
 
 // Show views the session that ref names, and any that the caller switches to. If the last of them exits, it returns the outcome.

@@ -21,7 +21,7 @@ const (
 
 // mayAsk reports whether the caller has a terminal that is to be asked about itself.
 func (c *Console) mayAsk() bool {
-	return c.Terminal != nil && !c.Terminal.Mute && !c.options.Exact && c.options.Colors == nil
+	return c.Terminal != nil && !c.Terminal.Mute && !c.options.Exact && c.options.Display == sessions.Display{}
 }
 
 // Inquire finds out about the caller's terminal before a session is started for it: a program

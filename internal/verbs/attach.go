@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
@@ -28,6 +29,7 @@ type viewFlags struct {
 	Repaint    bool   `group:"For clients" help:"With --since: the screen has been drawn over since."`
 	FollowSize bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
 	Passive    bool   `group:"For clients" help:"Give the session your size only by typing."`
+	Sixel      string `group:"For clients" placeholder:"WxH" help:"The terminal shows sixel images, and a cell has this many pixels."`
 	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
 }
 
@@ -64,18 +66,32 @@ func (f viewFlags) console(r *request, forPerson bool) (_ *console.Console, err 
 	if options.Prefix, err = hotkey.Parse(cmp.Or(f.Prefix, r.prefix, hotkey.Default)); err != nil {
 		return nil, err
 	}
-	if f.Colors != "" {
-		colors, err := sessions.ParseColors(f.Colors)
-		if err != nil {
-			return nil, err
-		}
-		options.Colors = &colors
+	if options.Display, err = f.display(); err != nil {
+		return nil, err
 	}
 	if forPerson && r.Terminal == nil && r.caller.Door == service.DoorSSH {
 		// Only the client knows whether it is at a terminal, so this cannot be an error.
 		options.Hint = "-t is missing: at a terminal, use ssh -t, or keys go a line at a time and the size is wrong"
 	}
 	return console.New(r.service, r.caller, r.Peer, options), nil
+}
+
+// display is what the flags say of the caller's terminal.
+func (f viewFlags) display() (display sessions.Display, err error) {
+	if f.Colors != "" {
+		display.Colors = new(sessions.Colors)
+		if *display.Colors, err = sessions.ParseColors(f.Colors); err != nil {
+			return display, err
+		}
+	}
+	if f.Sixel != "" {
+		cell, err := sessions.ParseSize(f.Sixel)
+		if err != nil {
+			return display, fmt.Errorf("--sixel %.40q is not the size of a cell in pixels, such as 9x17", f.Sixel)
+		}
+		display.Sixel, display.CellWidth, display.CellHeight = true, cell.Cols, cell.Rows
+	}
+	return display, nil
 }
 
 // resumeArgs attach to session id in the same manner again, once --since and --position are added.
@@ -93,6 +109,7 @@ func (f viewFlags) resumeArgs(id string) []string {
 		{f.Piped, "--piped"},
 		{f.Prefix != "", "--prefix=" + f.Prefix},
 		{f.Colors != "", "--colors=" + f.Colors},
+		{f.Sixel != "", "--sixel=" + f.Sixel},
 	} {
 		if flag.set {
 			args = append(args, flag.arg)

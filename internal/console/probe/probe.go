@@ -53,6 +53,9 @@ type Probe struct {
 	partial    []byte // what may be the start of an answer
 }
 
+// Knowing returns a Probe of a terminal of which that much is known already.
+func Knowing(display sessions.Display) Probe { return Probe{display: display} }
+
 // Display returns what is known so far.
 func (p *Probe) Display() sessions.Display { return p.display }
 

@@ -8,10 +8,18 @@ import { Outbox } from "./outbox.js";
 /** @import { Connection } from "../net/connection.js" */
 
 /**
+ * @typedef {object} Wishes
+ * @property {Size} size
+ * @property {{width: number, height: number}} cell in pixels
+ * @property {string} colors
+ * @property {boolean} passive a passive viewer does not take the size
+ */
+
+/**
  * @typedef {object} Display what an attachment needs of its pane
  * @property {(output: Uint8Array | string, parsed?: () => void) => void} write
  * @property {(size: Size) => void} resize
- * @property {() => {size: Size, colors: string, passive: boolean}} wishes a passive viewer does not take the size
+ * @property {() => Wishes} wishes
  * @property {() => void} changed
  */
 
@@ -129,8 +137,9 @@ export class Attachment {
   async #attach() {
     this.#ladder.cancel();
     if (!this.#id || this.#connection.state !== "open") return;
-    const { size, colors, passive } = this.#display.wishes();
+    const { size, cell, colors, passive } = this.#display.wishes();
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
+    args.push(`--sixel=${Math.ceil(cell.width)}x${Math.ceil(cell.height)}`);
     if (passive) args.push("--passive");
     if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
     const call = this.#connection.call(args, size);

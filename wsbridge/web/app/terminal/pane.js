@@ -67,7 +67,12 @@ export class Pane {
     this.attachment = new Attachment(connection, id, {
       write: (output, parsed) => terminal.write(output, parsed),
       resize: (size) => this.#resize(size),
-      wishes: () => ({ size: this.#wish ?? this.screen.capacity, colors: colors(), passive: !this.#inSight }),
+      wishes: () => ({
+        size: this.#wish ?? this.screen.capacity,
+        cell: this.screen.cell,
+        colors: colors(),
+        passive: !this.#inSight,
+      }),
       changed: () => this.#onAttachmentChange(),
     });
     terminal.options.disableStdin = readOnly;

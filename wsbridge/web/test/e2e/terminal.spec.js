@@ -193,3 +193,13 @@ test("inline images are drawn", async ({ app }) => {
     });
   await expect.poll(colors).toEqual(expect.arrayContaining([0xff0000ff, 0xffff0000]));
 });
+
+test("a program is offered sixel, and the server follows an image's cursor", async ({ app, server }) => {
+  const id = await app.start("one");
+  await app.run(`clear; read -rsd c -p $'\\e[c' a; printf '\\ePq"1;1;9;90${"!9~-".repeat(15)}\\e\\\\%s\\n' "\${a:2}"`);
+  await expect(app.screen).toContainText("?62;4;22");
+  const rowOf = (lines) => lines.findIndex((line) => line.includes("?62;4;22"));
+  const row = rowOf((await server.json("capture", id)).text.split("\n"));
+  expect(row).toBeGreaterThan(2);
+  expect(rowOf(await app.lines.allTextContents())).toBe(row);
+});

@@ -16,7 +16,12 @@ function attach(t) {
     resize: ({ cols, rows }) => {
       seen.drawn += `[${cols}x${rows}]`;
     },
-    wishes: () => ({ size: { cols: 80, rows: 24 }, colors: "#000000,#ffffff", passive: false }),
+    wishes: () => ({
+      size: { cols: 80, rows: 24 },
+      cell: { width: 8.4, height: 17 },
+      colors: "#000000,#ffffff",
+      passive: false,
+    }),
     changed: () => {},
   });
   function parse() {
