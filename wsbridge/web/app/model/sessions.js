@@ -56,10 +56,11 @@ export class Sessions {
     return this.#byID.get(id);
   }
 
-  /** @param {string} ref an id, a name, or a unique prefix of an id */
+  /** @param {string} ref an id, one from before a restart, a name, or a unique prefix of an id */
   find(ref) {
     const prefixed = this.all.filter(({ id }) => id.startsWith(ref));
-    return this.get(ref) ?? this.all.find(({ name }) => name === ref) ?? (prefixed.length === 1 ? prefixed[0] : null);
+    const named = this.all.find(({ name, earlier }) => name === ref || earlier?.includes(ref));
+    return this.get(ref) ?? named ?? (prefixed.length === 1 ? prefixed[0] : null);
   }
 
   /** @param {SessionInfo} session */

@@ -35,8 +35,10 @@ export const runCommand = (command) => attempt(command.run);
  * @param {KeyboardEvent} event
  */
 export function handleShortcut(workspace, event) {
-  const wanted = workspace.dialog || workspace.loggedOut ? undefined : takeShortcut(event);
-  const command = wanted && commandsFor(workspace).find(({ id }) => id === wanted);
+  const wanted = takeShortcut(event);
+  if (wanted === "copy" && workspace.dialog) document.execCommand("copy");
+  if (!wanted || workspace.dialog || workspace.loggedOut) return;
+  const command = commandsFor(workspace).find(({ id }) => id === wanted);
   if (command) runCommand(command);
 }
 

@@ -1,7 +1,7 @@
 // The keys that run commands. Terminals cannot encode most Ctrl+Shift combinations, so programs lose nothing by them.
 
 /**
- * Each command's physical keys, which are pressed with Ctrl and Shift.
+ * Each command's physical keys, which are pressed with Ctrl and Shift. K is also Firefox's key for its console.
  * @type {Record<string, string[]>}
  */
 export const KEYS = {
@@ -19,7 +19,7 @@ export const KEYS = {
   smaller: ["Comma"],
   "split-down": ["KeyS"],
   "split-right": ["KeyD"],
-  switcher: ["KeyK"],
+  switcher: ["KeyK", "Space"],
 };
 
 /** The commands that a held key runs again and again. */

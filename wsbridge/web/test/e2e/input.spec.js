@@ -66,7 +66,8 @@ test("the keyboard reaches the last session, every session, and the dividers", a
   await app.live("apart");
   await app.command("");
   await app.live("right");
-  await app.command("");
+  await app.shortcut("Space");
+  await page.keyboard.press("Enter");
   await app.live("apart");
 
   await app.shortcut("BracketLeft");

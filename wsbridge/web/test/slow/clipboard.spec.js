@@ -19,7 +19,10 @@ test("copying works on plain HTTP @firefox", async ({ app, page, server }) => {
   await app.run("clear; echo chosen");
   await expect(app.lines.first()).toHaveText("chosen");
   const { x, y } = await app.lines.first().boundingBox();
-  await page.mouse.dblclick(x + 5, y + 4);
+  await page.mouse.move(x + 1, y + 4);
+  await page.mouse.down();
+  await page.mouse.move(x + 200, y + 4, { steps: 3 });
+  await page.mouse.up();
   await expect(app.toasts).toHaveText("Copied");
   await expectToPaste(app, "chosen");
 
@@ -30,12 +33,18 @@ test("copying works on plain HTTP @firefox", async ({ app, page, server }) => {
   await expectToPaste(app, `${site}s/${id}`);
 });
 
-test("a program's copy long after the last key arrives, or is offered @firefox", async ({ app, page, server }) => {
+test("a program's copy long after the last key arrives, or is offered @firefox", async ({
+  app,
+  page,
+  context,
+  server,
+  browserName,
+}) => {
+  if (browserName === "chromium") await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await app.start("one");
   // Asking the page anything counts as a key, so the wait is on the server's side.
   await server.cli("run", "one", "--", `sleep 7; printf '\\e]52;c;${btoa("yanked")}\\a'; sleep 1`);
-  await expect(app.toasts).toContainText(/Copied by the program|has text for your clipboard/);
-  if (await app.button("Copy", app.toasts).isVisible()) await app.button("Copy", app.toasts).click();
+  if (browserName === "firefox") await app.button("Copy", app.toasts).click();
   await page.keyboard.press("Control+L");
   await expectToPaste(app, "yanked");
 });

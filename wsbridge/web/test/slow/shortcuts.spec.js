@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import { KEYS } from "../../app/workspace/shortcuts.js";
 import { expect, test } from "../e2e/fixtures.js";
 import { run } from "../e2e/server.js";
@@ -9,6 +10,9 @@ import { WorkspacePage } from "../e2e/workspace.js";
 
 const KEYSYMS = { Enter: "Return", Backquote: "grave" };
 const keysym = (code) => KEYSYMS[code] ?? code.replace("Key", "").toLowerCase();
+
+/** Both browsers act on this one, which shows that the test can tell. */
+const CONSOLE = "KeyJ";
 
 async function startDisplay() {
   const xvfb = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x900x24"]);
@@ -19,13 +23,13 @@ async function startDisplay() {
   return { env, stop: () => [manager, xvfb].map((program) => program.kill()) };
 }
 
-test("every command has a key that the browser leaves to the page @firefox", async ({
+test("the browser leaves every shortcut to the page @firefox", async ({
   playwright,
   browserName,
   launchOptions,
   server,
 }) => {
-  test.slow();
+  test.setTimeout(600_000);
   const { env, stop } = await startDisplay();
   const xdotool = async (...args) => (await run("xdotool", args, { env })).stdout;
   const browser = await playwright[browserName].launch({ ...launchOptions, headless: false, env });
@@ -33,7 +37,7 @@ test("every command has a key that the browser leaves to the page @firefox", asy
     const context = await browser.newContext({ viewport: null });
     const id = await server.session("one");
     const taken = [];
-    for (const code of Object.values(KEYS).flat()) {
+    for (const code of [...Object.values(KEYS).flat(), CONSOLE]) {
       const app = new WorkspacePage(await context.newPage(), server);
       await app.page.addInitScript(() => {
         window.heard = [];
@@ -46,14 +50,15 @@ test("every command has a key that the browser leaves to the page @firefox", asy
       });
       await xdotool("mousemove", "600", "500", "click", "1");
       const before = await state();
-      await xdotool("key", `ctrl+shift+${keysym(code)}`, "sleep", "3", "key", "F9");
-      const heard = await app.page.evaluate(() => window.heard);
-      const after = await state();
-      if (!heard.includes(code) || !heard.includes("F9") || JSON.stringify(before) !== JSON.stringify(after))
-        taken.push(code);
+      // The second press meets any dialog that the first has opened. Nothing tells when a browser has declined to act.
+      for (let press = 0; press < 2 && !taken.includes(code); press++) {
+        await xdotool("key", `ctrl+shift+${keysym(code)}`, "sleep", code === CONSOLE ? "10" : "2");
+        const heard = await app.page.evaluate(() => window.heard.splice(0));
+        if (!heard.includes(code) || !isDeepStrictEqual(await state(), before)) taken.push(code);
+      }
       await app.page.close();
     }
-    expect(taken).toEqual([]);
+    expect(taken).toEqual([CONSOLE]);
   } finally {
     await browser.close();
     stop();
