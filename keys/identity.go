@@ -132,13 +132,20 @@ func displayName(text string, key ssh.PublicKey) string {
 	return fmt.Sprintf("%.*s", maxNameLength, text)
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN@._+-]*$`)
+var (
+	validName  = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN@._+-]*$`)
+	errBadName = fmt.Errorf("a name is up to %d letters, digits and @._+-, and starts with a letter or digit", maxNameLength)
+)
+
+func isName(text string) bool {
+	return validName.MatchString(text) && len([]rune(text)) <= maxNameLength
+}
 
 // checkNamed checks the name and role of a new key or token.
 func checkNamed(name string, role Role) error {
 	switch {
-	case !validName.MatchString(name) || len([]rune(name)) > maxNameLength:
-		return fmt.Errorf("a name is up to %d letters, digits and @._+-, and starts with a letter or digit", maxNameLength)
+	case !isName(name):
+		return errBadName
 	case name == ownerName, name == string(localDoor), name == string(openDoor), strings.HasPrefix(name, guestPrefix):
 		return fmt.Errorf("the name %q is reserved", name)
 	case role != Owner && role != Watcher:

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -24,6 +25,8 @@ type ShareRequest struct {
 	Life    time.Duration
 	// Key, if set, is the public key that the guest must hold. Such a share has no token.
 	Key string
+	// Name, if set, stands for the share's id in what its guest is called.
+	Name string
 }
 
 // ShareInfo describes a share.
@@ -34,7 +37,8 @@ type ShareInfo struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	CreatedBy string    `json:"created_by"`
 	// Key is the fingerprint of the key that the share is bound to, if any.
-	Key string `json:"key,omitempty"`
+	Key  string `json:"key,omitempty"`
+	Name string `json:"name,omitempty"`
 }
 
 type shareRecord struct {
@@ -43,7 +47,7 @@ type shareRecord struct {
 }
 
 func (r shareRecord) grant() grant {
-	return grant{name: guestPrefix + r.ID, expires: r.ExpiresAt, rights: rights{role: Guest, session: r.Session, write: r.Write}}
+	return grant{name: guestPrefix + cmp.Or(r.Name, r.ID), expires: r.ExpiresAt, rights: rights{role: Guest, session: r.Session, write: r.Write}}
 }
 
 func (r shareRecord) identity() Identity { return identify(boundShare(r.ID), r.grant()) }
@@ -92,6 +96,8 @@ func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, 
 		return ShareInfo{}, "", err
 	case request.Session == "":
 		return ShareInfo{}, "", errors.New("a share needs a session")
+	case request.Name != "" && !isName(request.Name):
+		return ShareInfo{}, "", errBadName
 	case request.Life <= 0 || request.Life > maxShareLife:
 		return ShareInfo{}, "", fmt.Errorf("a share must expire in the future, and within %d days", maxShareLife/(24*time.Hour))
 	}
@@ -101,6 +107,7 @@ func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, 
 		Write:     request.Write,
 		ExpiresAt: earliest(wallClock().Add(request.Life), g.expires).UTC(),
 		CreatedBy: g.name,
+		Name:      request.Name,
 	}}
 	if request.Key == "" {
 		token = newToken()

@@ -26,9 +26,9 @@ func TestCaptureAgreesWithItsOffset(t *testing.T) {
 	s := must(st.Create(Spec{Argv: []string{"sh", "-c", `for i in $(seq 3000); do printf .; done; printf '\033[3'`}}))(t)
 	for exited := false; !exited; {
 		exited = s.exited()
-		text, _, offset := s.CaptureAt(CaptureOptions{History: true})
-		if dots := strings.Count(string(text), "."); int64(dots) != offset {
-			t.Fatalf("%d bytes are shown at offset %d", dots, offset)
+		text, state := s.CaptureAt(CaptureOptions{History: true})
+		if dots := strings.Count(string(text), "."); int64(dots) != state.Offset {
+			t.Fatalf("%d bytes are shown at offset %d", dots, state.Offset)
 		}
 	}
 	if info := s.Info(); info.ExitedAt.Before(info.CreatedAt) {

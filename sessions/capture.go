@@ -1,6 +1,9 @@
 package sessions
 
-import "github.com/panemux/panemux/sessions/internal/vt"
+import (
+	"github.com/panemux/panemux/internal/sys/pty"
+	"github.com/panemux/panemux/sessions/internal/vt"
+)
 
 // CaptureOptions say what a capture holds.
 type CaptureOptions struct {
@@ -9,20 +12,36 @@ type CaptureOptions struct {
 	Join    bool // a row that wraps is one line with the next
 }
 
+// A ScreenState is what else was so at the moment of a capture.
+type ScreenState struct {
+	Size
+	Offset int64 `json:"offset"` // of the first output that the screen does not show
+	Cursor struct {
+		Col     int  `json:"col"` // from 0
+		Row     int  `json:"row"` // from 0 at the top of the screen
+		Visible bool `json:"visible"`
+	} `json:"cursor"`
+	AlternateScreen bool `json:"alternate_screen"`
+	PasswordPrompt  bool `json:"password_prompt"` // the terminal is collecting a line without echo
+}
+
 // Capture returns the screen as lines of text, with the history above it and with colours if asked.
 func (s *Session) Capture(history, ansi bool) (text []byte) {
-	text, _, _ = s.CaptureAt(CaptureOptions{History: history, ANSI: ansi})
+	text, _ = s.CaptureAt(CaptureOptions{History: history, ANSI: ansi})
 	return text
 }
 
-// CaptureAt is Capture, with the screen's size and the offset of the first output that it does not show.
-func (s *Session) CaptureAt(options CaptureOptions) (text []byte, size Size, offset int64) {
+// CaptureAt is Capture, with the state that goes with the text.
+func (s *Session) CaptureAt(options CaptureOptions) (text []byte, state ScreenState) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.guardScreenLocked()
-	size, offset = s.facts.Size, s.journal.End()
+	state.Size, state.Offset = s.facts.Size, s.journal.End()
 	if pending, replayable := s.screen.Pending(); replayable {
-		offset -= int64(pending)
+		state.Offset -= int64(pending)
 	}
-	return s.screen.Capture(nil, vt.CaptureOptions(options)), size, offset
+	state.Cursor.Col, state.Cursor.Row, state.Cursor.Visible = s.screen.Caret()
+	state.AlternateScreen = s.screen.Modes().AltScreen
+	state.PasswordPrompt = s.facts.ExitedAt.IsZero() && pty.ReadsSecret(s.program.Master)
+	return s.screen.Capture(nil, vt.CaptureOptions(options)), state
 }

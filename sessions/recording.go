@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/panemux/panemux/sessions/internal/asciicast"
 	"github.com/panemux/panemux/sessions/internal/journal"
+	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 const (
@@ -29,7 +31,7 @@ func (st *Store) FindRecording(ref string) (id string, err error) {
 		return id, nil
 	}
 	if err == nil {
-		err = fmt.Errorf("session %s has no recording; start one with new --record", id)
+		err = fmt.Errorf("session %s has no recording; start one with new --record or modify --record", id)
 	}
 	return "", err
 }
@@ -45,6 +47,37 @@ func (st *Store) ExportRecording(w io.Writer, ref string) error {
 
 func (st *Store) recordingPath(id string) string {
 	return filepath.Join(st.config.Dir, recordingDir, id+recordingSuffix)
+}
+
+// Record starts a recording with the screen as it is, unless one is being made already.
+func (s *Session) Record() error {
+	defer s.saver.saveChanges()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.guardScreenLocked()
+	switch {
+	case s.failure != nil:
+		return s.failure
+	case !s.facts.ExitedAt.IsZero():
+		return errors.New("the session has exited, so there is nothing to record")
+	case s.recorder.cut.Load():
+		return errors.New("the session's recording was cut short, and cannot go on")
+	case s.facts.Spec.Record:
+		return nil
+	}
+	s.journal.SetBookmark(s.journal.End()) // The pump may be about to record output that the screen shows already.
+	if err := s.recorder.begin(s.facts.Size, s.store.config.RecordingsSize); err != nil {
+		return err
+	}
+	opening := vt.NewPainter(s.facts.Size.Cols, s.facts.Size.Rows).Handover(nil, s.screen, 0)
+	if pending, replayable := s.screen.Pending(); replayable {
+		opening = s.journal.AppendRange(opening, s.journal.End()-int64(pending), s.journal.End())
+	}
+	s.recorder.write(func(w *asciicast.Writer) error { return w.Output(opening) })
+	s.facts.Spec.Record = true
+	s.writeNoteLocked()
+	s.changedLocked()
+	return nil
 }
 
 // A recorder writes a session's recording, if it has one. A recording that fails stops; the session goes on.
@@ -102,6 +135,9 @@ func (r *recorder) open(size Size) error {
 // output records the last bytes of j, and bookmarks how far the recording has got.
 func (r *recorder) output(j *journal.Journal, output []byte) {
 	r.write(func(w *asciicast.Writer) error {
+		if j.Bookmark() >= j.End() {
+			return nil
+		}
 		err := w.Output(output)
 		if err == nil {
 			j.SetBookmark(j.End())

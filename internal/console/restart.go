@@ -14,37 +14,43 @@ import (
 )
 
 // ShowOrStart is Show for the session of this name, which is started if need be. One that has
-// exited is replaced by a shell, but its result is given first.
-func (c *Console) ShowOrStart(ctx context.Context, name string) error {
+// exited is replaced, but its result is given first.
+func (c *Console) ShowOrStart(ctx context.Context, start service.Start) error {
 	c.Inquire(ctx)
-	session, err := c.service.FindOrCreate(c.caller, name, c.Terminal.Size())
+	start.Size = c.Terminal.Size()
+	session, err := c.service.FindOrCreate(c.caller, start)
 	if err != nil {
 		return err
 	}
-	if session.State == sessions.Running || session.Name != name || !c.service.May(c.caller, keys.Manage, session.ID) {
+	if session.State == sessions.Running || session.Name != start.Name || !c.service.May(c.caller, keys.Manage, session.ID) {
 		return c.Show(ctx, session.ID)
 	}
 	return c.show(ctx, session.ID, func(ctx context.Context, _ string) error {
-		if err := c.giveResult(ctx, session); err != nil {
+		if err := c.giveResult(ctx, session, start.Argv); err != nil {
 			return err
 		}
-		shell, err := c.service.Restart(c.caller, name, c.Terminal.Size())
+		start.Size = c.Terminal.Size() // It may have changed during the wait.
+		successor, err := c.service.Restart(c.caller, start)
 		if err != nil {
 			return err
 		}
-		return &switchError{to: shell.ID}
+		return &switchError{to: successor.ID}
 	})
 }
 
 // giveResult shows a person how a session ended, and waits for a key. It returns the outcome if they
 // would rather leave it be. Nobody is asked after a reboot, which leaves no status to read.
-func (c *Console) giveResult(ctx context.Context, session sessions.Info) error {
+func (c *Console) giveResult(ctx context.Context, session sessions.Info, next []string) error {
 	if session.ExitCode == nil {
 		return nil
 	}
+	successor := "a shell"
+	if len(next) > 0 {
+		successor = Printable(next[0])
+	}
 	status := fmt.Sprintf("%s exited with status %d", Label(session), *session.ExitCode)
 	if c.Terminal == nil {
-		c.Warnf("%s; its output is in the history of the shell that replaces it", status)
+		c.Warnf("%s; its output is in the history of the session that replaces it", status)
 		return nil
 	}
 	v, err := c.join(session.ID)
@@ -56,7 +62,7 @@ func (c *Console) giveResult(ctx context.Context, session sessions.Info) error {
 	if !errors.Is(err, sessions.ErrExited) {
 		return err
 	}
-	question := fmt.Appendf(goodbye, "[%s. Press Enter for a shell in its place, or Ctrl-C to leave it]\r\n", status)
+	question := fmt.Appendf(goodbye, "[%s. Press Enter for %s in its place, or Ctrl-C to leave it]\r\n", status, successor)
 	if err := c.Send(question, c.resume); err != nil {
 		return err
 	}

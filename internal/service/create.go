@@ -70,10 +70,17 @@ func isDirectory(path string) bool {
 
 // Create starts a session.
 func (sv *Service) Create(c Caller, spec sessions.Spec) (sessions.Info, error) {
-	if spec.Network && !spec.Sandbox && !sv.Launcher.SandboxAll() {
-		return sessions.Info{}, errors.New("--network is for a sandbox, and needs --sandbox; any other session has the network already")
+	if err := sv.checkNetwork(spec); err != nil {
+		return sessions.Info{}, err
 	}
 	return described(sv.create(c, spec))
+}
+
+func (sv *Service) checkNetwork(spec sessions.Spec) error {
+	if spec.Network && !spec.Sandbox && !sv.Launcher.SandboxAll() {
+		return errors.New("--network is for a sandbox, and needs --sandbox; any other session has the network already")
+	}
+	return nil
 }
 
 func (sv *Service) create(c Caller, spec sessions.Spec) (*sessions.Session, error) {

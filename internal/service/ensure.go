@@ -1,7 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/panemux/panemux/keys"
@@ -36,29 +38,75 @@ func (sv *Service) ensure(c Caller, w wish) (s *sessions.Session, created bool, 
 	return s, s != found, err
 }
 
-func (sv *Service) namedShell(c Caller, name string, size sessions.Size) wish {
-	spec := sv.ShellFor(c, size)
-	spec.Name = name
-	return wish{spec: spec, find: func() (*sessions.Session, error) { return sv.lookUp(c, keys.View, name, true) }}
+// A Start is a session to be had by name, and how to begin it if need be.
+type Start struct {
+	Name string
+	Size sessions.Size
+	Dir  string   // empty for the caller's, or that of the session it replaces
+	Argv []string // empty for a login shell
 }
 
-// FindOrCreate returns the session of this name, even one that has exited, or else starts a shell of that name.
-func (sv *Service) FindOrCreate(c Caller, name string, size sessions.Size) (sessions.Info, error) {
-	s, _, err := sv.ensure(c, sv.namedShell(c, name, size))
+func (sv *Service) named(c Caller, start Start) wish {
+	spec := sv.ShellFor(c, start.Size)
+	spec.Name, spec.Argv, spec.Dir = start.Name, start.Argv, cmp.Or(start.Dir, spec.Dir)
+	return wish{spec: spec, find: func() (*sessions.Session, error) { return sv.lookUp(c, keys.View, start.Name, true) }}
+}
+
+// FindOrCreate returns the session of this name, even one that has exited, or else starts it.
+func (sv *Service) FindOrCreate(c Caller, start Start) (sessions.Info, error) {
+	s, _, err := sv.ensure(c, sv.named(c, start))
 	return described(s, err)
 }
 
-// Restart is FindOrCreate, but starts a shell in place of a session that has exited.
-func (sv *Service) Restart(c Caller, name string, size sessions.Size) (sessions.Info, error) {
-	w := sv.namedShell(c, name, size)
+// Restart is FindOrCreate, but also starts it in place of a session that has exited, under the same confinement.
+func (sv *Service) Restart(c Caller, start Start) (sessions.Info, error) {
+	w := sv.named(c, start)
 	w.renew = func(old *sessions.Session) (*sessions.Session, error) {
 		spec := old.Spec()
-		spec.Argv, spec.Size, spec.AgentSocket = nil, w.spec.Size, w.spec.AgentSocket
+		spec.Argv, spec.Size, spec.AgentSocket = start.Argv, w.spec.Size, w.spec.AgentSocket
 		spec.Env = slices.Concat(slices.DeleteFunc(slices.Clone(spec.Env), func(variable string) bool { return slices.Contains(c.Env, variable) }), c.Env)
-		return sv.respawn(c, old, spec)
+		if start.Dir == "" {
+			return sv.respawn(c, old, spec)
+		}
+		spec.Dir, spec.Replaces = start.Dir, old
+		return sv.create(c, spec)
 	}
 	s, _, err := sv.ensure(c, w)
 	return described(s, err)
+}
+
+// CreateIfMissing returns the running session that has spec's name, or else starts spec, in place of any that has exited.
+func (sv *Service) CreateIfMissing(c Caller, spec sessions.Spec) (info sessions.Info, created bool, err error) {
+	if err := cmp.Or(sv.checkNetwork(spec), sv.authorizeStart(c, spec)); err != nil {
+		return info, false, err
+	}
+	s, created, err := sv.ensure(c, wish{
+		spec: spec,
+		find: func() (*sessions.Session, error) {
+			s, err := sv.Sessions.Find(spec.Name)
+			if err == nil && s.Spec().Name != spec.Name { // It is the start of an id.
+				return nil, sessions.ErrNotFound
+			}
+			return s, err
+		},
+		renew: func(old *sessions.Session) (*sessions.Session, error) {
+			spec.Replaces = old
+			return sv.create(c, spec)
+		},
+	})
+	if err == nil && !created && !sv.confinedAs(s.Spec(), spec) {
+		err = fmt.Errorf("session %s is running, but not in the sandbox or container that you ask for", spec.Name)
+	}
+	info, err = described(s, err)
+	return info, created, err
+}
+
+// confinedAs reports whether a session that has one spec is at least as confined as another asks.
+func (sv *Service) confinedAs(has, asked sessions.Spec) bool {
+	if (asked.Sandbox || sv.Launcher.SandboxAll()) && (!has.Sandbox || has.Network && !asked.Network) {
+		return false
+	}
+	return asked.Container == "" || asked.Container == has.Container
 }
 
 // Pair finds or starts the shell paired with a session: under its confinement, or else on the host.

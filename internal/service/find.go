@@ -13,6 +13,16 @@ import (
 // surePrefix is the shortest start of an id that is unlikely to be meant as a name, as "1" or "db" is.
 const surePrefix = 4
 
+// ownSession is the reference to the session that the caller runs in. Anywhere else it is an ordinary name.
+const ownSession = "."
+
+func (c Caller) resolve(ref string) string {
+	if ref == ownSession {
+		return cmp.Or(c.Inside, ref)
+	}
+	return ref
+}
+
 // find returns the session that ref names, if c may do action to it.
 func (sv *Service) find(c Caller, action keys.Action, ref string) (*sessions.Session, error) {
 	return sv.lookUp(c, action, ref, action != keys.View)
@@ -20,8 +30,11 @@ func (sv *Service) find(c Caller, action keys.Action, ref string) (*sessions.Ses
 
 // lookUp is find. With sure, it takes no start of an id that might match by chance.
 func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (*sessions.Session, error) {
+	ref = c.resolve(ref)
 	s, err := sv.Sessions.Find(ref)
 	switch {
+	case ref == ownSession && errors.Is(err, sessions.ErrNotFound):
+		err = fmt.Errorf("%w, which has a meaning only for a panemux that runs inside one", err)
 	case errors.Is(err, sessions.ErrNotReady):
 		return nil, err
 	case err != nil, ref == s.ID(), ref == s.Spec().Name:

@@ -1,14 +1,17 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
 // A Change to a session leaves alone what is nil.
 type Change struct {
-	Name *string        // empty removes it
-	Size *sessions.Size // to pin; zero lets it follow whoever types
+	Name   *string        // empty removes it
+	Size   *sessions.Size // to pin; zero lets it follow whoever types
+	Record bool           // from the present screen on
 }
 
 // Modify changes a session, and describes it afterwards.
@@ -17,12 +20,19 @@ func (sv *Service) Modify(c Caller, ref string, change Change) (sessions.Info, e
 	if err != nil {
 		return sessions.Info{}, err
 	}
-	sv.Record(c, "modify", s.ID(), "")
+	detail := ""
+	if change.Record {
+		detail = "record"
+	}
+	sv.Record(c, "modify", s.ID(), detail)
 	if change.Name != nil {
 		err = s.Rename(*change.Name)
 	}
 	if change.Size != nil && err == nil {
 		err = s.PinSize(*change.Size)
+	}
+	if change.Record && err == nil {
+		err = s.Record()
 	}
 	return described(s, err)
 }
@@ -45,6 +55,21 @@ func (sv *Service) CloseAll(c Caller) (int, error) {
 		return 0, err
 	}
 	return len(all), sv.close(c, all...)
+}
+
+// CloseExited removes every session that has exited, and that c may manage.
+func (sv *Service) CloseExited(c Caller) error {
+	if err := sv.Authorize(c, keys.Manage, ""); err != nil {
+		return err
+	}
+	all, err := sv.visible(c)
+	if err != nil {
+		return err
+	}
+	return sv.close(c, slices.DeleteFunc(all, func(s *sessions.Session) bool {
+		spec := s.Spec()
+		return !exited(s) || sv.Launcher.Escapes(spec.Sandbox, spec.Network) && !sv.May(c, keys.Host, s.ID())
+	})...)
 }
 
 func (sv *Service) close(c Caller, doomed ...*sessions.Session) error {

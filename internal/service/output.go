@@ -91,9 +91,8 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 // A Capture is a session's screen as text.
 type Capture struct {
 	ID string `json:"id"`
-	sessions.Size
-	Offset int64  `json:"offset"`
-	Text   string `json:"text"`
+	sessions.ScreenState
+	Text string `json:"text"`
 }
 
 // Capture returns a session's screen as text.
@@ -103,8 +102,8 @@ func (sv *Service) Capture(c Caller, ref string, options sessions.CaptureOptions
 		return Capture{}, err
 	}
 	sv.Record(c, "capture", s.ID(), "")
-	text, size, offset := s.CaptureAt(options)
-	return Capture{s.ID(), size, offset, string(text)}, nil
+	text, state := s.CaptureAt(options)
+	return Capture{s.ID(), state, string(text)}, nil
 }
 
 // Logs returns a session's output from offset since, which the caller must close, and the session as it was then.
@@ -159,7 +158,7 @@ func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condit
 
 // Recording writes a session's recording as asciicast v2.
 func (sv *Service) Recording(c Caller, ref string, w io.Writer) error {
-	id, err := sv.Sessions.FindRecording(ref)
+	id, err := sv.Sessions.FindRecording(c.resolve(ref))
 	// The refusal comes first, so that it does not tell which recordings exist.
 	if err := cmp.Or(sv.Authorize(c, keys.View, cmp.Or(id, ref)), err); err != nil {
 		return err

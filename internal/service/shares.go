@@ -2,7 +2,6 @@ package service
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,7 +33,8 @@ func (sv *Service) Share(c Caller, wish keys.ShareRequest) (Invitation, error) {
 	if err != nil {
 		return Invitation{}, err
 	}
-	sv.Record(c, "share", s.ID(), strings.TrimSpace(fmt.Sprintf("%s %s until %s %s", share.ID, Access(share), Expiry(share.ExpiresAt), share.Key)))
+	terms := []string{share.ID, Access(share), "until", Expiry(share.ExpiresAt), share.Key, share.Name}
+	sv.Record(c, "share", s.ID(), strings.Join(slices.DeleteFunc(terms, func(term string) bool { return term == "" }), " "))
 
 	invited := Invitation{ShareInfo: share, Token: token, SSH: sv.Addresses.SSHCommand(token), To: s.Info(), HostKey: sv.Keys.Fingerprint()}
 	if token == "" {
@@ -87,17 +87,20 @@ func (sv *Service) Shares(c Caller) ([]keys.ShareInfo, error) {
 	return sv.Keys.Shares(), nil
 }
 
-// Revoke ends a share, and disconnects its guests.
-func (sv *Service) Revoke(c Caller, id string) error {
+// Revoke ends the share with this id, or all with this name, and disconnects their guests.
+func (sv *Service) Revoke(c Caller, ref string) error {
 	if err := sv.Authorize(c, keys.Share, ""); err != nil {
 		return err
 	}
-	named := func(share keys.ShareInfo) bool { return share.ID == id }
+	named := func(share keys.ShareInfo) bool { return ref != "" && (share.ID == ref || share.Name == ref) }
 	shares := sv.Keys.Shares()
-	i := slices.IndexFunc(shares, named)
-	if i < 0 {
-		return errors.New("no share has that id; shares lists them") // it may be a token, so is not repeated
+	if !slices.ContainsFunc(shares, named) {
+		return errors.New("no share has that id or name; shares lists them") // it may be a token, so is not repeated
 	}
-	sv.Record(c, "revoke", shares[i].Session, id)
+	for _, share := range shares {
+		if named(share) {
+			sv.Record(c, "revoke", share.Session, share.ID)
+		}
+	}
 	return sv.Keys.RemoveShares(named)
 }

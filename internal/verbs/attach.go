@@ -36,10 +36,16 @@ type viewFlags struct {
 type attachVerb struct {
 	ID     string `arg:"" optional:"" help:"The session (default: offer a choice)."`
 	Create bool   `help:"Start a session of this name if there is none, or in place of one that has exited."`
+	Cwd    string `placeholder:"DIR" help:"With --create: the directory to start in."`
 	viewFlags
+
+	Argv []string `arg:"" optional:"" help:"With --create: the program and its arguments, after -- (default: a login shell)."`
 }
 
 func (v *attachVerb) run(ctx context.Context, r *request) error {
+	if (v.Cwd != "" || len(v.Argv) > 0) && (!v.Create || v.ID == "") {
+		return errors.New("attach takes one session; --cwd and a program need --create and a name")
+	}
 	c, err := v.console(r, !v.Exact && v.Since == nil)
 	if err != nil {
 		return err
@@ -50,7 +56,7 @@ func (v *attachVerb) run(ctx context.Context, r *request) error {
 			return err
 		}
 	case v.Create:
-		return c.ShowOrStart(ctx, v.ID)
+		return c.ShowOrStart(ctx, service.Start{Name: v.ID, Dir: r.directory(v.Cwd), Argv: v.Argv})
 	}
 	return c.Show(ctx, v.ID)
 }

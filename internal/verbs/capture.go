@@ -11,7 +11,7 @@ type captureVerb struct {
 	History bool   `help:"Start with the lines that have scrolled off."`
 	ANSI    bool   `help:"Keep colours and links, as escape sequences."`
 	Join    bool   `help:"Print a line that wraps as one line."`
-	JSON    bool   `help:"Print the text with the session's id, size and offset, as JSON."`
+	JSON    bool   `help:"Print the text with the session's id, size, offset, cursor and modes, as JSON."`
 }
 
 func (v *captureVerb) run(_ context.Context, r *request) error {

@@ -9,17 +9,18 @@ import (
 )
 
 type modifyVerb struct {
-	ID   string  `arg:"" help:"The session."`
-	Name *string `placeholder:"NAME" help:"The new name; empty removes it."`
-	Size string  `placeholder:"COLSxROWS|auto" help:"Pin the size, or with auto let it follow whoever types."`
-	JSON bool    `help:"Describe the session afterwards, as JSON."`
+	ID     string  `arg:"" help:"The session."`
+	Name   *string `placeholder:"NAME" help:"The new name; empty removes it."`
+	Size   string  `placeholder:"COLSxROWS|auto" help:"Pin the size, or with auto let it follow whoever types."`
+	Record bool    `help:"Record the output from the present screen on, for the recording verb."`
+	JSON   bool    `help:"Describe the session afterwards, as JSON."`
 }
 
 func (v *modifyVerb) run(_ context.Context, r *request) (err error) {
-	change := service.Change{Name: v.Name}
+	change := service.Change{Name: v.Name, Record: v.Record}
 	switch {
-	case v.Name == nil && v.Size == "":
-		return errors.New("modify needs --name or --size")
+	case v.Name == nil && v.Size == "" && !v.Record:
+		return errors.New("modify needs --name, --size or --record")
 	case v.Size == "auto":
 		change.Size = new(sessions.Size)
 	case v.Size != "":
@@ -36,10 +37,17 @@ func (v *modifyVerb) run(_ context.Context, r *request) (err error) {
 }
 
 type closeVerb struct {
-	IDs []string `arg:"" name:"id" help:"The sessions."`
+	IDs    []string `arg:"" optional:"" name:"id" help:"The sessions."`
+	Exited bool     `help:"Close every session that has exited."`
 }
 
 func (v *closeVerb) run(_ context.Context, r *request) error {
+	switch {
+	case v.Exited == (len(v.IDs) > 0):
+		return errors.New("close needs either ids or --exited")
+	case v.Exited:
+		return r.service.CloseExited(r.caller)
+	}
 	return r.service.Close(r.caller, v.IDs...)
 }
 

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 type newVerb struct {
 	Detach    bool     `short:"d" help:"Print the session's id instead of attaching."`
 	Name      string   `placeholder:"NAME" help:"A name to use in place of the id."`
+	IfMissing bool     `help:"With --name: if a session of that name is running, use it instead."`
 	Cwd       string   `placeholder:"DIR" help:"The directory to start in."`
 	Env       []string `sep:"none" placeholder:"K=V" help:"Set an environment variable. May be repeated."`
 	Size      string   `placeholder:"COLSxROWS" help:"The size until someone types (default: your terminal's, or 120x40)."`
@@ -34,10 +36,6 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 		return err
 	}
 	options := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
-	if r.Terminal == nil {
-		// With nothing to draw on, the caller is a pipe, and wants all of the output.
-		options.Exact, options.Piped, options.Since = true, true, new(int64)
-	}
 	c, err := options.console(r, len(v.Argv) == 0)
 	if err != nil {
 		return err
@@ -45,19 +43,36 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 	if !v.Detach {
 		spec.Display = c.Inquire(ctx)
 	}
-	session, err := r.service.Create(r.caller, spec)
-	if err != nil {
+	session, created, err := v.start(r, spec)
+	switch {
+	case err != nil:
 		return err
-	}
-	if v.Detach {
+	case v.Detach:
 		return r.printSession(session, v.JSON)
+	case created && r.Terminal == nil:
+		// With nothing to draw on, the caller is a pipe: it wants all of the output, and its input is the program's to the end.
+		options.Exact, options.Piped, options.Since = true, true, new(int64)
+		if c, err = options.console(r, len(v.Argv) == 0); err != nil {
+			return err
+		}
 	}
 	return c.Show(ctx, session.ID)
+}
+
+func (v *newVerb) start(r *request, spec sessions.Spec) (session sessions.Info, created bool, err error) {
+	if v.IfMissing {
+		return r.service.CreateIfMissing(r.caller, spec)
+	}
+	session, err = r.service.Create(r.caller, spec)
+	return session, true, err
 }
 
 func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 	if v.JSON && !v.Detach {
 		return spec, errors.New("new --json needs -d")
+	}
+	if v.IfMissing && v.Name == "" {
+		return spec, errors.New("new --if-missing needs --name")
 	}
 	if spec, err = v.place(r); err != nil {
 		return spec, err
@@ -85,11 +100,18 @@ func (v *newVerb) place(r *request) (spec sessions.Spec, err error) {
 		spec.Env = service.ForContainer(spec.Env)
 	}
 	spec.Sandbox, spec.Network, spec.Container = v.Sandbox, v.Network, v.Container
-	switch {
-	case v.Container != "" || filepath.IsAbs(v.Cwd) || strings.HasPrefix(v.Cwd, "~"):
+	if v.Container != "" {
 		spec.Dir = v.Cwd
-	case v.Cwd != "":
-		spec.Dir = filepath.Join(r.caller.Dir, v.Cwd)
+	} else {
+		spec.Dir = cmp.Or(r.directory(v.Cwd), spec.Dir)
 	}
 	return spec, nil
+}
+
+// directory makes a relative --cwd start from the caller's own directory.
+func (r *request) directory(cwd string) string {
+	if cwd == "" || filepath.IsAbs(cwd) || strings.HasPrefix(cwd, "~") {
+		return cwd
+	}
+	return filepath.Join(r.caller.Dir, cwd)
 }

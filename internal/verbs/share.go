@@ -18,6 +18,7 @@ import (
 
 type shareVerb struct {
 	ID      string   `arg:"" help:"The session."`
+	Name    string   `placeholder:"NAME" help:"Who it is for. Viewers and the audit log see guest-NAME."`
 	Write   bool     `help:"Let the guest type."`
 	Expires lifetime `default:"1h" placeholder:"DURATION" help:"How long the share lasts, such as 30m or 7d (default: 1h)."`
 	Key     *string  `placeholder:"PUBKEY" help:"Admit only this SSH public key, and make no link. With -, read it from standard input."`
@@ -25,7 +26,7 @@ type shareVerb struct {
 }
 
 func (v *shareVerb) run(ctx context.Context, r *request) (err error) {
-	wish := keys.ShareRequest{Session: v.ID, Write: v.Write, Life: time.Duration(v.Expires)}
+	wish := keys.ShareRequest{Session: v.ID, Name: v.Name, Write: v.Write, Life: time.Duration(v.Expires)}
 	if v.Key != nil {
 		if wish.Key, err = r.publicKey(ctx, *v.Key); err != nil {
 			return err
@@ -105,15 +106,15 @@ func (v *sharesVerb) run(_ context.Context, r *request) error {
 	case v.JSON:
 		return r.printJSON(shares)
 	}
-	rows := [][]string{{"ID", "SESSION", "ACCESS", "EXPIRES", "BY", "KEY"}}
+	rows := [][]string{{"ID", "SESSION", "ACCESS", "EXPIRES", "BY", "KEY", "NAME"}}
 	for _, share := range shares {
-		rows = append(rows, []string{share.ID, share.Session, service.Access(share), service.Expiry(share.ExpiresAt), share.CreatedBy, cmp.Or(share.Key, "-")})
+		rows = append(rows, []string{share.ID, share.Session, service.Access(share), service.Expiry(share.ExpiresAt), share.CreatedBy, cmp.Or(share.Key, "-"), cmp.Or(share.Name, "-")})
 	}
 	return r.printTable(rows)
 }
 
 type revokeVerb struct {
-	Share string `arg:"" help:"The share's id, from shares."`
+	Share string `arg:"" help:"The share's id, from shares; or a name, for all that have it."`
 }
 
 func (v *revokeVerb) run(_ context.Context, r *request) error {

@@ -92,6 +92,13 @@ func LineLimit(master *os.File) int {
 	return 0
 }
 
+// ReadsSecret reports whether the terminal collects a line without showing it, as at a prompt for a password.
+// A line editor turns echo off too, but takes each key as it comes.
+func ReadsSecret(master *os.File) bool {
+	modes, err := Modes(master)
+	return err == nil && modes.Lflag&(unix.ICANON|unix.ECHO) == unix.ICANON
+}
+
 // Control calls fn with f's descriptor. Unlike Fd, it leaves f non-blocking and is safe beside Close.
 func Control(f *os.File, fn func(fd int) error) error {
 	conn, err := f.SyscallConn()
