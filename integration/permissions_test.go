@@ -109,6 +109,8 @@ var escapeRows = []struct{ needs, line string }{
 	{"host", "run $NET -- true"},
 	{"host", "pair $NET"},
 	{"host", "new -d --network"},
+	{"host", "new -d --like $HOST"},
+	{"host", "new -d --like $NET"},
 	{"host", "close $HOST"},
 	{"host", "close $NET"},
 }

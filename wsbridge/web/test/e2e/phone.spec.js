@@ -198,7 +198,7 @@ test("a draft belongs to its session, and outlasts the box, a reload and a dead 
   await expect(app.toasts).toContainText("stays in the box");
   relay.down = false;
   await app.live("one");
-  await app.button("Dismiss").tap();
+  await box.tap();
   await app.button("Send").tap();
   await expect(app.screen).toContainText("draft-42");
   expect(await server.cli("capture", "two")).not.toContain("draft");

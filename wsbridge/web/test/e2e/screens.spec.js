@@ -59,11 +59,13 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
 
       server.write("src/main.go", "package main\n");
       await server.session("done", "--", "sh", "-c", "echo failed; exit 1");
+      await server.cli("share", "done");
       await app.open(await server.session("build", "--record"), relay.url);
       await app.run("seq 90; ls --color -a");
       if (device === "desktop") await app.command("done", "Shift+Enter");
       else await app.command("done");
       await check("exited", app.button("Restart"));
+      await checkDialog("restart");
       await app.command("build");
       await app.command("find");
       await page.keyboard.type("12");
