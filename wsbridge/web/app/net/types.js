@@ -11,6 +11,7 @@
  * @property {"running" | "exited"} state
  * @property {number | null} exit_code
  * @property {string} command
+ * @property {string} foreground the program that has the terminal; empty after the exit, and in a container
  * @property {string} cwd
  * @property {string} title
  * @property {Viewer[]} viewers

@@ -72,5 +72,6 @@ export function StateDot({ session: { state, exit_code } }) {
   return html`<span class="dot" role="img" aria-label=${state} data-state=${exit_code ? "failed" : state} />`;
 }
 
-/** @param {SessionInfo} session */
-export const activityOf = (session) => session.title || session.command;
+/** @param {SessionInfo} session the title alone would not do: a shell's stays up while it runs another program */
+export const activityOf = ({ foreground, command, title }) =>
+  [foreground || command, title].filter(Boolean).join(" · ");

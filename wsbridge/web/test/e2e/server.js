@@ -27,6 +27,7 @@ export class Server {
     PATH: process.env.PATH,
     HOME: this.home,
     LANG: "C.UTF-8",
+    PANEMUX_NO_START: "true", // or a verb would start a server in place of one that a test has killed
     PANEMUX_STATE_DIR: join(this.directory, "state"),
   };
 

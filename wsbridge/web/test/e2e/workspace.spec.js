@@ -29,6 +29,18 @@ test("the list is live, and shows what programs say as text", async ({ app, page
   await expect(row).toHaveCount(0);
 });
 
+test("the list, the header and the switcher name the program in front", async ({ app, page }) => {
+  await app.start("one");
+  await app.run("printf '\\e]2;titled\\a'; seq 500 | less");
+  await app.shortcut("K");
+  for (const place of [app.row("one"), app.pane.locator("header"), page.getByRole("option").first()]) {
+    await expect(place).toContainText("less · titled");
+  }
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("q");
+  await expect(app.row("one")).toContainText("bash · titled");
+});
+
 test("sessions are made, renamed, switched and closed by keyboard alone", async ({ app, page, server }) => {
   await app.start("first");
   await app.shortcut("Enter");
