@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -118,21 +119,31 @@ func execLimited(encodedLimits, path string, argv []string) error {
 	for _, pair := range os.Environ() {
 		env.add([]string{strings.TrimPrefix(pair, envPrefix)})
 	}
-	pairs := env.list()
-	for resource, most := range map[int]uint64{
-		unix.RLIMIT_DATA:   limits.Memory, // RLIMIT_AS would stop Node, Java and Go, which reserve far more than they use
-		unix.RLIMIT_NPROC:  limits.Processes,
-		unix.RLIMIT_NOFILE: limits.OpenFiles,
-		unix.RLIMIT_FSIZE:  limits.FileSize,
+	// This process may itself be over the limit on memory, so all that exec needs is allocated first.
+	file, fileErr := syscall.BytePtrFromString(path)
+	args, argsErr := syscall.SlicePtrFromStrings(argv)
+	pairs, pairsErr := syscall.SlicePtrFromStrings(env.list())
+	if err := errors.Join(fileErr, argsErr, pairsErr); err != nil {
+		return err
+	}
+	for _, bound := range []struct {
+		resource int
+		most     uint64
+	}{
+		{unix.RLIMIT_NOFILE, limits.OpenFiles},
+		{unix.RLIMIT_FSIZE, limits.FileSize},
+		{unix.RLIMIT_NPROC, limits.Processes},
+		{unix.RLIMIT_DATA, limits.Memory}, // RLIMIT_AS would stop Node, Java and Go, which reserve far more than they use
 	} {
 		var limit syscall.Rlimit
-		if err := syscall.Getrlimit(resource, &limit); err != nil {
+		if err := syscall.Getrlimit(bound.resource, &limit); err != nil {
 			return err
 		}
-		most = min(most, limit.Max)
-		if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: most, Max: most}); err != nil {
+		most := min(bound.most, limit.Max)
+		if err := syscall.Setrlimit(bound.resource, &syscall.Rlimit{Cur: most, Max: most}); err != nil {
 			return err
 		}
 	}
-	return syscall.Exec(path, argv, pairs)
+	_, _, errno := syscall.RawSyscall(syscall.SYS_EXECVE, uintptr(unsafe.Pointer(file)), uintptr(unsafe.Pointer(&args[0])), uintptr(unsafe.Pointer(&pairs[0])))
+	return errno
 }

@@ -24,3 +24,6 @@ func ignoredSignals() uint64 {
 	}
 	return uint64(info.Proc.P_sigignore)
 }
+
+// resetReservedSignals has none to reset here.
+func resetReservedSignals() {}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,4 +22,15 @@ func ignoredSignals() (set uint64) {
 	_, rest, _ := strings.Cut(string(status), "\nSigIgn:")
 	_, _ = fmt.Sscanf(rest, "%x", &set)
 	return set
+}
+
+// resetReservedSignals is for the two that libc keeps for itself, which package signal will not touch.
+// A parent that uses posix_spawn, as make does, leaves them ignored.
+func resetReservedSignals() {
+	var defaultAction [4]uint64
+	for number := uintptr(32); number <= 33; number++ {
+		if ignoredSignals()&(1<<(number-1)) != 0 {
+			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, number, uintptr(unsafe.Pointer(&defaultAction)), 0, unsafe.Sizeof(uint64(0)), 0, 0)
+		}
+	}
 }

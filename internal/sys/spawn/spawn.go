@@ -24,6 +24,7 @@ func Cleanly(start func() error) error {
 }
 
 var shedInheritance = sync.OnceFunc(func() {
+	resetReservedSignals()
 	// To catch a signal and drop it is the same for us, but exec resets a handler.
 	dropped := make(chan os.Signal, 1)
 	for number, ignored := 1, ignoredSignals(); ignored != 0; number, ignored = number+1, ignored>>1 {
