@@ -40,8 +40,10 @@ func TestServeEndsAllThatItsClientsBegan(t *testing.T) {
 	defer client.Close()
 	stream, err := client.Open(mux.Request{Args: []string{"new"}, Cols: 80, Rows: 24})
 	check(err)
-	_, err = stream.Receive()
-	check(err)
+	for frame := (mux.Frame{}); !strings.Contains(string(frame.Payload), `"attached"`); {
+		frame, err = stream.Receive()
+		check(err)
+	}
 	terminal, handshake, err := websocket.DefaultDialer.Dial("ws://"+address+"/v1/shell/ws", nil)
 	check(err)
 	defer handshake.Body.Close()

@@ -112,7 +112,17 @@ func (j *Job) run(ctx context.Context, s *sessions.Session) (exitCode int, err e
 	}
 	output := transform.NewWriter(&j.Output, unicode.UTF8.NewDecoder())
 	defer output.Close()
+	if s.AtShell() {
+		defer awaitShell(ctx, s)
+	}
 	return s.RunNotify(ctx, j.request.Command, output, func() { close(j.started) })
+}
+
+// awaitShell gives a shell a moment to take its terminal back, or the job's own remains would be taken for a new command.
+func awaitShell(ctx context.Context, s *sessions.Session) {
+	ctx, cancel := context.WithTimeout(ctx, interruptGrace)
+	defer cancel()
+	poll(ctx, func() bool { return isClosed(s.Done()) || s.AtShell() })
 }
 
 // awaitStart returns the reason if the command will never begin, or ctx ends first.
