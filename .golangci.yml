@@ -52,6 +52,9 @@ linters:
         audit:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/audit}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/audit}]
+        layout:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/layout}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/layout}]
         sessions:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions}/**"]
           deny: [{pkg: github.com/panemux/panemux/sessions}]
@@ -70,6 +73,9 @@ linters:
         hotkey:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/hotkey}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/hotkey}]
+        vt:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,sessions,internal/hotkey,internal/vt}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/vt}]
     errcheck:
       exclude-functions:
         # The server's own failures reach the log; a peer that has gone cannot be told more.

@@ -32,7 +32,7 @@ system-packages:
 	@scripts/test-packages
 
 test: system-packages lint build
-	go test -race ./...
+	go test -race -timeout 15m ./...
 	npm test
 
 # What takes minutes or gigabytes: large transfers, idle connections, a real nginx and Podman, many SSH clients.
@@ -63,7 +63,7 @@ soak: web
 
 # Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name.
 bench: web
-	@[ -d .tools/peers ] || ! command -v micromamba >/dev/null || micromamba create -qy -p "$(CURDIR)/.tools/peers" -c conda-forge tmux ttyd openssh
+	@[ -d .tools/peers ] || ! command -v micromamba >/dev/null || micromamba create -qy -p "$(CURDIR)/.tools/peers" -c conda-forge tmux ttyd openssh zellij
 	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 1h -run '$(BENCH)' -rounds $(ROUNDS)
 
 screenshot: system-packages build

@@ -25,7 +25,7 @@ func TestKeysTypedAheadReachTheNextSession(t *testing.T) {
 	server := harness.Start(t)
 	first, second := server.New(), server.New()
 	viewer := harness.Open(t, server.Dial(), 80, 24, "attach")
-	viewer.Type("1\recho one-$((0+1))\r" + prefixKey + "necho two-$((1+1))\r" + prefixKey + "cecho three-$((2+1))\r")
+	viewer.Type(first + "\recho one-$((0+1))\r" + prefixKey + "necho two-$((1+1))\r" + prefixKey + "cecho three-$((2+1))\r")
 	viewer.Await("three-3")
 	for id, want := range map[string]string{first: "one-1", second: "two-2", server.List()[2].ID: "three-3"} {
 		server.Await(id, want)

@@ -85,6 +85,7 @@ var verbRows = []struct{ needs, line string }{
 	{"view", "await $ID --for ."},
 	{"view", "attach $ID"},
 	{"view", "recording $ID"},
+	{"view", "layout $ID"},
 	{"type", "run $ID -- true " + typedText},
 	{"type", "send $ID --enter :" + typedText},
 	{"create", "new -d -- true"},
@@ -97,6 +98,9 @@ var verbRows = []struct{ needs, line string }{
 	{"administer", "key list"},
 	{"administer", "token add $NEW"},
 	{"manage", "modify $ID --size 90x30"},
+	{"manage", "new -d --beside $ID -- cat"},
+	{"manage", "layout $ID --even"},
+	{"manage", "layout $ID --alone"},
 	{"manage", "kick $ID"},
 	{"manage", "close $ID"},
 }
@@ -111,6 +115,7 @@ var escapeRows = []struct{ needs, line string }{
 	{"host", "new -d --network"},
 	{"host", "new -d --like $HOST"},
 	{"host", "new -d --like $NET"},
+	{"host", "new -d --beside $HOST"},
 	{"host", "close $HOST"},
 	{"host", "close $NET"},
 }

@@ -173,6 +173,19 @@ func TestSessionsSurviveTheKeeper(t *testing.T) {
 	}
 }
 
+// reboot ends the server, the keeper and every program, with no warning, and starts the server again.
+func reboot(t *testing.T, server *harness.Server) {
+	t.Helper()
+	running, keeper := server.List(), server.KeeperPID()
+	harness.Check(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
+	harness.Check(t, syscall.Kill(keeper, syscall.SIGKILL))
+	server.Signal(syscall.SIGKILL)
+	for _, session := range running {
+		awaitDeath(t, session.PID)
+	}
+	server.Start()
+}
+
 func TestRebootLeavesSessionsListedAsExited(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
@@ -184,13 +197,7 @@ func TestRebootLeavesSessionsListedAsExited(t *testing.T) {
 	term.Await("last words")
 	term.Type("never saved")
 	term.Await("never saved")
-	pid, keeper := server.Info(id).PID, server.KeeperPID()
-	harness.Check(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
-	harness.Check(t, syscall.Kill(keeper, syscall.SIGKILL))
-	server.Signal(syscall.SIGKILL)
-	awaitDeath(t, pid)
-
-	server.Start()
+	reboot(t, server)
 	if info := server.Info("work"); info.State != sessions.Exited || info.ExitCode != nil || info.Dir != "/usr" {
 		t.Errorf("after a reboot the session is %+v", info)
 	}

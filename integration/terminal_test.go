@@ -136,18 +136,6 @@ func TestEveryWayOutLeavesTheTerminalClean(t *testing.T) {
 	}
 }
 
-func TestAttachOffersAChoiceThatFitsTheTerminal(t *testing.T) {
-	t.Parallel()
-	server := harness.Start(t)
-	server.New("--name", "first", "--", "cat")
-	server.New("--name", "second", "--", "sh", "-c", "echo chosen; exec cat")
-	term := server.Terminal(50, 24)
-	term.Start(server.SSH("-t", "attach"))
-	term.Await(`^1 .* first .*…\n2 .* second .*…\nNumber`)
-	term.Enter("2")
-	term.Await(`^chosen$`)
-}
-
 func TestPrefixKeys(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
@@ -158,10 +146,10 @@ func TestPrefixKeys(t *testing.T) {
 	term.Await(`^first$`)
 	first := server.List()[0].ID
 
-	term.Enter(prefixKey + prefixKey + "," + prefixKey + "x")
+	term.Enter(prefixKey + prefixKey + "," + prefixKey + "y")
 	term.Await(`^\^\\,\n\^\\,$`)
 	term.Type(prefixKey + "?")
-	term.Await(`d detach`)
+	term.Await(`^ d +Detach`)
 	term.Type("z")
 	awaitSameScreen(t, server, first, term)
 	term.Type(prefixKey + "n")
@@ -181,8 +169,8 @@ func TestPrefixKeys(t *testing.T) {
 	term.Await(`status=0`)
 
 	term.Start(server.SSH("-t", "attach", "--prefix", "C-b"))
-	term.Await(`c for a new session`)
-	term.Enter("2")
+	term.Await(`new session`)
+	term.Enter(second)
 	server.AwaitViewers(second, 1)
 	term.Type("\x02d")
 	server.AwaitViewers(second, 0)
@@ -266,7 +254,7 @@ func TestNestedSessionsKeepTheCursor(t *testing.T) {
 	term.Await(`^\$$`)
 	term.Enter(server.Binary + " attach " + outer)
 	term.Await(`would never end`)
-	term.Enter("seq 50; " + server.Binary + " attach " + inner)
+	term.Enter("seq 50; " + server.Binary + " attach --alone " + inner)
 	server.AwaitViewers(inner, 1)
 	term.Type(detachKey)
 	term.Await(`detached from session ` + inner + `\]\n\$$`)

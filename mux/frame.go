@@ -55,6 +55,8 @@ type Request struct {
 	Rows int `json:"rows,omitempty"`
 	// Env is for a session that the verb starts. Only locale and colour variables are taken.
 	Env []string `json:"env,omitempty"`
+	// Layouts asks for a session to be drawn with those that it is split with.
+	Layouts bool `json:"layouts,omitempty"`
 	// The rest, and a PATH in Env, are taken on the local socket alone.
 	Dir    string `json:"cwd,omitempty"`
 	Agent  string `json:"agent,omitempty"`  // the client's SSH_AUTH_SOCK

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // matchWindow is how much earlier output a pattern can span.

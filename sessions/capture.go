@@ -2,7 +2,7 @@ package sessions
 
 import (
 	"github.com/panemux/panemux/internal/sys/pty"
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // CaptureOptions say what a capture holds.

@@ -3,7 +3,7 @@ package sessions
 import (
 	"slices"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // maxCellPixels is above any real cell's width or height.

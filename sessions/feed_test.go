@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // startPrinting returns a session that has printed output, and then copies its input to its terminal.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"testing"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 func TestParseKey(t *testing.T) {

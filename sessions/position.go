@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // positionHeading starts the text of a Position; the 1 is the format's version.

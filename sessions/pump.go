@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 const (

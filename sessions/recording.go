@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/asciicast"
 	"github.com/panemux/panemux/sessions/internal/journal"
-	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/keeper"
-	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 const gapNotice = "earlier output was not kept across a restart of the server"

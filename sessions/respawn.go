@@ -4,8 +4,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/shell"
-	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 // respawnNotice is the line of history between a session's output and that of its replacement.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 func awaitExit(t *testing.T, s *Session) *Session {

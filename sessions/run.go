@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/shell"
-	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 const (

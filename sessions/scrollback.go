@@ -1,6 +1,6 @@
 package sessions
 
-import "github.com/panemux/panemux/sessions/internal/vt"
+import "github.com/panemux/panemux/internal/vt"
 
 // maxRemembered bounds the sessions in a Scrollback. One more makes it forget them all.
 const maxRemembered = DefaultMaxSessions

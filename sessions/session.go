@@ -11,10 +11,10 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/panemux/panemux/internal/sys/pty"
+	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/keeper"
 	"github.com/panemux/panemux/sessions/internal/procs"
-	"github.com/panemux/panemux/sessions/internal/vt"
 )
 
 // A Session is one PTY with its program, screen and history.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // MaxViewers is the most viewers that one session has. Read-only ones do not count against

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/panemux/panemux/sessions/internal/vt"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // A fakeUser is a viewer with a terminal, which reads only when told to.

@@ -18,8 +18,9 @@ func (ch *channel) verb(args []string) program {
 		if ch.terminal != nil {
 			call.Terminal = ch.terminal.Terminal
 		}
-		if _, forced := ch.caller.ForcedCommand(); forced && (args[0] == "attach" || args[0] == "new") {
-			// The prefix key would lead to sessions that the forced command does not name.
+		// A layout, like the prefix key, would lead to sessions that a forced command does not name.
+		_, forced := ch.caller.ForcedCommand()
+		if call.Layouts = !forced; forced && (args[0] == "attach" || args[0] == "new") {
 			call.Args = slices.Insert(args, 1, "--prefix=none")
 		}
 		return exit{status: ch.server.config.Runner.Run(ctx, call).Status}, nil

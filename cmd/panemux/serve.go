@@ -16,9 +16,11 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/panemux/panemux/internal/audit"
+	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/verbs"
@@ -39,7 +41,7 @@ type serveCommand struct {
 	Config         string     `type:"path" placeholder:"FILE" help:"A TOML file with these flags as keys (default: panemux/config.toml in XDG_CONFIG_HOME, or in ~/.config)."`
 	AuthorizedKeys string     `type:"path" placeholder:"FILE" help:"The owners' keys (default: the state directory's authorized_keys, and your own in ~/.ssh)."`
 	ReadOnly       bool       `help:"Let SSH and HTTP users only watch."`
-	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before d, c, n, p and ? while attached, such as C-b; or none."`
+	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before each of panemux's own while attached, such as C-b; or none."`
 	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
 }
@@ -96,10 +98,16 @@ func (c *serveCommand) Run(parsed *kong.Context, state stateFlag) error {
 	if err != nil {
 		return err
 	}
-	return file.Blame(c.serve(ctx, dir))
+	bindings := console.DefaultBindings()
+	for _, binding := range file.Keys {
+		if err := bindings.Bind(binding.Key, binding.Command); err != nil {
+			return file.At(binding.Line, err)
+		}
+	}
+	return file.Blame(c.serve(ctx, dir, bindings))
 }
 
-func (c *serveCommand) serve(ctx context.Context, dir stateDir) error {
+func (c *serveCommand) serve(ctx context.Context, dir stateDir, bindings console.Bindings) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A log that nobody reads is no reason to die.
 	if _, err := hotkey.Parse(c.Prefix); err != nil {
 		return err
@@ -112,7 +120,7 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir) error {
 	defer guard.release()
 	threads.Reserve(spareThreads)
 
-	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix}
+	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix, Bindings: bindings}
 	closeService, err := c.openService(sv.Service, dir)
 	defer closeService()
 	if err != nil {
@@ -170,6 +178,7 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	if sv.Audit, err = audit.Open(dir.path("audit.log"), sv.Log, sv.Keys.OwnerToken()); err != nil {
 		return closeAll, err
 	}
+	sv.Layouts = layout.Open(string(dir), sv.Log)
 	limits.Launcher, limits.Log = sv.Launcher, sv.Log
 	if sv.Sessions, err = dir.openSessions(limits); err == nil {
 		sv.Jobs = jobs.NewBoard(sv.Sessions, sv.Log)

@@ -63,7 +63,7 @@ func runVerb(options, args []string) (status int, err error) {
 	if _, err := parser.Parse(options); err != nil {
 		return 0, err
 	}
-	request := mux.Request{Args: args, Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	request := mux.Request{Args: args, Layouts: true, Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !launch.AcceptedFromClient(name) && (name != "PATH" || flags.URL != "")
 	})}

@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	if err := os.WriteFile(logFile, colouredLog(logSize), 0o600); err != nil {
 		panic(err)
 	}
-	fmt.Printf("%d cores; clients: %s; peers: %s, %s, %s\n\n", runtime.NumCPU(), version("/usr/bin/ssh", "-V"), version("sshd", "-V"), version("tmux", "-V"), version("ttyd", "-v"))
+	fmt.Printf("%d cores; clients: %s; peers: %s, %s, %s, %s\n\n", runtime.NumCPU(), version("/usr/bin/ssh", "-V"), version("sshd", "-V"), version("tmux", "-V"), version("ttyd", "-v"), version("zellij", "-V"))
 	fmt.Println("| Measure | Door | panemux | Peer | Ratio | Also |\n|---|---|---|---|---|---|")
 	harness.Main(m)
 }

@@ -21,7 +21,7 @@ import (
 // A kind of stack is a door, and what keeps the sessions behind it.
 type kind struct {
 	door   string // ssh, web, or "" for a bare PTY
-	keeper string // panemux, tmux, or "" for the program itself
+	keeper string // panemux, tmux, zellij, or "" for the program itself
 }
 
 var (

@@ -4,14 +4,17 @@ package bench
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"os/exec"
 	"testing"
 	"time"
 
 	"github.com/creack/pty"
 	"github.com/gorilla/websocket"
+	"golang.org/x/sys/unix"
 
 	"github.com/panemux/panemux/integration/internal/harness"
 	"github.com/panemux/panemux/mux"
@@ -23,6 +26,7 @@ type viewer struct {
 	read     func() ([]byte, error)
 	write    func([]byte) error
 	close    func()
+	deadline func(time.Time) error // of reads; only for a viewer in a PTY
 	received int
 }
 
@@ -43,15 +47,27 @@ func (v *viewer) await(text string) {
 	}
 }
 
+// drain reads for a while, as a terminal would between keys.
+func (v *viewer) drain(d time.Duration) {
+	harness.Check(v.t, v.deadline(time.Now().Add(d)))
+	for data, err := v.read(); err == nil; data, err = v.read() {
+		v.received += len(data)
+	}
+	harness.Check(v.t, v.deadline(time.Time{}))
+}
+
 func viewInPTY(t *testing.T, cmd *exec.Cmd) *viewer {
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: cols, Rows: rows})
 	harness.Check(t, err)
+	master = pollable(t, master)
 	buffer := make([]byte, 64<<10)
 	v := &viewer{
 		t:     t,
 		read:  func() ([]byte, error) { n, err := master.Read(buffer); return buffer[:max(n, 0)], err },
 		write: func(p []byte) error { _, err := master.Write(p); return err },
 		close: func() { _ = cmd.Process.Kill() },
+
+		deadline: master.SetReadDeadline,
 	}
 	t.Cleanup(func() {
 		v.close()
@@ -59,6 +75,14 @@ func viewInPTY(t *testing.T, cmd *exec.Cmd) *viewer {
 		_ = cmd.Wait()
 	})
 	return v
+}
+
+// pollable replaces a file by one whose reads can have a deadline.
+func pollable(t *testing.T, file *os.File) *os.File {
+	defer file.Close()
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	harness.Check(t, errors.Join(err, unix.SetNonblock(fd, true)))
+	return os.NewFile(uintptr(fd), file.Name())
 }
 
 func viewByMux(t *testing.T, port int, args []string) *viewer {

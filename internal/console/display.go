@@ -86,14 +86,15 @@ func (k *keyboard) takeAnswers(chunk []byte) (keys []byte) {
 	}
 	keys = k.probe.Read(chunk)
 	k.shareDisplay()
-	k.mustAsk = k.mustAsk || k.probe.Stale() || !k.probe.Asked() && !k.view.Info().ReadOnly && hotkey.IsOneKey(chunk)
+	v := k.stage.focus()
+	k.mustAsk = k.mustAsk || k.probe.Stale() || !k.probe.Asked() && v != nil && !v.Info().ReadOnly && hotkey.IsOneKey(chunk)
 	return keys
 }
 
 func (k *keyboard) shareDisplay() {
 	if display := k.probe.Display(); display != k.caller.Display {
 		k.caller.Display = display
-		k.view.SetDisplay(display)
+		k.stage.setDisplay(display)
 	}
 }
 
@@ -103,7 +104,7 @@ func (k *keyboard) askIfDue() {
 		return
 	}
 	defer k.outputMu.Unlock()
-	if k.view.shown {
+	if k.shown.Load() {
 		k.mustAsk = false
 		_ = k.Send([]byte(probe.Watch+k.probe.Ask()), k.resume) // A broken link fails the next output too.
 	}

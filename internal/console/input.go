@@ -69,8 +69,3 @@ func (r *inputReader) Read(p []byte) (int, error) {
 	r.input.rest = r.input.rest[n:]
 	return n, nil
 }
-
-// A keyReader gives one byte at a time, so that a line editor leaves what follows Enter unread.
-type keyReader struct{ io.Reader }
-
-func (r keyReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }

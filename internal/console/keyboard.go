@@ -1,79 +1,160 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
 
+// How long a line of ours covers the screen, unless a key is pressed.
 const (
-	commandKeys = "dcnp?"
-
-	// noticeTime is how long a line of ours covers the screen, unless a key is pressed.
-	noticeTime = 4 * time.Second
+	noticeTime   = 4 * time.Second
+	greetingTime = time.Second
 )
 
-// A keyboard passes the caller's keys to one view, and acts on those meant for us.
-type keyboard struct {
-	*Console
-	view    *view
-	covered bool // a notice is on the screen, and output waits for outputMu
-	mustAsk bool // the terminal is due to be asked about itself
+// A stage is what the caller's terminal shows: a lone session, or a desk. Only the keyboard calls it.
+// An error from any of its methods ends it.
+type stage interface {
+	// focus returns the viewer that keys go to, if there is one.
+	focus() *service.Viewer
+	// goTo gives a session the focus.
+	goTo(sessions.Info) error
+	takeText(ctx context.Context, text []byte) error
+	// obey carries out a command that depends on the stage.
+	obey(ctx context.Context, command string) error
+	// settle follows whatever has changed.
+	settle() error
+	// notify shows a line, or with "" takes it away.
+	notify(text string)
+	setDisplay(sessions.Display)
 }
 
-// passKeys returns the reason to end the view, or nil when ctx ends. Keys that follow a switch wait for the next view.
-func (c *Console) passKeys(ctx context.Context, v *view) error {
-	k := &keyboard{Console: c, view: v}
-	defer k.uncover()
+// A keyboard passes the caller's keys to one stage, and acts on those meant for us.
+type keyboard struct {
+	*Console
+	stage     stage
+	noticeEnd time.Time // zero unless a notice is shown
+	mustAsk   bool      // the terminal is due to be asked about itself
+}
+
+// A complaintError is shown to the caller, and ends nothing.
+type complaintError string
+
+func (e complaintError) Error() string { return string(e) }
+
+// complain makes a complaint of err, unless it is nil.
+func complain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return complaintError(err.Error())
+}
+
+// passKeys returns the reason to end the stage, or nil when ctx ends. Keys that follow a switch wait for the next stage.
+func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) error {
+	k := &keyboard{Console: c, stage: s}
+	defer k.clearNotice()
 	c.strokes, c.input.rest = append(c.strokes, c.scanner.Scan(c.input.rest)...), nil
 	chunks := c.input.chunks()
 	for {
 		k.askIfDue()
-		for len(c.strokes) > 0 {
-			stroke := c.strokes[0]
-			c.strokes = c.strokes[1:]
-			if err := k.press(ctx, stroke); err != nil {
-				return err
-			}
+		if err := k.pressAll(ctx); err != nil {
+			return err
 		}
-		if chunks == nil && c.options.Piped {
+		switch {
+		case chunks == nil && s.focus() == nil:
+			return errDetached // Nobody is left to choose a session.
+		case chunks == nil && c.options.Piped:
 			return k.endInput(ctx)
 		}
+		k.greetIfDue()
 		select {
 		case chunk, open := <-chunks:
 			keys := k.takeAnswers(chunk)
-			if open && len(keys) == 0 {
-				continue
-			}
 			if c.strokes = c.scanner.Scan(keys); !open {
 				// The end of input is no reason to stop watching.
 				chunks, c.strokes = nil, k.flush()
 			}
 		case <-k.nextExpiry():
-			c.strokes = k.flush()
+			if c.strokes = k.flush(); !time.Now().Before(k.noticeEnd) {
+				k.clearNotice()
+			}
 		case colors := <-c.Colors:
 			c.probe.SetColors(colors)
 			k.shareDisplay()
-			continue
+		case <-c.layoutsChanged:
+			c.loadLayouts()
+		case id := <-c.summons:
+			if err := k.bear(k.switchTo(c.service.Describe(c.caller, id))); err != nil {
+				return err
+			}
+		case <-wake:
 		case <-ctx.Done():
 			return nil
 		}
-		k.uncover()
 	}
+}
+
+func (k *keyboard) pressAll(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if err := k.bear(k.stage.settle()); err != nil || len(k.strokes) == 0 {
+			return err
+		}
+		stroke := k.strokes[0]
+		k.strokes, k.greeting = k.strokes[1:], ""
+		k.clearNotice()
+		var err error
+		if stroke.Key == "" {
+			err = k.stage.takeText(ctx, stroke.Text)
+		} else {
+			err = k.obey(ctx, k.options.Bindings[stroke.Key])
+		}
+		if err := k.bear(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bear shows a complaint, and returns any other error.
+func (k *keyboard) bear(err error) error {
+	if _, mild := errors.AsType[complaintError](err); !mild {
+		return err
+	}
+	k.notify(err.Error(), noticeTime)
+	return nil
+}
+
+// typeInto passes keys to a program.
+func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) error {
+	switch err := v.Type(ctx, text); {
+	case errors.Is(err, sessions.ErrReadOnly):
+		if text[0] != '\x1b' && c.options.Prefix != hotkey.None { // Focus and mouse reports are not keys.
+			return complaintError("Read-only: keys are not sent. " + c.howTo("detach") + " detaches.")
+		}
+	case err != nil && !errors.Is(err, sessions.ErrExited): // The viewer has the last output still to come.
+		return err
+	}
+	return nil
+}
+
+// howTo names the keys that give a command.
+func (c *Console) howTo(command string) string {
+	return fmt.Sprintf("%s then %s", c.options.Prefix, c.options.Bindings.keysOf(command))
 }
 
 // endInput passes the end of input on, unless it came of a failing link: that must never end a program.
 func (k *keyboard) endInput(ctx context.Context) error {
-	if k.pacer.confirm(ctx, confirmTimeout); ctx.Err() != nil || k.view.Info().ReadOnly {
+	v := k.stage.focus()
+	if k.pacer.confirm(ctx, confirmTimeout); ctx.Err() != nil || v.Info().ReadOnly {
 		return nil
 	}
-	if err := k.view.EndInput(ctx); ctx.Err() == nil && !errors.Is(err, sessions.ErrExited) {
+	if err := v.EndInput(ctx); ctx.Err() == nil && !errors.Is(err, sessions.ErrExited) {
 		return err
 	}
 	return nil
@@ -88,87 +169,28 @@ func (k *keyboard) nextExpiry() <-chan time.Time {
 	switch patience := max(k.probe.Patience(), k.scanner.Patience()); {
 	case patience > 0:
 		return time.After(patience)
-	case k.covered:
-		return time.After(noticeTime)
-	case k.mustAsk:
+	case !k.noticeEnd.IsZero():
+		return time.After(time.Until(k.noticeEnd))
+	case k.mustAsk, k.greeting != "":
 		return time.After(askRetry)
 	}
 	return nil
 }
 
-func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
-	switch stroke.Command {
-	case 'd':
-		return errDetached
-	case 'c':
-		return k.switchTo(k.service.CreateBeside(k.caller, k.view.Session().ID, k.Terminal.Size()))
-	case 'n':
-		return k.switchTo(k.neighbour(+1))
-	case 'p':
-		return k.switchTo(k.neighbour(-1))
-	case '?':
-		k.notify(k.help() + " | " + Label(k.view.Session()))
-		return nil
-	case hotkey.Unbound:
-		k.notify("Nothing was sent. " + k.help())
-		return nil
-	}
-
-	switch err := k.view.Type(ctx, stroke.Text); {
-	case errors.Is(err, sessions.ErrReadOnly):
-		k.refuse(stroke.Text)
-	case err != nil && !errors.Is(err, sessions.ErrExited): // The viewer has the last output still to come.
-		return err
-	}
-	return nil
-}
-
-func (k *keyboard) help() string {
-	return fmt.Sprintf("%s then: d detach, c new, n next, p previous, %[1]s itself", k.options.Prefix)
-}
-
-// refuse tells a read-only viewer that its keys go nowhere. Focus and mouse reports are not keys.
-func (k *keyboard) refuse(text []byte) {
-	if text[0] != '\x1b' && k.options.Prefix != hotkey.None {
-		k.notify(fmt.Sprintf("Read-only: keys are not sent. %s then d detaches.", k.options.Prefix))
+func (k *keyboard) greetIfDue() {
+	if k.greeting != "" && k.shown.Load() {
+		k.notify(k.greeting, greetingTime)
 	}
 }
 
-func (k *keyboard) switchTo(session sessions.Info, err error) error {
-	if err != nil {
-		k.notify(err.Error())
-		return nil
-	}
-	return &switchError{to: session.ID}
+func (k *keyboard) notify(text string, lasting time.Duration) {
+	k.greeting, k.noticeEnd = "", time.Now().Add(lasting)
+	k.stage.notify(Printable(text))
 }
 
-// neighbour returns the running session that is step places along the list, which wraps.
-func (k *keyboard) neighbour(step int) (sessions.Info, error) {
-	all, err := k.service.List(k.caller)
-	current := k.view.Session().ID
-	ring := slices.DeleteFunc(all, func(s sessions.Info) bool {
-		return s.ID != current && (s.State != sessions.Running || k.service.WouldLoop(k.caller, s.ID))
-	})
-	if len(ring) < 2 {
-		return sessions.Info{}, cmp.Or(err, errors.New("there is no other running session"))
-	}
-	here := slices.IndexFunc(ring, func(s sessions.Info) bool { return s.ID == current })
-	return ring[(here+step+len(ring))%len(ring)], nil
-}
-
-// notify covers the top row with text, and holds back output until uncover.
-func (k *keyboard) notify(text string) {
-	if !k.covered {
-		k.outputMu.Lock()
-		k.covered = true
-	}
-	_ = k.Send(hotkey.Banner(Printable(text)), k.resume) // A broken link fails the next output too.
-}
-
-func (k *keyboard) uncover() {
-	if k.covered {
-		k.covered = false
-		k.view.Repaint()
-		k.outputMu.Unlock()
+func (k *keyboard) clearNotice() {
+	if !k.noticeEnd.IsZero() {
+		k.noticeEnd = time.Time{}
+		k.stage.notify("")
 	}
 }

@@ -1,5 +1,5 @@
 // Package console is what a person at a text terminal gets around sessions: the prefix key,
-// the chooser, and output at the pace of their link.
+// splits, the switcher, copy mode, and output at the pace of their link.
 package console
 
 import (
@@ -16,6 +16,7 @@ type Link struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Terminal       *Terminal // nil if the caller has none
+	Layouts        bool      // the caller would have a session shown with those that it is split with
 
 	// Acknowledge, if set, returns once the peer has taken all that was written before it
 	// was called. It is never called twice at once.

@@ -18,14 +18,14 @@ import (
 func (c *Console) ShowOrStart(ctx context.Context, start service.Start) error {
 	c.Inquire(ctx)
 	start.Size = c.Terminal.Size()
-	session, err := c.service.FindOrCreate(c.caller, start)
+	session, created, err := c.service.FindOrCreate(c.caller, start)
 	if err != nil {
 		return err
 	}
-	if session.State == sessions.Running || session.Name != start.Name || !c.service.May(c.caller, keys.Manage, session.ID) {
+	if created || session.State == sessions.Running || session.Name != start.Name || !c.service.May(c.caller, keys.Manage, session.ID) {
 		return c.Show(ctx, session.ID)
 	}
-	return c.show(ctx, session.ID, func(ctx context.Context, _ string) error {
+	return c.show(ctx, func(ctx context.Context) error {
 		if err := c.giveResult(ctx, session, start.Argv); err != nil {
 			return err
 		}
@@ -53,12 +53,12 @@ func (c *Console) giveResult(ctx context.Context, session sessions.Info, next []
 		c.Warnf("%s; its output is in the history of the session that replaces it", status)
 		return nil
 	}
-	v, err := c.join(session.ID)
+	l, err := c.join(session.ID)
 	if err != nil {
 		return err
 	}
-	err = c.exchange(ctx, v)
-	goodbye := v.Leave()
+	err = l.exchange(ctx)
+	goodbye := l.viewer.Leave()
 	if !errors.Is(err, sessions.ErrExited) {
 		return err
 	}
@@ -91,5 +91,5 @@ func (c *Console) awaitKey(ctx context.Context) (goOn bool, err error) {
 	if first.Text = bytes.TrimPrefix(first.Text, []byte("\r")); len(first.Text) == 0 {
 		c.strokes = c.strokes[1:]
 	}
-	return first.Command != 'd', nil
+	return c.options.Bindings[first.Key] != "detach", nil
 }

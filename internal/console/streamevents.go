@@ -1,6 +1,10 @@
 package console
 
-import "github.com/panemux/panemux/sessions"
+import (
+	"encoding"
+
+	"github.com/panemux/panemux/sessions"
+)
 
 // The events that an attached caller is sent beside its output. docs/protocol.md describes them.
 type (
@@ -34,8 +38,8 @@ type (
 		sessions.Gap
 	}
 	offsetEvent struct {
-		Type     string            `json:"type"`
-		Offset   int64             `json:"offset"`
-		Position sessions.Position `json:"position"`
+		Type     string                 `json:"type"`
+		Offset   int64                  `json:"offset"`
+		Position encoding.TextMarshaler `json:"position"`
 	}
 )

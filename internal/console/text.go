@@ -3,11 +3,14 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"github.com/clipperhouse/displaywidth"
 
 	"github.com/panemux/panemux/sessions"
 )
@@ -44,12 +47,8 @@ func Table(rows [][]string) string {
 func SessionRows(infos []sessions.Info) [][]string {
 	rows := [][]string{{"ID", "NAME", "STATE", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY"}}
 	for _, info := range infos {
-		state := string(info.State)
-		if info.ExitCode != nil {
-			state += fmt.Sprintf(" (%d)", *info.ExitCode)
-		}
 		rows = append(rows, []string{
-			info.ID, cmp.Or(info.Name, "-"), state, fmt.Sprintf("%dx%d", info.Cols, info.Rows),
+			info.ID, cmp.Or(info.Name, "-"), state(info), fmt.Sprintf("%dx%d", info.Cols, info.Rows),
 			strconv.Itoa(len(info.Viewers)), Ago(info.LastActivity), cmp.Or(info.Foreground, "-"), fmt.Sprintf("%.40s", info.Command), info.Dir,
 		})
 	}
@@ -71,4 +70,37 @@ func Ago(t time.Time) string {
 }
 
 // Label is how a message refers to a session.
-func Label(info sessions.Info) string { return "session " + Printable(cmp.Or(info.Name, info.ID)) }
+func Label(info sessions.Info) string { return "session " + shortName(info) }
+
+func shortName(info sessions.Info) string { return Printable(cmp.Or(info.Name, info.ID)) }
+
+// program is the one that has the session's terminal, or else the one that it started with.
+func program(info sessions.Info) string {
+	command, _, _ := strings.Cut(info.Command, " ")
+	return Printable(cmp.Or(info.Foreground, path.Base(command)))
+}
+
+func state(info sessions.Info) string {
+	if info.ExitCode == nil {
+		return string(info.State)
+	}
+	return fmt.Sprintf("%s (%d)", info.State, *info.ExitCode)
+}
+
+func howItExited(info sessions.Info) string {
+	if info.ExitCode == nil {
+		return "has exited, and its status was lost"
+	}
+	return fmt.Sprintf("has exited with status %d", *info.ExitCode)
+}
+
+// exitNotice names the zone, since the reader may not be in the server's.
+func exitNotice(info sessions.Info) string {
+	notice := Label(info) + " " + howItExited(info)
+	if info.ExitCode == nil {
+		return notice
+	}
+	return notice + info.ExitedAt.Local().Format(", on 2 Jan at 15:04 MST")
+}
+
+func crop(text string, cols int) string { return displaywidth.TruncateString(text, cols, "…") }

@@ -22,6 +22,7 @@ const (
 	maxSequence = 48
 
 	shift    = 1
+	alt      = 2
 	ctrl     = 4
 	lockBits = 64 | 128 // Caps Lock and Num Lock
 

@@ -1,8 +1,8 @@
 package hotkey
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -16,28 +16,24 @@ const (
 	pasteEnd   = "\x1b[201~"
 )
 
-// Unbound is the Command of the prefix and a key that is no command.
-const Unbound rune = -1
-
-// A Stroke is either a command, or text for the program.
+// A Stroke is either the key after the prefix, or text for the program.
 type Stroke struct {
-	Command rune
-	Text    []byte
+	Key  string // the Name of a Press, or "unknown"
+	Text []byte
 }
 
 // A Scanner splits a terminal's input into strokes, however it was split into reads.
 // The prefix twice is text, once. A stray prefix never is: Ctrl-\ would end most programs.
 type Scanner struct {
-	prefix   Key
-	commands string
-	partial  []byte // the start of a sequence
-	armed    bool   // the prefix has come, and the next key is awaited
-	pasting  bool
+	prefix  Key
+	partial []byte // the start of a sequence
+	armed   bool   // the prefix has come, and the next key is awaited
+	pasting bool
 }
 
-// NewScanner returns a scanner for the given one-character commands.
-func NewScanner(prefix Key, commands string) *Scanner {
-	return &Scanner{prefix: prefix, commands: commands}
+// NewScanner returns a scanner for a prefix.
+func NewScanner(prefix Key) *Scanner {
+	return &Scanner{prefix: prefix}
 }
 
 // Scan returns the strokes that input completes.
@@ -93,10 +89,7 @@ func (s *Scanner) take(strokes []Stroke, e event, sent []byte) []Stroke {
 		s.armed = false
 	case s.armed:
 		s.armed = false
-		if e.modifiers == 0 && strings.ContainsRune(s.commands, e.char) {
-			return append(strokes, Stroke{Command: e.char})
-		}
-		return append(strokes, Stroke{Command: Unbound})
+		return append(strokes, Stroke{Key: cmp.Or(e.name(sent), "unknown")})
 	}
 	return appendText(strokes, sent)
 }
@@ -105,7 +98,7 @@ func appendText(strokes []Stroke, text []byte) []Stroke {
 	if len(text) == 0 {
 		return strokes
 	}
-	if n := len(strokes); n == 0 || strokes[n-1].Command != 0 {
+	if n := len(strokes); n == 0 || strokes[n-1].Key != "" {
 		strokes = append(strokes, Stroke{})
 	}
 	last := &strokes[len(strokes)-1]

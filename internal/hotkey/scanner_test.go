@@ -8,16 +8,14 @@ import (
 // scan shows commands in angle brackets.
 func scan(prefix Key, reads ...string) string {
 	var strokes []Stroke
-	s := NewScanner(prefix, "dc?")
+	s := NewScanner(prefix)
 	for _, read := range reads {
 		strokes = append(strokes, s.Scan([]byte(read))...)
 	}
 	var out strings.Builder
 	for _, stroke := range append(strokes, s.Flush()...) {
-		if out.Write(stroke.Text); stroke.Command == Unbound {
-			out.WriteString("<unbound>")
-		} else if stroke.Command != 0 {
-			out.WriteString("<" + string(stroke.Command) + ">")
+		if out.Write(stroke.Text); stroke.Key != "" {
+			out.WriteString("<" + stroke.Key + ">")
 		}
 	}
 	return out.String()
@@ -25,24 +23,26 @@ func scan(prefix Key, reads ...string) string {
 
 func TestScannerAtEverySplit(t *testing.T) {
 	for input, want := range map[string]string{
-		"\x1c\x1b[200~a\x1b[201~":           "\x1b[200~a\x1b[201~",
-		"a\x1cdb":                           "a<d>b",
-		"\x1c\x1cd":                         "\x1cd",
-		"\x1cx":                             "<unbound>",
-		"\x1cé":                             "<unbound>",
-		"\x1c\x1b[A":                        "<unbound>",
-		"\x1c\x1b":                          "<unbound>",
-		"\x1c\x04":                          "<unbound>",
-		"\x1b[27;5;92~d":                    "<d>",
-		"\x1b[92;5uc":                       "<c>",
-		"\x1b[92;133u\x1b[100;129u":         "<d>",
-		"\x1b[92;5u\x1b[92;5u":              "\x1b[92;5u",
-		"\x1b[92;6ud":                       "\x1b[92;6ud",
-		"\x1b[92;5u\x1b[57442;1:3u\x1b[Id":  "\x1b[57442;1:3u\x1b[I<d>",
-		"\x1c\x1b[47:63;2u":                 "<?>",
-		"\x1b[200~\x1cd\x1b[201~\x1cd":      "\x1b[200~\x1cd\x1b[201~<d>",
-		"\x1b[" + strings.Repeat("1", 100):  "\x1b[" + strings.Repeat("1", 100),
-		"\x1b[<0;1;1M\x1b[1\x1cd\x1b\x1b[A": "\x1b[<0;1;1M\x1b[1<d>\x1b\x1b[A",
+		"\x1c\x1b[200~a\x1b[201~":                 "\x1b[200~a\x1b[201~",
+		"\x1c\x1b[1;5D\x1c \x1c\x1bOC\x1c\x1b[5~": "<C-Left><Space><Right><PageUp>",
+		"\x1c\x1bx\x1c\x1b[13u\x1c\x1b[15~":       "<M-x><Enter><unknown>",
+		"a\x1cdb":                                 "a<d>b",
+		"\x1c\x1cd":                               "\x1cd",
+		"\x1cx":                                   "<x>",
+		"\x1cé":                                   "<é>",
+		"\x1c\x1b[A":                              "<Up>",
+		"\x1c\x1b":                                "<Escape>",
+		"\x1c\x04":                                "<C-d>",
+		"\x1b[27;5;92~d":                          "<d>",
+		"\x1b[92;5uc":                             "<c>",
+		"\x1b[92;133u\x1b[100;129u":               "<d>",
+		"\x1b[92;5u\x1b[92;5u":                    "\x1b[92;5u",
+		"\x1b[92;6ud":                             "\x1b[92;6ud",
+		"\x1b[92;5u\x1b[57442;1:3u\x1b[Id":        "\x1b[57442;1:3u\x1b[I<d>",
+		"\x1c\x1b[47:63;2u":                       "<?>",
+		"\x1b[200~\x1cd\x1b[201~\x1cd":            "\x1b[200~\x1cd\x1b[201~<d>",
+		"\x1b[" + strings.Repeat("1", 100):        "\x1b[" + strings.Repeat("1", 100),
+		"\x1b[<0;1;1M\x1b[1\x1cd\x1b\x1b[A":       "\x1b[<0;1;1M\x1b[1<d>\x1b\x1b[A",
 	} {
 		for i := range len(input) + 1 {
 			if got := scan('\\', input[:i], input[i:]); got != want {

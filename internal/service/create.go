@@ -102,6 +102,9 @@ func (sv *Service) start(c Caller, spec sessions.Spec, launch func(sessions.Spec
 		sv.Log.Info("cannot create a session", "who", c.Name, "cause", err)
 		return nil, err
 	}
+	if spec.Replaces != nil {
+		sv.inheritPane(s, spec.Replaces)
+	}
 	program := "shell"
 	if len(spec.Argv) > 0 {
 		program = spec.Argv[0] // Its arguments may hold secrets.
@@ -145,4 +148,11 @@ func (sv *Service) Respawn(c Caller, ref string) (sessions.Info, error) {
 	return described(sv.respawn(c, old, old.Spec()))
 }
 
-func exited(s *sessions.Session) bool { return s.Info().State == sessions.Exited }
+// exited waits out the moment between a session being listed as exited and being done, in which it is saved.
+func exited(s *sessions.Session) bool {
+	if s.Info().State != sessions.Exited {
+		return false
+	}
+	<-s.Done()
+	return true
+}

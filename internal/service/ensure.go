@@ -53,9 +53,10 @@ func (sv *Service) named(c Caller, start Start) wish {
 }
 
 // FindOrCreate returns the session of this name, even one that has exited, or else starts it.
-func (sv *Service) FindOrCreate(c Caller, start Start) (sessions.Info, error) {
-	s, _, err := sv.ensure(c, sv.named(c, start))
-	return described(s, err)
+func (sv *Service) FindOrCreate(c Caller, start Start) (info sessions.Info, created bool, err error) {
+	s, created, err := sv.ensure(c, sv.named(c, start))
+	info, err = described(s, err)
+	return info, created, err
 }
 
 // Restart is FindOrCreate, but also starts it in place of a session that has exited, under the same confinement.

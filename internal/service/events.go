@@ -52,9 +52,12 @@ func (e *Events) Next(ctx context.Context) (event sessions.Event, err error) {
 	}
 	repeats := func(missed sessions.Event) bool { return missed.Type == event.Type && missed.ID == event.ID }
 	for {
-		if event, err = e.subscription.Next(ctx); err != nil || e.visible(event.ID) && !slices.ContainsFunc(e.missed, repeats) {
-			e.Told = event.Time
+		if event, err = e.subscription.Next(ctx); err != nil {
 			return event, err
+		}
+		if e.visible(event.ID) && !slices.ContainsFunc(e.missed, repeats) {
+			e.Told = event.Time
+			return event, nil
 		}
 	}
 }

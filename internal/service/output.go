@@ -29,65 +29,6 @@ func Outcome(info sessions.Info) error {
 	return &ExitError{Status: *info.ExitCode, cause: sessions.ErrExited}
 }
 
-// A Viewer is a caller's attachment to a session.
-type Viewer struct {
-	*sessions.Viewer
-	Exact   bool
-	session *sessions.Session
-	agent   string
-	unnest  func()
-}
-
-// Leave detaches the viewer, and returns the bytes that undo every mode on its terminal.
-func (v *Viewer) Leave() []byte {
-	defer v.unnest()
-	return v.Viewer.Leave()
-}
-
-// MakeWay is Leave for a terminal that is to show another session next.
-func (v *Viewer) MakeWay() []byte {
-	defer v.unnest()
-	return v.Viewer.MakeWay()
-}
-
-// LeaveAgent lets the session keep the viewer's SSH agent after the viewer has gone, until takeBack is called.
-func (v *Viewer) LeaveAgent() (takeBack func()) { return v.session.LendAgent(v.agent) }
-
-// Session describes the session, even once it has been removed.
-func (v *Viewer) Session() sessions.Info { return v.session.Info() }
-
-// Attach adds c as a viewer, who is read-only unless c may type. The caller must call its Leave.
-func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) (*Viewer, error) {
-	s, err := sv.find(c, keys.View, ref)
-	if err != nil {
-		return nil, err
-	}
-	options.Name, options.Door = c.Name, c.Door
-	options.ReadOnly = options.ReadOnly || !sv.May(c, keys.Type, s.ID())
-	options.Exact = options.Exact && !options.ReadOnly
-	detail := "read-only"
-	if !options.ReadOnly {
-		if err := sv.permit(c, keys.Type, s); err != nil {
-			return nil, err
-		}
-		options.AgentSocket, detail = sv.agentOf(c), ""
-	}
-	if options.Size == (sessions.Size{}) {
-		c.Inside = "" // Its output goes to a pipe or a file.
-	}
-	unnest, err := sv.Nest(c, s.ID())
-	if err != nil {
-		return nil, err
-	}
-	viewer, err := s.Attach(options)
-	if err != nil {
-		unnest()
-		return nil, err
-	}
-	sv.Record(c, "attach", s.ID(), detail)
-	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket, unnest: unnest}, nil
-}
-
 // A Capture is a session's screen as text.
 type Capture struct {
 	ID string `json:"id"`

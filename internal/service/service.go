@@ -12,6 +12,7 @@ import (
 	"github.com/panemux/panemux/internal/files"
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -20,6 +21,7 @@ import (
 type Service struct {
 	Sessions  *sessions.Store
 	Jobs      *jobs.Board
+	Layouts   *layout.Store
 	Keys      *keys.Store
 	Launcher  *launch.Launcher
 	Audit     *audit.Log
@@ -29,6 +31,7 @@ type Service struct {
 
 	ensuring sync.Mutex // makes finding a session and starting it one step
 	nesting  nesting
+	typists  typists
 }
 
 // Addresses say where people reach the server.

@@ -13,12 +13,13 @@ import (
 )
 
 type prefixFlag struct {
-	Prefix string `placeholder:"KEY" help:"The key that comes before d, c, n, p and ?, such as C-b; or none."`
+	Prefix string `placeholder:"KEY" help:"The key that comes before each of panemux's own, such as C-b; or none."`
 }
 
 // viewFlags say how to view a session.
 type viewFlags struct {
 	ReadOnly bool   `help:"Watch without typing or resizing."`
+	Alone    bool   `help:"Show only this session, not those that it is split with."`
 	Exact    bool   `help:"Get every byte, slowing the program if need be."`
 	Since    *int64 `placeholder:"OFFSET" help:"Go on from this offset instead of painting the screen."`
 	prefixFlag
@@ -46,40 +47,45 @@ func (v *attachVerb) run(ctx context.Context, r *request) error {
 	if (v.Cwd != "" || len(v.Argv) > 0) && (!v.Create || v.ID == "") {
 		return errors.New("attach takes one session; --cwd and a program need --create and a name")
 	}
-	c, err := v.console(r, !v.Exact && v.Since == nil)
+	options, err := v.options(r, !v.Exact && v.Since == nil)
 	if err != nil {
 		return err
 	}
+	options.Summon = r.caller.Inside != "" && v.viewFlags == viewFlags{} // A flag is for a viewer of its own.
+	c := console.New(r.service, r.caller, r.Peer, options)
 	switch {
 	case v.ID == "":
-		if v.ID, err = c.Choose(ctx, v.Create); err != nil {
-			return err
-		}
+		return c.Choose(ctx, v.Create)
 	case v.Create:
 		return c.ShowOrStart(ctx, service.Start{Name: v.ID, Dir: r.directory(v.Cwd), Argv: v.Argv})
 	}
 	return c.Show(ctx, v.ID)
 }
 
-// console returns one that shows sessions as the flags say. ForPerson is for a use that scripts seldom make.
-func (f viewFlags) console(r *request, forPerson bool) (_ *console.Console, err error) {
+// options are what the flags say. ForPerson is for a use that scripts seldom make.
+func (f viewFlags) options(r *request, forPerson bool) (options console.Options, err error) {
 	if f.Since == nil && f.Position != "" {
-		return nil, errors.New("--position needs --since")
+		return options, errors.New("--position needs --since")
 	}
-	options := console.Options{Repaint: f.Repaint, Piped: f.Piped, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
+	// An offset is in one session's output. With a position, it is a client's way back to whatever it showed.
+	f.Alone = f.Alone || r.Layouts && (f.Exact || f.Since != nil && f.Position == "")
+	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
 		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
 	if options.Prefix, err = hotkey.Parse(cmp.Or(f.Prefix, r.prefix, hotkey.Default)); err != nil {
-		return nil, err
+		return options, err
+	}
+	if options.Bindings == nil {
+		options.Bindings = console.DefaultBindings()
 	}
 	if options.Display, err = f.display(); err != nil {
-		return nil, err
+		return options, err
 	}
 	if forPerson && r.Terminal == nil && r.caller.Door == service.DoorSSH {
 		// Only the client knows whether it is at a terminal, so this cannot be an error.
 		options.Hint = "-t is missing: at a terminal, use ssh -t, or keys go a line at a time and the size is wrong"
 	}
-	return console.New(r.service, r.caller, r.Peer, options), nil
+	return options, nil
 }
 
 // display is what the flags say of the caller's terminal.
@@ -108,6 +114,7 @@ func (f viewFlags) resumeArgs(id string) []string {
 		arg string
 	}{
 		{f.ReadOnly, "--read-only"},
+		{f.Alone, "--alone"},
 		{f.Exact, "--exact"},
 		{f.Keep, "--keep"},
 		{f.FollowSize, "--follow-size"},

@@ -26,7 +26,8 @@ type Runner interface {
 // Service is the Runner that runs the verbs on this machine's service.
 type Service struct {
 	*service.Service
-	Prefix string // the default for attach --prefix
+	Prefix   string           // the default for attach --prefix
+	Bindings console.Bindings // nil for the default ones
 }
 
 // Caller is the name by which package mux exports a service.Caller.

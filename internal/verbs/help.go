@@ -12,7 +12,8 @@ import (
 
 const helpFooter = `
 ID is a session's id, a unique start of one, or its name. "help VERB" shows a verb's flags.
-While attached, Ctrl-\ then d detaches, c opens a new session, n and p switch, and ? helps.
+While attached, Ctrl-\ then d detaches, c opens a new session, s switches, % and " split,
+and ? lists the other keys.
 `
 
 type helpVerb struct {

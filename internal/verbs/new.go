@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
@@ -23,7 +25,9 @@ type newVerb struct {
 	Sandbox   bool     `help:"Run in a sandbox that can write only to its directory."`
 	Network   bool     `help:"Give the sandbox the network."`
 	Container string   `placeholder:"NAME" help:"Run inside this running container."`
-	Like      string   `placeholder:"ID" help:"Start in that session's directory, and in its sandbox or container."`
+	Like      string   `xor:"like" placeholder:"ID" help:"Start in that session's directory, and in its sandbox or container."`
+	Beside    string   `xor:"like" placeholder:"ID" help:"As --like, and split with that session: to its right."`
+	Below     string   `xor:"like" placeholder:"ID" help:"As --like, and split with that session: below it."`
 	JSON      bool     `help:"With -d, describe the session as JSON."`
 	prefixFlag
 
@@ -35,11 +39,13 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	options := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
-	c, err := options.console(r, len(v.Argv) == 0)
+	flags := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
+	options, err := flags.options(r, len(v.Argv) == 0)
 	if err != nil {
 		return err
 	}
+	options.Summon = r.caller.Inside != "" && v.Beside+v.Below != ""
+	c := console.New(r.service, r.caller, r.Peer, options)
 	if !v.Detach {
 		spec.Display = c.Inquire(ctx)
 	}
@@ -51,19 +57,26 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 		return r.printSession(session, v.JSON)
 	case created && r.Terminal == nil:
 		// With nothing to draw on, the caller is a pipe: it wants all of the output, and its input is the program's to the end.
-		options.Exact, options.Piped, options.Since = true, true, new(int64)
-		if c, err = options.console(r, len(v.Argv) == 0); err != nil {
+		flags.Exact, flags.Piped, flags.Since = true, true, new(int64)
+		if options, err = flags.options(r, len(v.Argv) == 0); err != nil {
 			return err
 		}
+		c = console.New(r.service, r.caller, r.Peer, options)
 	}
 	return c.Show(ctx, session.ID)
 }
 
 func (v *newVerb) start(r *request, spec sessions.Spec) (session sessions.Info, created bool, err error) {
-	if v.IfMissing {
+	switch {
+	case v.IfMissing:
 		return r.service.CreateIfMissing(r.caller, spec)
+	case v.Beside != "":
+		session, err = r.service.Split(r.caller, v.Beside, layout.Row, spec)
+	case v.Below != "":
+		session, err = r.service.Split(r.caller, v.Below, layout.Column, spec)
+	default:
+		session, err = r.service.Create(r.caller, spec)
 	}
-	session, err = r.service.Create(r.caller, spec)
 	return session, true, err
 }
 
@@ -73,6 +86,9 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 	}
 	if v.IfMissing && v.Name == "" {
 		return spec, errors.New("new --if-missing needs --name")
+	}
+	if v.IfMissing && v.Beside+v.Below != "" {
+		return spec, errors.New("new --if-missing does not split; follow it with layout NAME --beside ID")
 	}
 	if spec, err = v.place(r); err != nil {
 		return spec, err
@@ -89,11 +105,11 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 
 // place is a login shell in the directory and under the confinement that the flags ask for.
 func (v *newVerb) place(r *request) (spec sessions.Spec, err error) {
-	if v.Like != "" {
+	if like := cmp.Or(v.Like, v.Beside, v.Below); like != "" {
 		if v.Cwd != "" || v.Sandbox || v.Network || v.Container != "" {
-			return spec, errors.New("new --like takes the place of --cwd, --sandbox, --network and --container")
+			return spec, errors.New("new --like, --beside and --below take the place of --cwd, --sandbox, --network and --container")
 		}
-		return r.service.ShellLike(r.caller, v.Like, r.Terminal.Size())
+		return r.service.ShellLike(r.caller, like, r.Terminal.Size())
 	}
 	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
 	if v.Container != "" {

@@ -16,9 +16,10 @@ import (
 // A request is a call as a verb sees it.
 type request struct {
 	*console.Peer
-	service *service.Service
-	caller  service.Caller
-	prefix  string // the server's default
+	service  *service.Service
+	caller   service.Caller
+	prefix   string // the server's default
+	bindings console.Bindings
 }
 
 // printJSON writes value on one line.

@@ -9,6 +9,7 @@ var habits = map[string]string{
 	"rename": "modify ID --name NAME", "rename-session": "modify ID --name NAME", "rename-window": "modify ID --name NAME",
 	"a": "attach", "attach-session": "attach", "switch": "attach", "switch-client": "attach",
 	"create": "new", "new-session": "new", "new-window": "new",
+	"split": "new --beside ID", "split-window": "new --beside ID", "join-pane": "layout ID --beside OTHER", "break-pane": "layout ID --alone",
 	"detach": "kick ID", "detach-client": "kick ID",
 	"send-keys": "send", "capture-pane": "capture", "respawn-pane": "respawn", "wait": "await", "wait-for": "await", "exec": "run",
 	"start": "serve --daemon", "start-server": "serve --daemon", "kill-server": "stop --close-sessions", "version": "--version",

@@ -38,6 +38,7 @@ var table = []row{
 	{"events", blank[eventsVerb], "Print changes to sessions, as JSON lines"},
 	{"recording", blank[recordingVerb], "Print a session's recording, as asciicast v2"},
 	{"modify", blank[modifyVerb], "Rename a session, or pin its size"},
+	{"layout", blank[layoutVerb], "Print or change how a session is split with others"},
 	{"close", blank[closeVerb], "End sessions and their processes"},
 	{"kick", blank[kickVerb], "Detach a session's viewers"},
 	{"pair", blank[pairVerb], "Find or start the shell paired with a session"},
@@ -88,7 +89,7 @@ func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
 
 // Run implements Runner.
 func (sv *Service) Run(ctx context.Context, call *Call) Exit {
-	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix}
+	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, bindings: sv.Bindings}
 	defer r.Close()
 	err := r.dispatch(ctx, call.Args)
 	if _, silent := errors.AsType[*service.ExitError](err); err != nil && !silent {

@@ -13,6 +13,7 @@ import (
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -46,7 +47,7 @@ func New(t *testing.T) *service.Service {
 	check(os.Chmod(dir, 0o700))
 	self, err := os.Executable()
 	check(err)
-	sv := &service.Service{Log: log}
+	sv := &service.Service{Log: log, Layouts: layout.Open(dir, log)}
 	sv.Launcher, err = launch.New(launch.Config{Shell: "/bin/sh", StateDir: dir})
 	check(err)
 	sv.Keys, err = keys.Open(keys.Config{Dir: dir, Log: log})

@@ -1,5 +1,5 @@
 // Character widths and clusters for xterm.js, by the rules of the server's emulator
-// (sessions/internal/vt/grapheme), so that both put every character in the same cell.
+// (internal/vt/grapheme), so that both put every character in the same cell.
 
 import { runs } from "./widths-table.js";
 

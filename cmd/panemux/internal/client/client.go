@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"time"
 
+	stages "github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/console/probe"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/mux"
-	"github.com/panemux/panemux/sessions"
 )
 
 // retryLadder is the wait before each try to reconnect. The last is repeated.
@@ -169,6 +169,6 @@ func (c *client) waitOffline(ctx context.Context, done <-chan struct{}) error {
 // abandon cleans up a terminal whose server is not there to do it.
 func (c *client) abandon() {
 	if c.resume != nil && c.console.isRaw() {
-		_, _ = c.console.stdout.Write(append(sessions.Goodbye(c.position), probe.Unwatch...))
+		_, _ = c.console.stdout.Write(append(stages.Goodbye(c.position), probe.Unwatch...))
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // TestTerminalCases runs xterm.js's escape sequence cases, if they lie beside the repository.
 func TestTerminalCases(t *testing.T) {
-	inputs, err := filepath.Glob("../../../../shared/terminal-cases/*.in")
+	inputs, err := filepath.Glob("../../../shared/terminal-cases/*.in")
 	if err != nil || len(inputs) == 0 {
 		t.Skip("xterm.js's escape sequence cases are not beside the repository")
 	}

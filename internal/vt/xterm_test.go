@@ -27,7 +27,7 @@ type xtermScreen struct {
 
 func playOnXterm(t *testing.T, scripts []script) []xtermScreen {
 	t.Helper()
-	if _, err := os.Stat("../../../node_modules/@xterm/headless"); err != nil {
+	if _, err := os.Stat("../../node_modules/@xterm/headless"); err != nil {
 		t.Skip("@xterm/headless is not installed: run npm ci")
 	}
 	input, err := json.Marshal(scripts)

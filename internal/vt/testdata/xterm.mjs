@@ -3,7 +3,7 @@
 
 import { readFileSync } from "node:fs";
 import headless from "@xterm/headless";
-import { unicodeProvider } from "../../../../wsbridge/web/app/widths.js";
+import { unicodeProvider } from "../../../wsbridge/web/app/widths.js";
 
 const flags = ["Bold", "Dim", "Italic", "Blink", "Inverse", "Invisible", "Strikethrough", "Overline"];
 

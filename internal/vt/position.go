@@ -48,6 +48,9 @@ func (t *Terminal) Position() Position {
 	return p
 }
 
+// Size is that of the terminal.
+func (p Position) Size() (cols, rows int) { return p.cols, p.rows }
+
 func (c *cursor) isUnusual() bool { return c.charsets != charsets{} || c.pen.isProtected() }
 
 func (t *Terminal) freeRow() int {

@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/panemux/panemux/sessions/internal/vt/grapheme"
+	"github.com/panemux/panemux/internal/vt/grapheme"
 )
 
 const (

@@ -6,7 +6,7 @@
 // holds lines, and everything that is painted or captured passes through them.
 package vt
 
-import "github.com/panemux/panemux/sessions/internal/vt/grapheme"
+import "github.com/panemux/panemux/internal/vt/grapheme"
 
 const (
 	maxCols = 1000

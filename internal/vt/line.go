@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 	"unique"
 
-	"github.com/panemux/panemux/sessions/internal/vt/grapheme"
+	"github.com/panemux/panemux/internal/vt/grapheme"
 )
 
 // A line is a packed row: a four-byte head, the fill colour if there is one, and runs of text.

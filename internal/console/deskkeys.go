@@ -1,0 +1,331 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panemux/panemux/internal/console/overlay"
+	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// repeatTime is how soon after one resize the key for another needs no prefix.
+const repeatTime = 600 * time.Millisecond
+
+var steps = map[string]image.Point{"left": {-1, 0}, "right": {1, 0}, "up": {0, -1}, "down": {0, 1}}
+
+// An errand is what a key calls for that may wait, on a program or the disk, and so is done without the desk's lock. It may be nil.
+type errand func(context.Context) error
+
+func (d *desk) do(ctx context.Context, decide func() errand) error {
+	d.mu.Lock()
+	work := decide()
+	d.mu.Unlock()
+	if work == nil {
+		return nil
+	}
+	return work(ctx)
+}
+
+func complaining(text string) errand {
+	return func(context.Context) error { return complaintError(text) }
+}
+
+func (d *desk) typing(p *pane, text []byte) errand {
+	if p == nil || len(text) == 0 {
+		return nil
+	}
+	return func(ctx context.Context) error { return d.typeInto(ctx, p.viewer, text) }
+}
+
+func (d *desk) goTo(session sessions.Info) error {
+	return d.do(d.ctx, func() errand {
+		if _, listed := d.session(session.ID); !listed {
+			d.remember(session)
+		}
+		d.switcher, d.prompt, d.help = nil, nil, nil
+		return d.focusLocked(session.ID)
+	})
+}
+
+// focusLocked moves the focus, and tells the programs that have asked to know.
+func (d *desk) focusLocked(id string) errand {
+	from, to := d.panes[d.scene.focus], d.panes[id]
+	if id == "" || id == d.scene.focus {
+		return nil
+	}
+	d.setFocusLocked(id)
+	var reports []errand
+	for _, p := range []*pane{from, to} {
+		if p != nil {
+			reports = append(reports, d.typing(p, p.screen.AppendFocus(nil, p == to)))
+		}
+	}
+	return inTurn(reports...)
+}
+
+func inTurn(errands ...errand) errand {
+	return func(ctx context.Context) (err error) {
+		for _, work := range errands {
+			if work != nil && err == nil {
+				err = work(ctx)
+			}
+		}
+		return err
+	}
+}
+
+func (d *desk) obey(ctx context.Context, command string) error {
+	return d.do(ctx, func() errand {
+		d.switcher, d.prompt, d.help = nil, nil, nil
+		session, _ := d.session(d.scene.focus)
+		switch command {
+		case "switch":
+			d.openSwitcherLocked()
+		case "copy":
+			return d.copyLocked(d.plan.Pane(session.ID), false)
+		case "copy-page-up":
+			return d.copyLocked(d.plan.Pane(session.ID), false, hotkey.Press{Name: "PageUp"})
+		case "rename":
+			d.askNameLocked(session)
+		case "close":
+			d.askToCloseLocked(session)
+		case "help":
+			d.help = d.options.Bindings.help(d.options.Prefix)
+		default:
+			return d.paneCommandLocked(command)
+		}
+		return nil
+	})
+}
+
+func (d *desk) paneCommandLocked(command string) errand {
+	if !d.tree.IsSplit() {
+		return complaining(d.onlyOnePane())
+	}
+	here, order := d.scene.focus, d.tree.Sessions()
+	plan, _ := d.tree.Arrange(paneRoom(d.size))
+	side, resizing := strings.CutPrefix(command, "resize-")
+	d.zoomed = command == "zoom" && !d.zoomed
+	switch step := steps[side]; {
+	case command == "next-pane":
+		return d.focusLocked(order[(slices.Index(order, here)+1)%len(order)])
+	case command == "even":
+		return d.reshaping(func(tree layout.Tree, _ string) layout.Tree { return tree.Even() })
+	case command == "break":
+		return d.reshaping(layout.Tree.Without)
+	case resizing:
+		split := layout.Column
+		if d.lastResize = time.Now(); step.X != 0 {
+			split = layout.Row
+		}
+		if edge, ok := plan.Edge(here, split); ok {
+			return d.reshaping(func(tree layout.Tree, _ string) layout.Tree { return tree.Move(edge, edge.Line.Min.Add(step)) })
+		}
+	case step != image.Point{}:
+		return d.focusLocked(plan.Neighbour(here, step))
+	}
+	return nil
+}
+
+func (c *Console) onlyOnePane() string {
+	return "There is only one pane. " + c.howTo("split-right") + " splits it."
+}
+
+func (d *desk) reshaping(change func(tree layout.Tree, id string) layout.Tree) errand {
+	return func(context.Context) error {
+		defer d.loadLayouts()
+		if d.options.ReadOnly {
+			return errStaysAsItIs
+		}
+		return complain(d.service.Reshape(d.caller, d.scene.focus, change))
+	}
+}
+
+// takeText acts on the start of text, and leaves the rest for a desk that has settled since.
+func (d *desk) takeText(ctx context.Context, text []byte) error {
+	return d.do(ctx, func() errand {
+		p, taken := d.panes[d.scene.focus], len(text)
+		defer func() {
+			if taken < len(text) {
+				d.strokes = slices.Insert(d.strokes, 0, hotkey.Stroke{Text: text[taken:]})
+			}
+		}()
+		mouse := bytes.Index(text, []byte("\x1b[<"))
+		session, _ := d.session(d.scene.focus)
+		if !d.covered() && session.State == sessions.Running && mouse != 0 && time.Since(d.lastResize) > repeatTime {
+			if mouse > 0 {
+				taken = mouse
+			}
+			return d.typing(p, text[:taken])
+		}
+		taken = 0
+		for press := range hotkey.Presses(text) {
+			taken += len(press.Sent)
+			if work := d.pressLocked(press); work != nil || !d.covered() {
+				return work
+			}
+		}
+		return nil
+	})
+}
+
+func (d *desk) pressLocked(press hotkey.Press) errand {
+	p := d.panes[d.scene.focus]
+	session, _ := d.session(d.scene.focus)
+	switch command := d.options.Bindings[press.Name]; {
+	case d.help != nil:
+		if press.Name != "" {
+			d.help = nil
+		}
+	case d.prompt != nil:
+		return d.answerLocked(press)
+	case d.switcher != nil:
+		return d.chooseLocked(press)
+	case press.Mouse != nil:
+		return d.pointLocked(*press.Mouse)
+	case p == nil:
+	case p.copying != nil:
+		return d.copyLocked(d.plan.Pane(session.ID), false, press)
+	case strings.HasPrefix(command, "resize-") && press.Text() == "" && time.Since(d.lastResize) <= repeatTime:
+		return d.paneCommandLocked(command)
+	case session.State == sessions.Running:
+		d.lastResize = time.Time{}
+		return d.typing(p, press.Sent)
+	case press.Name == "Enter" && !d.options.ReadOnly:
+		return d.opening(func() (sessions.Info, error) { return d.service.Respawn(d.caller, session.ID) })
+	case press.Name != "":
+		return complaining("The program has exited. Enter runs it again; " + d.howTo("close") + " closes it.")
+	}
+	return nil
+}
+
+// opening goes to the session that start returns.
+func (d *desk) opening(start func() (sessions.Info, error)) errand {
+	return func(context.Context) error {
+		session, err := start()
+		if err != nil {
+			return complain(err)
+		}
+		d.loadLayouts()
+		return d.goTo(session)
+	}
+}
+
+// copyLocked gives presses to a pane's copy mode, which it enters if need be.
+func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Press) errand {
+	p := d.panes[place.Session]
+	if p == nil {
+		return nil
+	}
+	if p.copying == nil {
+		sheet, err := p.viewer.Sheet(sizeOf(place.Content()))
+		if err != nil {
+			return complaining(err.Error())
+		}
+		p.copying = overlay.NewCopy(sheet, byMouse)
+	}
+	for _, press := range presses {
+		p.copying.Press(press, place.Content())
+	}
+	if copied := p.copying.Copied; copied != "" {
+		d.copied = copied
+		d.signals = append(base64.StdEncoding.AppendEncode(append(d.signals, "\x1b]52;c;"...), []byte(copied)), '\a')
+		d.greeting = fmt.Sprintf("Copied %d characters.", len([]rune(copied)))
+	}
+	if p.copying.Done {
+		p.copying = nil
+	}
+	return nil
+}
+
+func (d *desk) openSwitcherLocked() {
+	selected := d.scene.focus
+	var latest time.Time
+	for _, s := range d.sessions {
+		if d.scene.focus == "" && s.State == sessions.Running && s.LastActivity.After(latest) {
+			selected, latest = s.ID, s.LastActivity
+		}
+	}
+	d.switcher = overlay.NewSwitcher(selected, !d.options.ReadOnly && d.service.May(d.caller, keys.Create, ""))
+	d.switcher.SetEntries(d.entries())
+}
+
+func (d *desk) chooseLocked(press hotkey.Press) errand {
+	action := d.switcher.Press(press, areaOf(d.size))
+	entry, _ := d.switcher.Selected()
+	session, listed := d.session(entry.ID)
+	switch action {
+	case overlay.Cancel:
+		d.switcher = nil
+	case overlay.Rename:
+		d.askNameLocked(session)
+	case overlay.Close:
+		d.askToCloseLocked(session)
+	case overlay.Open:
+		size := d.size
+		return d.opening(func() (sessions.Info, error) {
+			if listed {
+				d.greet(session)
+				return session, nil
+			}
+			spec := d.service.ShellFor(d.caller, size)
+			spec.Name = entry.Name
+			return d.service.Create(d.caller, spec)
+		})
+	}
+	return nil
+}
+
+// A prompt is a question on the last row.
+type prompt struct {
+	overlay.Field
+	yesOrNo bool
+	act     func(answer string) error
+}
+
+func (d *desk) askNameLocked(session sessions.Info) {
+	d.prompt = &prompt{Field: overlay.Field{Label: "Name: ", Text: session.Name}, act: func(name string) error {
+		_, err := d.service.Modify(d.caller, session.ID, service.Change{Name: new(strings.TrimSpace(name))})
+		return err
+	}}
+}
+
+func (d *desk) askToCloseLocked(session sessions.Info) {
+	d.prompt = &prompt{Field: overlay.Field{Label: "Close " + Label(session) + "? (y/n) "}, yesOrNo: true, act: func(string) error {
+		if err := d.service.Close(d.caller, session.ID); err != nil {
+			return err
+		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.forget(session.ID) // before any key that was typed ahead
+		return nil
+	}}
+}
+
+func (d *desk) answerLocked(press hotkey.Press) errand {
+	asked := d.prompt
+	switch {
+	case press.Name == "":
+		return nil
+	case asked.yesOrNo && press.Name == "y", !asked.yesOrNo && press.Name == "Enter":
+		if d.prompt = nil; d.options.ReadOnly {
+			return complaining("Read-only: the session stays as it is.")
+		}
+		return func(context.Context) error { return complain(asked.act(asked.Text)) }
+	case asked.yesOrNo, overlay.Cancels(press):
+		d.prompt = nil
+	default:
+		asked.Press(press)
+	}
+	return nil
+}

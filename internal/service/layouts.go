@@ -1,0 +1,108 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+// KeepsPane reports whether a session stays in its layout. One that has exited stays unless it succeeded, so that its failure is seen.
+func KeepsPane(session sessions.Info) bool { return session.ExitCode == nil || *session.ExitCode != 0 }
+
+func (sv *Service) hasPane(id string) bool {
+	s, err := sv.Sessions.Find(id)
+	return errors.Is(err, sessions.ErrNotReady) || err == nil && KeepsPane(s.Info())
+}
+
+// AllLayouts returns the splits, with only the sessions that c may see in them. The channel is closed
+// when one is changed; not when it loses a session that has ended.
+func (sv *Service) AllLayouts(c Caller) (layouts []layout.Tree, changed <-chan struct{}) {
+	layouts, changed = sv.Layouts.All()
+	return layout.Keep(layouts, func(id string) bool { return sv.May(c, keys.View, id) && sv.hasPane(id) }), changed
+}
+
+// Layout returns the layout of a session, as far as c may see it.
+func (sv *Service) Layout(c Caller, ref string) (layout.Tree, error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return layout.Tree{}, err
+	}
+	layouts, _ := sv.AllLayouts(c)
+	return layout.Of(layouts, s.ID()), nil
+}
+
+// Reshape changes the layout of a session, whose id change is given. Any session that it puts in must be one that c may manage.
+func (sv *Service) Reshape(c Caller, ref string, change func(tree layout.Tree, id string) layout.Tree) error {
+	s, err := sv.find(c, keys.Manage, ref)
+	if err != nil {
+		return err
+	}
+	sv.Record(c, "layout", s.ID(), "")
+	return sv.Layouts.Change(s.ID(), sv.hasPane, func(tree layout.Tree) layout.Tree { return change(tree, s.ID()) })
+}
+
+// Place moves a session next to another.
+func (sv *Service) Place(c Caller, ref, neighbour string, direction layout.Direction) error {
+	s, err := sv.find(c, keys.Manage, ref)
+	if err != nil {
+		return err
+	}
+	other, err := sv.find(c, keys.Manage, neighbour)
+	switch {
+	case err != nil:
+		return err
+	case other == s:
+		return errors.New("a session cannot be its own neighbour")
+	}
+	sv.Record(c, "layout", s.ID(), "next to "+other.ID())
+	return sv.Layouts.Change(other.ID(), sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Insert(other.ID(), s.ID(), direction) })
+}
+
+// SetLayout replaces the layout of a session with tree, whose sessions are given by id, and leave any other.
+func (sv *Service) SetLayout(c Caller, ref string, tree layout.Tree) error {
+	if err := layout.Check(tree); err != nil {
+		return err
+	}
+	if len(tree.Sessions()) > layout.MaxPanes {
+		return layout.ErrFull
+	}
+	for _, id := range tree.Sessions() {
+		s, err := sv.find(c, keys.Manage, id)
+		if err != nil {
+			return err
+		}
+		if s.ID() != id {
+			return fmt.Errorf("a layout takes whole ids: %s, not %.40q", s.ID(), id)
+		}
+	}
+	return sv.Reshape(c, ref, func(layout.Tree, string) layout.Tree { return tree.Keep(sv.hasPane) })
+}
+
+// Split starts a session next to another.
+func (sv *Service) Split(c Caller, neighbour string, direction layout.Direction, spec sessions.Spec) (sessions.Info, error) {
+	other, err := sv.find(c, keys.Manage, neighbour)
+	if err != nil {
+		return sessions.Info{}, err
+	}
+	if layouts, _ := sv.AllLayouts(c); len(layout.Of(layouts, other.ID()).Sessions()) >= layout.MaxPanes {
+		return sessions.Info{}, layout.ErrFull
+	}
+	session, err := sv.Create(c, spec)
+	if err == nil {
+		err = sv.Place(c, session.ID, other.ID(), direction)
+	}
+	return session, err
+}
+
+// inheritPane gives s the pane of old, which it has replaced.
+func (sv *Service) inheritPane(s, old *sessions.Session) {
+	layouts, _ := sv.Layouts.All()
+	if KeepsPane(old.Info()) && slices.ContainsFunc(layouts, func(tree layout.Tree) bool { return tree.Has(old.ID()) }) {
+		present := func(id string) bool { return id == old.ID() || sv.hasPane(id) }
+		_ = sv.Layouts.Change(old.ID(), present, func(tree layout.Tree) layout.Tree { return tree.Replace(old.ID(), s.ID()) }) // It adds no pane.
+	}
+}
