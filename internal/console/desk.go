@@ -269,6 +269,9 @@ func (d *desk) fitLocked(p *pane, id string, area image.Rectangle, preview bool)
 	}
 	options := sessions.ViewerOptions{Size: size, Display: d.display, ReadOnly: d.options.ReadOnly || preview, Passive: d.options.Passive, Keep: d.options.Keep}
 	viewer, err := d.attach(id, options)
+	if errors.Is(err, sessions.ErrNotReady) && !preview {
+		d.end(err) // A client tries again.
+	}
 	if err != nil {
 		d.refused[id] = err
 		return nil
@@ -276,7 +279,7 @@ func (d *desk) fitLocked(p *pane, id string, area image.Rectangle, preview bool)
 	d.own(viewer)
 	p = &pane{viewer: viewer, screen: vt.New(size.Cols, size.Rows, 0)}
 	d.workers.Go(func() {
-		if err := d.feed(p, !preview); err != nil {
+		if err := d.feed(p, !preview); err != nil && !preview {
 			d.end(err)
 		}
 	})
@@ -345,7 +348,7 @@ func (d *desk) notify(text string) {
 func (d *desk) setDisplay(display sessions.Display) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.display = inPane(display)
+	d.caller.Display, d.display = display, inPane(display)
 	for _, p := range d.panes {
 		p.viewer.SetDisplay(d.display)
 	}

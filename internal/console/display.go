@@ -93,7 +93,6 @@ func (k *keyboard) takeAnswers(chunk []byte) (keys []byte) {
 
 func (k *keyboard) shareDisplay() {
 	if display := k.probe.Display(); display != k.caller.Display {
-		k.caller.Display = display
 		k.stage.setDisplay(display)
 	}
 }

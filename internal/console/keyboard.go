@@ -31,6 +31,7 @@ type stage interface {
 	settle() error
 	// notify shows a line, or with "" takes it away.
 	notify(text string)
+	// setDisplay tells the caller's sessions, and those to come, what is known of its terminal.
 	setDisplay(sessions.Display)
 }
 

@@ -224,4 +224,7 @@ func (l *lone) notify(text string) {
 	}
 }
 
-func (l *lone) setDisplay(display sessions.Display) { l.viewer.SetDisplay(display) }
+func (l *lone) setDisplay(display sessions.Display) {
+	l.caller.Display = display
+	l.viewer.SetDisplay(display)
+}
