@@ -85,7 +85,7 @@ export class Sessions {
   }
 
   /**
-   * Applies what a verb has just done, ahead of its event.
+   * Applies a new name ahead of its event.
    * @param {string} id
    * @param {string} name
    */

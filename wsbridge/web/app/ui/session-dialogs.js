@@ -5,7 +5,7 @@ import { formatMoment } from "../model/format.js";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
 import { sessionAddress } from "../net/site.js";
-import { closeSession, restartSession } from "../workspace/actions.js";
+import { closeSession, renameSession, restartSession } from "../workspace/actions.js";
 import { CopyField, Problem, useAction } from "./controls.js";
 import { useElement, useRepeated } from "./hooks.js";
 import { html } from "./html.js";
@@ -24,9 +24,11 @@ export function Rename({ workspace, session, close }) {
   const { run, error } = useAction(async () => {
     const name = input.current?.value.trim();
     if (!name) throw new Error("A name needs more than spaces.");
-    await workspace.connection.text("modify", session.id, `--name=${name}`);
-    workspace.sessions.rename(session.id, name);
-    close();
+    if (workspace.sessions.all.some((other) => other.name === name && other.id !== session.id)) {
+      throw new Error(`Another session is named “${name}”.`);
+    }
+    close(); // what is typed next is for the terminal, however slow the link
+    attempt(() => renameSession(workspace, session, name));
   });
   return html`
     <${Sheet} title="Rename session" close=${close}>

@@ -108,14 +108,14 @@ function allOptions(workspace) {
 }
 
 /**
- * The options that hold every word of the query; first, those that hold them in their label.
+ * The options that hold every word of the query; first, those with the most of them in their label.
  * @param {Option[]} options
  * @param {string} query
  */
 function matching(options, query) {
   const words = query.toLowerCase().split(/\s+/);
-  const holdsAll = (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
+  const held = (/** @type {string} */ text) => words.filter((word) => text.toLowerCase().includes(word)).length;
   return options
-    .filter(({ label, detail, session }) => holdsAll(`${label} ${detail} ${session?.id ?? ""}`))
-    .sort((a, b) => Number(holdsAll(b.label)) - Number(holdsAll(a.label)));
+    .filter(({ label, detail, session }) => held(`${label} ${detail} ${session?.id ?? ""}`) === words.length)
+    .sort((a, b) => held(b.label) - held(a.label));
 }

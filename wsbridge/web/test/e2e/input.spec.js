@@ -69,6 +69,8 @@ test("the keyboard reaches the last session, every session, and the dividers", a
   await app.shortcut("Space");
   await page.keyboard.press("Enter");
   await app.live("apart");
+  await app.command("bash a"); // every row has both words, and one name has the second
+  await app.live("apart");
 
   await app.shortcut("BracketLeft");
   await app.live("right");

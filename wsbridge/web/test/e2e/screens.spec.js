@@ -111,6 +111,11 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       relay.down = false;
       await server.cli("close", "build", "done");
       await check("empty", page.getByText("There are no sessions"));
+
+      await page.goto((await server.json("share", await server.session("lent"))).url);
+      await check("guest", app.screen.getByText("$"));
+      await server.cli("close", "lent");
+      await check("ended", page.getByText("The shared session has ended"));
       expect(faults).toEqual([]);
     });
   });

@@ -129,6 +129,8 @@ test("a recording plays, seeks and downloads", async ({ app, page, server }) => 
   await app.start("taped", "--record");
   await app.run("echo take-$((6*7))");
   await expect.poll(() => server.cli("recording", "taped")).toContain("take-42");
+  await app.run("exit");
+  await app.button("Restart").waitFor();
   await app.command("replay");
   await app.button("8×").click();
   const replayed = app.dialog.locator(".xterm-rows");
@@ -141,6 +143,11 @@ test("a recording plays, seeks and downloads", async ({ app, page, server }) => 
 
   const [download] = await Promise.all([page.waitForEvent("download"), app.button("Download recording").click()]);
   expect(download.suggestedFilename()).toBe("taped.cast");
+
+  await app.open(await server.session("plain"));
+  await app.shortcut("K");
+  await expect(page.getByRole("option", { name: "Rename" })).toBeVisible();
+  await expect(page.getByRole("option", { name: "Replay" })).toHaveCount(0);
 });
 
 test("the player keeps time however slowly it draws, and Space pauses it", async ({ app, page, server }) => {
@@ -183,6 +190,17 @@ test("each share shows its own rights and date, and goes when it ends", async ({
   await server.cli("revoke", (await server.json("shares")).find(({ write }) => write).id);
   await expect(rows).toHaveCount(1);
   await expect(app.dialog.getByRole("textbox")).toHaveCount(0);
+});
+
+test("a share that expires leaves the list", async ({ app, page, server }) => {
+  await app.start("shared");
+  await app.button("Share…").click();
+  // On a loaded machine, one may end before the page has asked.
+  await expect(async () => {
+    await server.cli("share", "shared", "--expires=3s");
+    await expect(page.getByText("Active shares")).toBeVisible({ timeout: 3000 });
+  }).toPass();
+  await expect(page.getByText("Active shares")).toBeHidden();
 });
 
 test("a restart tells of the shares that it ends, and keeps the recording in reach", async ({

@@ -215,18 +215,20 @@ test("notifications are opt-in, and only about background panes", async ({ app, 
   }
 });
 
-test("a new name shows without waiting for the server's event", async ({ app, page }) => {
-  await app.start("before");
+test("a new name shows at once, and the keys after it go to the terminal", async ({ app, page, server, relay }) => {
+  await app.open(await server.session("before"), relay.url);
+  relay.freeze();
   await app.command("rename");
-  const closed = page.evaluate(
-    () =>
-      new Promise((resolve) => {
-        const look = () => document.querySelector("dialog") || resolve(document.querySelector(".pane h2").textContent);
-        new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
-      }),
-  );
-  await page.keyboard.type("after\n");
-  expect(await closed).toBe("after");
+  await page.keyboard.type("after\necho typed-$?\n");
+  await app.live("after");
+  relay.thaw();
+  await expect(app.screen).toContainText("typed-0");
+  await expect.poll(() => server.info("after")).toBeDefined();
+
+  await app.command("rename");
+  await app.run("x".repeat(300));
+  await expect(app.toasts).toContainText("name");
+  await app.live("after");
 });
 
 test("two tabs share their settings, and neither undoes the other's", async ({ app, page, context }) => {
