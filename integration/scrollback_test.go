@@ -45,6 +45,7 @@ func TestSwitchingSessionsLeavesEachLineOnce(t *testing.T) {
 	server.Do("send", first, "--key", "Enter", "--await", "250")
 	term.Type(prefixKey + "p")
 	term.Await(`^250$`)
+	awaitSameScreen(t, server, first, term) // Its name covers the top row for a moment.
 	history := term.History()
 	for line := range strings.Lines("mine\n" + numberedLines(100, 199, "\n") + numberedLines(200, 250, "\n") + numberedLines(500, 570, "\n")) {
 		wantOnce(t, history, "\n"+line)
