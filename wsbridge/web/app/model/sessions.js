@@ -1,5 +1,4 @@
-import { Frame } from "../net/call.js";
-import { RetryLadder } from "../net/ladder.js";
+import { Feed } from "../net/feed.js";
 
 /** @import { Connection } from "../net/connection.js" */
 /** @import { SessionEvent, SessionInfo } from "../net/types.js" */
@@ -8,38 +7,31 @@ import { RetryLadder } from "../net/ladder.js";
 
 /** The server's sessions, kept current, with what this user has yet to see in each. */
 export class Sessions {
+  /** Whether the server has listed them yet. */
+  known = false;
+
   /** @type {Map<string, SessionInfo>} */
   #byID = new Map();
   /** @type {Map<string, number>} the offset up to which each has been seen */
   #seen = new Map();
   /** @type {Set<string>} */
   #rung = new Set();
-  #ladder = new RetryLadder();
+  #feed;
 
   /**
-   * Follows the server's events for as long as the link stays up.
    * @param {Connection} connection
    * @param {(event: ListEvent) => void} onEvent called after the list has changed
    */
-  async follow(connection, onEvent) {
-    this.#ladder.cancel();
-    if (connection.state !== "open") return;
-    const decoder = new TextDecoder();
-    let partial = "";
-    await connection
-      .call(["events", "--snapshot"])
-      .run((type, payload) => {
-        if (type !== Frame.DATA) return;
-        const lines = (partial + decoder.decode(payload, { stream: true })).split("\n");
-        partial = lines.pop() ?? "";
-        for (const event of lines.map((line) => JSON.parse(line))) {
-          this.#apply(event);
-          onEvent(event);
-        }
-      })
-      .catch((error) => connection.state === "open" && reportError(error));
-    // The server drops a subscriber that falls behind; a new snapshot makes up for it.
-    this.#ladder.schedule(() => this.follow(connection, onEvent));
+  constructor(connection, onEvent) {
+    this.#feed = new Feed(connection, ["events", "--snapshot"], (event) => {
+      this.#apply(event);
+      onEvent(event);
+    });
+  }
+
+  /** Follows the server's events for as long as the link stays up. */
+  follow() {
+    this.#feed.start();
   }
 
   /** In the server's order, each paired terminal after its session. */
@@ -118,7 +110,7 @@ export class Sessions {
   /** @param {ListEvent} event */
   #apply(event) {
     if (event.type === "snapshot") {
-      this.#ladder.reset();
+      this.known = true;
       this.#byID = new Map(event.sessions.map((session) => [session.id, session]));
       this.#seen = new Map(event.sessions.map(({ id, offset }) => [id, this.#seen.get(id) ?? offset]));
     } else if (event.type === "removed") {
@@ -136,6 +128,9 @@ export const nameOf = ({ name, id, paired_with }) => name || (paired_with ? "pai
 
 /** @param {SessionInfo} session */
 export const isConfined = (session) => Boolean(session.sandbox || session.container);
+
+/** @param {SessionInfo} session one that has exited with status 0 leaves its layout, and can join no other */
+export const hasFinished = (session) => session.exit_code === 0;
 
 /** @param {SessionInfo} session its status is unknown if nobody saw it exit, as in a reboot */
 export const describeExit = ({ exit_code }) => `Process exited${exit_code === null ? "" : ` with status ${exit_code}`}`;

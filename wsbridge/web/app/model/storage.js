@@ -35,6 +35,11 @@ export function save(name, value, area = "localStorage") {
   }
 }
 
+/** @param {string} name */
+export function forget(name) {
+  if (load(name) !== undefined) localStorage.removeItem(key(name));
+}
+
 /**
  * @param {string} name
  * @param {() => void} listener called when another tab saves it

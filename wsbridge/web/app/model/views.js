@@ -1,100 +1,67 @@
-import * as layout from "./layout.js";
+import { keep, sessionsOf } from "./tree.js";
 
-/** @import { Direction, Tree } from "./layout.js" */
+/** @import { Tree } from "../net/types.js" */
 
-/** Each open session keeps a terminal, its scrollback and a stream. */
+/** Each open session keeps a terminal, its scrollback and a stream. No layout has more. */
 export const MAX_OPEN = 64;
 
-/**
- * Which sessions are open, and how they are grouped. A view is a tree of splits.
- * The one that holds the focused session is shown; the others wait, hidden.
- */
+/** News that a session has left its split may come this many milliseconds before the news that it has ended. */
+const NEWS_GAP = 2000;
+
+/** Where this tab is among the sessions. The focused one is shown with its layout; the other open ones wait, hidden. */
 export class Views {
-  /** @type {Tree[]} most recently shown first */
-  trees = [];
   focused = "";
-  /** @type {string[]} open sessions, the last to have had the focus first */
-  #recent = [];
+  /** @type {string[]} the last to have had the focus first */
+  open = [];
 
-  /** @param {any} [stored] an earlier Views, after a trip through JSON */
-  constructor(stored) {
-    if (!Array.isArray(stored?.trees) || !stored.trees.every(layout.isTree)) return;
-    this.trees = stored.trees;
-    this.focused = stored.focused;
-    this.keep(() => true);
-    this.#recent = [this.focused];
-  }
+  /** @type {Tree[]} */
+  #layouts = [];
+  /** @type {string[]} the split that the focused session is in, or has just left */
+  #company = [];
+  #companyUntil = 0;
 
-  /** @returns {Tree | undefined} */
   get shown() {
-    return this.trees[0];
+    return this.focused ? this.layoutOf(this.focused) : undefined;
   }
 
-  /** The sessions of the view that is shown, in reading order. */
+  /** The sessions of the layout that is shown, in reading order. */
   get neighbours() {
-    return this.shown ? layout.leaves(this.shown) : [];
-  }
-
-  get open() {
-    return this.trees.flatMap(layout.leaves);
-  }
-
-  /** The open sessions, the last used first. */
-  get byUse() {
-    const { open, focused } = this;
-    return [...new Set([focused, ...this.#recent, ...open])].filter((id) => open.includes(id));
+    return this.shown ? sessionsOf(this.shown) : [];
   }
 
   /**
-   * Focuses a session in the view that holds it, or in a new one of its own.
    * @param {string} id
+   * @returns {Tree}
    */
+  layoutOf(id) {
+    return this.#layouts.find((tree) => sessionsOf(tree).includes(id)) ?? { session: id };
+  }
+
+  /** @param {string} id */
   show(id) {
-    const view = this.trees.find((tree) => layout.leaves(tree).includes(id)) ?? id;
-    this.trees = [view, ...this.trees.filter((tree) => tree !== view)];
-    this.#recent = this.byUse;
     this.focused = id;
-    while (this.open.length > MAX_OPEN && this.trees.length > 1) this.trees.pop();
+    this.open = [...new Set([id, ...this.open])];
+    this.#company = [];
   }
 
   /**
-   * Moves a session next to the focused one.
-   * @param {string} id
-   * @param {Direction} direction
-   */
-  showBeside(id, direction) {
-    if (this.shown && id !== this.focused) {
-      if (this.neighbours.length >= MAX_OPEN) throw new Error(`A view holds at most ${MAX_OPEN} panes.`);
-      this.keep((other) => other !== id);
-      this.trees[0] = layout.insert(this.trees[0], this.focused, id, direction);
-    }
-    this.show(id);
-  }
-
-  /**
-   * Gives one session another's place. The other stays open, hidden.
-   * @param {string} old
-   * @param {string} id
-   */
-  swap(old, id) {
-    if (old !== id && this.open.includes(old)) {
-      this.replace(old, id);
-      this.trees.push(old);
-    }
-    this.show(id);
-  }
-
-  /**
-   * Puts one session wherever another is, the focus included.
+   * Gives one session another's turn, and its focus.
    * @param {string} old
    * @param {string} id
    */
   replace(old, id) {
-    if (!this.open.includes(old)) return;
-    this.keep((other) => other !== id);
-    this.trees = this.trees.map((tree) => layout.replace(tree, old, id));
-    this.#recent = this.#recent.map((other) => (other === old ? id : other));
+    this.open = [...new Set(this.open.map((other) => (other === old ? id : other)))];
     if (this.focused === old) this.focused = id;
+  }
+
+  /** Moves the focus to the nearest pane of its split, and reports whether there was one. */
+  moveOn() {
+    if (Date.now() > this.#companyUntil) return false;
+    const left = this.#company.filter((id) => id === this.focused || this.open.includes(id));
+    const position = left.indexOf(this.focused);
+    const next = left[position - 1] ?? left[position + 1];
+    if (next) this.show(next);
+    return Boolean(next);
   }
 
   /**
@@ -102,27 +69,22 @@ export class Views {
    * @param {string[]} listed
    */
   tour(listed) {
-    const splits = this.trees.map(layout.leaves);
-    return [...new Set(listed.flatMap((id) => splits.find((ids) => ids.includes(id)) ?? id))];
+    return [...new Set(listed.flatMap((id) => sessionsOf(this.layoutOf(id))))];
   }
 
   /**
-   * Takes a session out of its split. It stays open, hidden.
-   * @param {string} id
+   * Takes in the layouts, and closes the panes of sessions that have gone or are past the limit.
+   * @param {Tree[]} layouts
+   * @param {(id: string) => boolean} exists
    */
-  unsplit(id) {
-    this.keep((other) => other !== id);
-    this.trees.push(id);
-  }
-
-  /**
-   * Closes the panes of the sessions that fail `wanted`. Focus moves to the nearest pane left.
-   * @param {(id: string) => boolean} wanted
-   */
-  keep(wanted) {
-    const position = this.neighbours.indexOf(this.focused);
-    this.trees = this.trees.flatMap((tree) => layout.filter(tree, wanted) ?? []);
-    const left = this.neighbours;
-    if (!left.includes(this.focused)) this.focused = left[position - 1] ?? left[0] ?? "";
+  update(layouts, exists) {
+    this.#layouts = layouts.flatMap((tree) => keep(tree, exists) ?? []);
+    this.open = this.open.filter(exists);
+    if (!exists(this.focused) && !this.moveOn()) this.focused = this.open[0] ?? "";
+    const { neighbours } = this;
+    if (neighbours.length > 1) [this.#company, this.#companyUntil] = [neighbours, Infinity];
+    else this.#companyUntil = Math.min(this.#companyUntil, Date.now() + NEWS_GAP);
+    const spare = this.open.filter((id) => !neighbours.includes(id)).slice(MAX_OPEN - neighbours.length);
+    this.open = [...new Set([...this.open, ...neighbours])].filter((id) => !spare.includes(id));
   }
 }

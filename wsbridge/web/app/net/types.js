@@ -35,6 +35,10 @@
  * @property {string} [successor] of a removed session, the one whose "created" comes next
  */
 
+/** @typedef {"row" | "column"} Direction a row's children are side by side */
+/** @typedef {{split: Direction, children: (Tree & {size: number})[]}} Split the sizes add up to 1 */
+/** @typedef {{session: string} | Split} Tree a layout */
+
 /** @typedef {"type" | "create" | "manage" | "share" | "files" | "host"} Permission */
 
 /**

@@ -20,6 +20,9 @@ import { handleWheel } from "./wheel.js";
 /** A drag or a keyboard's animation changes the size many times; the program hears only the last. */
 const RESIZE_DELAY = 120;
 
+/** A new pane that has not been drawn after this many milliseconds is out of sight. */
+const DRAWN_WITHIN = 1000;
+
 /** Coding agents take an Enter that follows text more closely than this for part of a paste. */
 const ENTER_DELAY = 150;
 /** How many bytes of unsent input are shown. */
@@ -44,6 +47,8 @@ export class Pane {
   ctrl = false;
   /** Whether another viewer's size is scaled to fit, rather than panned. */
   scaled = true;
+  /** Whether the last key typed was Enter or Ctrl+D, so that the user is not part way through a line. */
+  lineEnded = false;
 
   /** Whether the text box is open. It and its keyboard cover rows of the terminal, rather than take them away. */
   #composing = false;
@@ -104,8 +109,9 @@ export class Pane {
     return this.screen.element.contains(document.activeElement);
   }
 
-  /** The size that fills the pane, once it is on screen. */
-  get firstSize() {
+  /** The size that fills the pane, once it is on screen. One that was left before it was drawn has the default. */
+  firstSize() {
+    setTimeout(() => this.#laidOut.resolve(this.screen.terminal), DRAWN_WITHIN);
     return this.#laidOut.promise;
   }
 
@@ -281,6 +287,7 @@ export class Pane {
     const keys = this.ctrl ? withControl(input) : input;
     if (this.ctrl) redraw();
     this.ctrl = false;
+    this.lineEnded = keys.endsWith("\r") || keys.endsWith("\x04");
     this.screen.follower.resume();
     try {
       this.attachment.type(encode(keys));

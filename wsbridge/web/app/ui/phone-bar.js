@@ -31,7 +31,7 @@ export function PhoneBar({ workspace }) {
 function ViewPicker({ workspace, main }) {
   const views = {
     Main: () => workspace.show(main.id),
-    ...(workspace.can("create") && { Paired: () => openPaired(workspace, main) }),
+    ...(workspace.can("create") && { Paired: () => openPaired(workspace, main.id) }),
     ...(workspace.can("files") && { Files: () => workspace.setFilesOpen(true) }),
   };
   const names = Object.keys(views);

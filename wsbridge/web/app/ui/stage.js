@@ -1,14 +1,15 @@
-import { useLayoutEffect } from "preact/hooks";
-import { arrange, moveDivider, slice, WHOLE } from "../model/layout.js";
-import { redraw } from "../model/redraw.js";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { attempt } from "../model/notices.js";
 import { compact, settings } from "../model/settings.js";
+import { arrange, moveDivider, sameShape, slice, WHOLE } from "../model/tree.js";
 import { leastBox } from "../terminal/fit.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { shortcutOf } from "../workspace/shortcuts.js";
 import { html } from "./html.js";
 import { PaneView } from "./pane-view.js";
 
-/** @import { Divider, Rect } from "../model/layout.js" */
+/** @import { Divider, Rect } from "../model/tree.js" */
+/** @import { Tree } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
 
 const KEY_STEP = 0.02;
@@ -40,7 +41,7 @@ export function Stage({ workspace }) {
   // The dividers come first, since Tab does not lead out of a terminal.
   return html`
     <main class="stage" data-split=${dividers.length > 0}>
-      ${dividers.map((divider) => html`<${Handle} workspace=${workspace} divider=${divider} />`)}
+      ${dividers.map((divider) => html`<${Handle} workspace=${workspace} tree=${shown} divider=${divider} />`)}
       ${paneViews}
       ${workspace.ready && !shown && html`<${Empty} workspace=${workspace} />`}
     </main>`;
@@ -51,10 +52,12 @@ function styleOf({ x, y, width, height }) {
   return { left: `${x * 100}%`, top: `${y * 100}%`, width: `${width * 100}%`, height: `${height * 100}%` };
 }
 
-/** @param {{workspace: Workspace, divider: Divider}} props */
-function Handle({ workspace, divider }) {
+/** @param {{workspace: Workspace, tree: Tree, divider: Divider}} props */
+function Handle({ workspace, tree, divider }) {
+  const { layouts } = workspace;
   const { split, rect, at } = divider;
-  const upright = split.direction === "row";
+  const upright = split.split === "row";
+  const dragged = useRef(/** @type {Tree | null} */ (null));
 
   /** @param {Element} handle */
   const stageOf = (handle) => /** @type {Element} */ (handle.parentElement).getBoundingClientRect();
@@ -62,16 +65,13 @@ function Handle({ workspace, divider }) {
    * @param {number} to
    * @param {DOMRect} stage
    */
-  function move(to, { width, height }) {
-    const least = leastBox(settings.fontSize);
-    moveDivider(
-      divider,
-      to,
-      upright ? least.width / width / rect.width : (least.height + HEADER) / height / rect.height,
-    );
-    workspace.saveLayout();
-    redraw();
+  function movedTo(to, { width, height }) {
+    const box = leastBox(settings.fontSize);
+    const least = upright ? box.width / width / rect.width : (box.height + HEADER) / height / rect.height;
+    return moveDivider(tree, divider, to, least);
   }
+  /** @param {Tree} moved */
+  const commit = (moved) => attempt(() => layouts.set(workspace.views.focused, moved));
   /** @param {PointerEvent & {currentTarget: Element}} event */
   function grab(event) {
     event.preventDefault();
@@ -82,19 +82,29 @@ function Handle({ workspace, divider }) {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     const stage = stageOf(currentTarget);
     const [x, y] = [(clientX - stage.left) / stage.width, (clientY - stage.top) / stage.height];
-    move(upright ? (x - rect.x) / rect.width : (y - rect.y) / rect.height, stage);
+    dragged.current = movedTo(upright ? (x - rect.x) / rect.width : (y - rect.y) / rect.height, stage);
+    layouts.preview(dragged.current);
+  }
+  function drop() {
+    // A split that someone has made meanwhile must not be undone.
+    if (dragged.current && sameShape(dragged.current, tree)) commit(dragged.current);
+    dragged.current = null;
   }
   /** @param {KeyboardEvent & {currentTarget: Element}} event */
   function nudge({ key, currentTarget }) {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
-    if (step) move(at + step * KEY_STEP, stageOf(currentTarget));
+    if (step) commit(movedTo(at + step * KEY_STEP, stageOf(currentTarget)));
   }
 
+  const style = styleOf(slice(rect, split.split, at, 0));
+  const orientation = upright ? "vertical" : "horizontal";
+  if (!workspace.can("manage")) {
+    return html`<div class="divider" role="separator" aria-orientation=${orientation} style=${style} />`;
+  }
   return html`
     <div class="divider" role="separator" tabindex="0" aria-label="Resize panes"
-      aria-orientation=${upright ? "vertical" : "horizontal"} aria-valuenow=${Math.round(at * 100)}
-      style=${styleOf(slice(rect, split.direction, at, 0))}
-      onPointerDown=${grab} onPointerMove=${drag} onKeyDown=${nudge} />`;
+      aria-orientation=${orientation} aria-valuenow=${Math.round(at * 100)} style=${style}
+      onPointerDown=${grab} onPointerMove=${drag} onLostPointerCapture=${drop} onKeyDown=${nudge} />`;
 }
 
 /** @param {{workspace: Workspace}} props */

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
+import { canOpenBeside, openBeside } from "../workspace/actions.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { shortcutOf } from "../workspace/shortcuts.js";
 import { useElement } from "./hooks.js";
@@ -54,6 +55,7 @@ export function Switcher({ workspace, close }) {
     else setWanted((active + step) % options.length);
   }
 
+  const hint = `Enter opens.${canOpenBeside(workspace) ? " Shift+Enter opens to the side." : ""}`;
   const rows = options.map(
     (option, index) => html`
       <div class="item" role="option" id="option-${index}" aria-selected=${index === active}
@@ -72,7 +74,7 @@ export function Switcher({ workspace, close }) {
           placeholder="Go to session or command" autocapitalize="off" spellcheck=${false}
           value=${query} onInput=${withValue(search)} onKeyDown=${onKeyDown} />
         <div id="options" role="listbox" aria-label="Sessions and commands" ref=${list}>${rows}</div>
-        <p class="hint">${rows.length > 0 ? "Enter opens. Shift+Enter opens to the side." : "Nothing matches."}</p>
+        <p class="hint">${rows.length > 0 ? hint : "Nothing matches."}</p>
       </div>
     <//>`;
 }
@@ -83,8 +85,8 @@ export function Switcher({ workspace, close }) {
  * @returns {Option[]}
  */
 function allOptions(workspace) {
-  const { byUse, focused } = workspace.views;
-  const order = [...new Set([...byUse, ...workspace.sessions.all.map(({ id }) => id)])];
+  const { open, focused } = workspace.views;
+  const order = [...new Set([...open, ...workspace.sessions.all.map(({ id }) => id)])];
   const sessions = [...order.filter((id) => id !== focused), focused]
     .flatMap((id) => workspace.sessions.get(id) ?? [])
     .map((session) => ({
@@ -92,9 +94,7 @@ function allOptions(workspace) {
       label: [workspace.sessions.parentOf(session) ?? [], session].flat().map(nameOf).join(" › "),
       detail: `${activityOf(session)} · ${workspace.shorten(session.cwd)}`,
       choose: (/** @type {boolean} */ aside) =>
-        attempt(() =>
-          aside ? workspace.rearrange((views) => views.showBeside(session.id, "row")) : workspace.show(session.id),
-        ),
+        attempt(() => (aside ? openBeside(workspace, session.id) : workspace.show(session.id))),
     }));
   const commands = commandsFor(workspace)
     .filter(({ id }) => id !== "switcher" && id !== "leave")

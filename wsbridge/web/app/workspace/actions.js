@@ -1,41 +1,93 @@
 // What the user can ask the server to do to sessions.
 
 import { shellQuote } from "../model/paths.js";
-import { isConfined } from "../model/sessions.js";
+import { hasFinished, isConfined } from "../model/sessions.js";
+import { compact } from "../model/settings.js";
+import { insert, replace } from "../model/tree.js";
 import { upload } from "../model/uploads.js";
 
-/** @import { Direction } from "../model/layout.js" */
 /** @import { Picked } from "../model/picked.js" */
 /** @import { Pane } from "../terminal/pane.js" */
-/** @import { SessionInfo } from "../net/types.js" */
+/** @import { Direction, SessionInfo, Size } from "../net/types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 /**
- * Starts a shell in a view of its own, or in a split of the focused pane in its directory and
- * under its confinement.
+ * Starts a shell alone, or in a split of the focused pane, in its directory and under its confinement.
  * @param {Workspace} workspace
  * @param {Direction} [direction]
  */
 export function createSession(workspace, direction) {
-  const beside = direction && workspace.session;
-  const like = beside ? [`--like=${beside.id}`] : [];
+  const { layouts, views } = workspace;
+  const { focused } = views;
   // A shell draws its first prompt before we attach, so it starts at its pane's size.
-  return workspace.start(({ cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`, ...like], { direction });
+  const verb = (/** @type {Size} */ { cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`];
+  if (!direction) return workspace.start({ verb });
+  return workspace.start({
+    verb: (size) => [...verb(size), `${direction === "row" ? "--beside" : "--below"}=${layouts.idOf(focused)}`],
+    place: (id) => insert(views.layoutOf(focused), focused, id, direction),
+  });
+}
+
+/**
+ * Whether a session can be moved next to the focused one. A phone leaves layouts to the screens that show them.
+ * @param {Workspace} workspace
+ * @param {string} [id] without one, a session that is running
+ */
+export function canOpenBeside(workspace, id = "") {
+  const { focused } = workspace.views;
+  const finished = [id, focused].flatMap((each) => workspace.sessions.get(each) ?? []).some(hasFinished);
+  return workspace.can("manage") && !compact.matches && Boolean(focused) && id !== focused && !finished;
+}
+
+/**
+ * Moves a session next to the focused one if it can, and shows it.
+ * @param {Workspace} workspace
+ * @param {string} id
+ */
+export async function openBeside(workspace, id) {
+  const { layouts, views } = workspace;
+  const { focused } = views;
+  const moved =
+    canOpenBeside(workspace, id) &&
+    layouts.change(insert(views.layoutOf(focused), focused, id, "row"), () => sendBeside(workspace, id, focused));
+  workspace.show(id);
+  await moved;
+}
+
+/**
+ * Takes a session out of its split. It stays open, hidden.
+ * @param {Workspace} workspace
+ * @param {string} id
+ */
+export async function unsplit(workspace, id) {
+  const { layouts, connection } = workspace;
+  const moved = layouts.change({ session: id }, () => connection.text("layout", layouts.idOf(id), "--alone"));
+  workspace.rearrange((views) => views.focused === id && views.moveOn());
+  await moved;
 }
 
 /**
  * Shows a session's paired terminal beside it, starting one if need be.
  * @param {Workspace} workspace
- * @param {SessionInfo} session
+ * @param {string} parent
  */
-export async function openPaired(workspace, session) {
-  const isPaired = (/** @type {string} */ id) => workspace.sessions.get(id)?.paired_with === session.id;
-  workspace.show(session.id);
-  const beside = workspace.views.neighbours.find(isPaired);
-  if (beside) return workspace.show(beside);
-  const known = pairedTerminal(workspace, session, false);
-  if (known) workspace.rearrange((views) => views.showBeside(known.id, "row"));
-  else await workspace.start(() => ["pair", session.id], { direction: "row" });
+export async function openPaired(workspace, parent) {
+  const { layouts, views } = workspace;
+  const isPaired = (/** @type {string} */ id) => workspace.parentOf(id) === parent;
+  workspace.show(parent);
+  const starting = views.open.find((id) => isPaired(id) && !workspace.sessions.get(id));
+  const atHand = views.neighbours.find(isPaired) ?? starting;
+  if (atHand) return workspace.show(atHand);
+  const known = pairedTerminal(workspace, parent, false);
+  if (known) return openBeside(workspace, known.id);
+  const verb = () => ["pair", layouts.idOf(parent)];
+  if (!canOpenBeside(workspace)) return workspace.start({ verb, parent });
+  await workspace.start({
+    verb,
+    parent,
+    place: (id) => insert(views.layoutOf(parent), parent, id, "row"),
+    afterwards: (id) => sendBeside(workspace, id, parent),
+  });
 }
 
 /**
@@ -44,12 +96,18 @@ export async function openPaired(workspace, session) {
  * @param {SessionInfo} paired
  * @param {boolean} onHost
  */
-export async function switchPaired(workspace, paired, onHost) {
-  const parent = workspace.sessions.parentOf(paired);
-  if (!parent) return;
+export async function switchPaired(workspace, { id: old }, onHost) {
+  const { layouts, views } = workspace;
+  const parent = workspace.parentOf(old);
+  const place = (/** @type {string} */ id) => replace(views.layoutOf(old), old, id);
   const known = pairedTerminal(workspace, parent, onHost);
-  if (known) workspace.rearrange((views) => views.swap(paired.id, known.id));
-  else await workspace.start(() => ["pair", parent.id, `--host=${onHost}`], { instead: paired.id });
+  if (known) {
+    const moved = layouts.set(old, place(known.id));
+    workspace.show(known.id);
+    return moved;
+  }
+  const verb = () => ["pair", parent, `--host=${onHost}`];
+  await workspace.start({ verb, parent, place, afterwards: (_, tree) => layouts.send(old, tree), instead: old });
 }
 
 /**
@@ -57,8 +115,13 @@ export async function switchPaired(workspace, paired, onHost) {
  * @param {Workspace} workspace
  * @param {SessionInfo} session
  */
-export function restartSession(workspace, { id }) {
-  return workspace.start(() => ["respawn", id], { instead: id });
+export function restartSession(workspace, { id: old }) {
+  return workspace.start({
+    verb: () => ["respawn", old],
+    place: (id) => replace(workspace.views.layoutOf(old), old, id),
+    instead: old,
+    parent: workspace.parentOf(old),
+  });
 }
 
 /**
@@ -116,12 +179,23 @@ export async function dropFiles(workspace, pane, files) {
 }
 
 /**
- * One that has died is returned as it is, so that its last screen can be read.
  * @param {Workspace} workspace
- * @param {SessionInfo} parent
+ * @param {string} id
+ * @param {string} neighbour
+ */
+function sendBeside({ connection, layouts }, id, neighbour) {
+  return connection.text("layout", layouts.idOf(id), `--beside=${layouts.idOf(neighbour)}`);
+}
+
+/**
+ * One that has failed is returned as it is, so that its last screen can be read.
+ * @param {Workspace} workspace
+ * @param {string} id its parent's
  * @param {boolean} onHost
  */
-function pairedTerminal(workspace, parent, onHost) {
+function pairedTerminal({ sessions }, id, onHost) {
+  const parent = sessions.get(id);
+  if (!parent) return undefined;
   const confined = isConfined(parent) && !onHost;
-  return workspace.sessions.pairedWith(parent).find((paired) => isConfined(paired) === confined);
+  return sessions.pairedWith(parent).find((paired) => isConfined(paired) === confined && !hasFinished(paired));
 }

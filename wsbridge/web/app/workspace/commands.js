@@ -1,9 +1,18 @@
 // Everything that can be done from the switcher, a menu, a button or the keyboard.
 
 import { logOut } from "../model/login.js";
-import { attempt } from "../model/notices.js";
+import { attempt, notify } from "../model/notices.js";
 import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
-import { closeSession, createSession, cycleFocus, openPaired, restartSession } from "./actions.js";
+import {
+  canOpenBeside,
+  closeSession,
+  createSession,
+  cycleFocus,
+  openBeside,
+  openPaired,
+  restartSession,
+  unsplit,
+} from "./actions.js";
 import { takeShortcut } from "./shortcuts.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
@@ -20,10 +29,11 @@ import { takeShortcut } from "./shortcuts.js";
 /**
  * The commands that this user can run now.
  * @param {Workspace} workspace
- * @param {SessionInfo | undefined} [session] what they act on; the focused session by default
+ * @param {SessionInfo | undefined} [session] what they act on; by default the focused one, which may be starting
  */
 export function commandsFor(workspace, session = workspace.session) {
-  const own = session ? [...paneCommands(workspace, session), ...sessionCommands(workspace, session)] : [];
+  const id = session?.id ?? workspace.views.focused;
+  const own = [...(id ? paneCommands(workspace, id) : []), ...(session ? sessionCommands(workspace, session) : [])];
   return [...own, ...pageCommands(workspace)].filter(({ when = true }) => when);
 }
 
@@ -40,21 +50,21 @@ export function handleShortcut(workspace, event) {
   if (!wanted || workspace.dialog || workspace.loggedOut) return;
   const command = commandsFor(workspace).find(({ id }) => id === wanted);
   if (command) runCommand(command);
+  else if (workspace.pane && !workspace.session) notify("The session is still starting");
 }
 
 /**
  * @param {Workspace} workspace
- * @param {SessionInfo} session
+ * @param {string} id
  * @returns {Command[]}
  */
-function paneCommands(workspace, session) {
-  const { id } = session;
+function paneCommands(workspace, id) {
   const { views } = workspace;
   const wide = !compact.matches;
   const shown = views.neighbours.includes(id);
   const pane = workspace.visible.includes(id) ? workspace.panes.get(id) : undefined;
   const splits = wide && shown && workspace.can("create");
-  const parent = workspace.sessions.parentOf(session);
+  const parent = workspace.parentOf(id);
   /** @param {() => unknown} action */
   const focused = (action) => () => {
     workspace.show(id);
@@ -69,7 +79,7 @@ function paneCommands(workspace, session) {
       id: "paired",
       label: parent ? "Back to the main terminal" : "Open paired terminal",
       when: Boolean(parent) || workspace.can("create"),
-      run: () => (parent ? workspace.show(parent.id) : openPaired(workspace, session)),
+      run: () => (parent ? workspace.show(parent) : openPaired(workspace, id)),
     },
     {
       id: "split-right",
@@ -86,18 +96,17 @@ function paneCommands(workspace, session) {
     {
       id: "beside",
       label: "Open to the side",
-      when: wide && !shown,
-      run: () => workspace.rearrange(() => views.showBeside(id, "row")),
+      when: !shown && canOpenBeside(workspace, id),
+      run: () => openBeside(workspace, id),
     },
     {
       id: "unsplit",
       label: "Remove from split",
-      when: wide && shown && views.neighbours.length > 1,
-      run: () => workspace.rearrange(() => views.unsplit(id)),
+      when: wide && shown && views.neighbours.length > 1 && workspace.can("manage"),
+      run: () => unsplit(workspace, id),
     },
     { id: "find", label: "Find", when: !!pane, run: focused(find) },
     { id: "copy", label: "Copy selection", when: !!pane, run: () => pane?.copySelection() },
-    { id: "text", label: "View as text", when: !!pane, run: () => workspace.setDialog({ kind: "text", id }) },
   ];
 }
 
@@ -120,6 +129,7 @@ function sessionCommands(workspace, session) {
     return endsPrograms ? dialog("close").run() : closeSession(workspace, session);
   }
   return [
+    { ...dialog("text"), label: "View as text", when: workspace.visible.includes(session.id) },
     { ...dialog("share"), label: "Share…", when: workspace.can("share") },
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
     { ...dialog("viewers"), label: "Who is watching…" },

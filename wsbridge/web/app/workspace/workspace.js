@@ -1,9 +1,11 @@
 import { alertAbout } from "../model/alerts.js";
 import { keepDrafts, moveDraft } from "../model/drafts.js";
+import { Layouts } from "../model/layouts.js";
 import { connect, needsLogin } from "../model/login.js";
+import { migrateLayouts } from "../model/migration.js";
 import { attempt, notify } from "../model/notices.js";
 import { redraw, redrawSoon } from "../model/redraw.js";
-import { Sessions } from "../model/sessions.js";
+import { hasFinished, Sessions } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
 import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
@@ -14,10 +16,9 @@ import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
 
-/** @import { Direction } from "../model/layout.js" */
 /** @import { Picked } from "../model/picked.js" */
 /** @import { ListEvent } from "../model/sessions.js" */
-/** @import { Identity, Permission, SessionInfo, Size } from "../net/types.js" */
+/** @import { Identity, Permission, SessionInfo, Size, Tree } from "../net/types.js" */
 
 /**
  * @typedef {object} OpenDialog
@@ -27,10 +28,20 @@ import { catchBack, onBack, setAddress } from "./address.js";
  * @property {DOMRect} [anchor] where a menu opens from
  */
 
+/**
+ * @typedef {object} Start
+ * @property {(size: Size) => string[]} verb
+ * @property {(id: string) => Tree} [place] the layout that it will be in; by default it is alone
+ * @property {(id: string, tree: Tree) => Promise<unknown>} [afterwards] puts it there, where the verb does not
+ * @property {string} [instead] the session that has the focus back if it fails
+ * @property {string} [parent] the session whose paired terminal it is
+ */
+
 /** All that the page shows once the user has logged in. */
 export class Workspace {
   connection = new Connection(connect, () => this.#onLinkChange());
-  sessions = new Sessions();
+  sessions = new Sessions(this.connection, (event) => this.#onEvent(event));
+  layouts = new Layouts(this.connection, this.sessions, () => this.#catchUp());
   shares = new Shares(this.connection);
   views = new Views();
   /** @type {Map<string, Pane>} the open sessions that have been on screen */
@@ -39,15 +50,15 @@ export class Workspace {
   identity = null;
   /** @type {OpenDialog | null} */
   dialog = null;
-  /** Whether the first list of sessions has come. */
+  /** Whether the first lists of sessions and layouts have come. */
   ready = false;
   loggedOut;
   filesOpen = false;
   /** Whether the focused pane should take the keyboard when the page is next drawn. */
   wantsFocus = false;
 
-  /** @type {Set<string>} what stands in the views for the id of each session that is being started */
-  #starting = new Set();
+  /** @type {Map<string, string>} what stands for the id of each session that is being started, and its parent if any */
+  #starting = new Map();
 
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
@@ -92,6 +103,15 @@ export class Workspace {
   /** The sessions on screen. */
   get visible() {
     return this.views.neighbours.filter((id) => !compact.matches || id === this.views.focused);
+  }
+
+  /**
+   * The session whose paired terminal this is, or is about to be.
+   * @param {string} id
+   */
+  parentOf(id) {
+    const parent = this.#starting.get(id) ?? this.sessions.get(id)?.paired_with ?? "";
+    return this.#exists(parent) ? parent : "";
   }
 
   /**
@@ -143,46 +163,58 @@ export class Workspace {
     change(this.views);
     this.wantsFocus = true;
     this.#settle();
+    this.#remember();
   }
 
   /**
    * Starts a session. Its pane comes first and takes the keyboard, so that what is typed meanwhile is for it.
-   * @param {(size: Size) => string[]} verb
-   * @param {{direction?: Direction, instead?: string}} [place] beside the focused pane, in another's place, or alone
+   * @param {Start} start
    */
-  async start(verb, { direction, instead } = {}) {
-    const slot = `starting ${Math.random()}`;
-    this.#starting.add(slot);
-    let heir = instead;
-    try {
-      this.#clearStage();
-      this.rearrange((views) => {
-        if (instead) views.swap(instead, slot);
-        else if (direction) views.showBeside(slot, direction);
-        else views.show(slot);
-      });
-      const pane = /** @type {Pane} */ (this.panes.get(slot));
-      const session = await this.connection.json(...verb(await pane.firstSize));
-      this.sessions.adopt(session);
-      heir = session.id;
-      if (!this.panes.delete(slot)) return;
-      this.panes.get(session.id)?.dispose();
-      this.panes.set(session.id, pane);
-      pane.attachment.assign(session.id);
-    } finally {
-      this.#starting.delete(slot);
-      if (heir) this.#succeed(slot, heir);
+  async start({ verb, place = (session) => ({ session }), afterwards, instead = "", parent = "" }) {
+    const standIn = `starting ${Math.random()}`;
+    this.#starting.set(standIn, parent);
+    const tree = place(standIn);
+    const started = this.layouts.change(tree, async () => {
+      try {
+        const size = await pane.firstSize();
+        this.#assign(standIn, await this.connection.json(...verb(size)));
+      } finally {
+        this.#starting.delete(standIn);
+        if (this.panes.has(standIn) && instead) this.#succeed(standIn, instead);
+      }
       this.#settle();
-    }
+      this.#remember();
+      await afterwards?.(this.layouts.idOf(standIn), tree);
+    });
+    this.show(standIn);
+    const pane = /** @type {Pane} */ (this.panes.get(standIn));
+    await started;
   }
 
-  saveLayout() {
-    save(this.#layoutName, this.views);
+  /**
+   * Gives a stand-in's place and pane to the session that has started.
+   * @param {string} standIn
+   * @param {SessionInfo} session
+   */
+  #assign(standIn, session) {
+    const { id } = session;
+    this.sessions.adopt(session);
+    this.layouts.started(standIn, id);
+    this.#succeed(standIn, id);
+    for (const [other, parent] of this.#starting) if (parent === standIn) this.#starting.set(other, id);
+    const pane = this.panes.get(standIn);
+    if (!pane) return;
+    this.panes.delete(standIn);
+    this.panes.get(id)?.dispose();
+    this.panes.set(id, pane);
+    pane.attachment.assign(id);
   }
 
-  /** A guest's link opened in an owner's browser must not replace the owner's layout. */
-  get #layoutName() {
-    return `${this.identity?.role} layout`;
+  #exists = (/** @type {string} */ id) => this.#starting.has(id) || Boolean(this.sessions.get(id));
+
+  /** Notes where the next visit should start. A guest's link must not change that for the browser's owner. */
+  #remember() {
+    if (this.session && this.identity?.role !== "guest") save("last session", this.session.id);
   }
 
   #clearStage() {
@@ -224,14 +256,13 @@ export class Workspace {
   }
 
   /**
-   * Brings the panes, the address and the stored layout into line with the views. If the focused session
+   * Brings the views, the panes and the address into line with the server. If the focused session
    * has gone, its neighbour does not get the keyboard: only the user moves that, or keys would go astray.
    */
   #settle() {
-    const exists = (/** @type {string} */ id) => this.#starting.has(id) || Boolean(this.sessions.get(id));
     this.#followRestarts();
-    this.views.keep(exists);
-    keepDrafts(exists);
+    this.views.update(this.layouts.all, this.#exists);
+    keepDrafts(this.#exists);
     const open = new Set(this.views.open);
     for (const [id, pane] of this.panes) {
       if (open.has(id)) continue;
@@ -243,7 +274,6 @@ export class Workspace {
     }
     if (!this.#starting.has(this.views.focused)) setAddress(this.session ? sessionAddress(this.session.id) : root.href);
     this.#seeVisible();
-    this.saveLayout();
     redraw();
   }
 
@@ -276,7 +306,8 @@ export class Workspace {
       this.identity = await this.connection.json("identity");
       // Panes were made for what the user could do then.
       if (before && JSON.stringify(before.can) !== JSON.stringify(this.identity?.can)) location.reload();
-      this.sessions.follow(this.connection, (event) => this.#onEvent(event));
+      this.sessions.follow();
+      this.layouts.follow();
     });
   }
 
@@ -284,27 +315,42 @@ export class Workspace {
   #onEvent(event) {
     // Restart tells of the shares that it would end.
     if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
-    if (event.type === "snapshot") return this.ready ? this.#settle() : this.#restore();
+    if (event.type === "snapshot") return this.#catchUp();
+    if (!this.ready) return;
     // A guest's share does not reach a successor.
     if (event.type === "removed" && event.successor && this.identity?.role !== "guest") return;
-    if (event.type === "removed" || (event.type === "created" && event.session.earlier)) return this.#settle();
+    if (event.type === "removed" || event.type === "created") return this.#settle();
     const inSight = this.visible.includes(event.id) && !document.hidden && document.hasFocus();
     if (!inSight) attempt(() => alertAbout(event, () => this.show(event.id)));
+    if (event.type === "exited" && event.id === this.views.focused && hasFinished(event.session)) this.#moveOn();
     this.#seeVisible();
     redrawSoon();
   }
 
-  /** Opens what the address names, else what was open last time, else something useful. */
+  /** The keyboard goes along only between lines, as after `exit`: the rest of a line is not for another session. */
+  #moveOn() {
+    const { pane } = this;
+    if (!this.views.moveOn()) return;
+    if (pane?.hasKeyboard && pane.lineEnded) this.wantsFocus = true;
+    this.#settle();
+  }
+
+  #catchUp() {
+    if (this.ready) this.#settle();
+    else if (this.sessions.known && this.layouts.known) this.#restore();
+  }
+
+  /** Opens what the address names, else what was focused last time, else something useful. */
   #restore() {
     this.ready = true;
-    this.views = new Views(load(this.#layoutName));
+    if (this.can("manage")) attempt(() => migrateLayouts(this.layouts, this.sessions));
     const ref = linkedSession();
     const linked = ref && this.sessions.find(ref);
     if (ref && !linked) notify(`There is no session “${ref}”.`, "error");
-    this.rearrange((views) => linked && views.show(linked.id));
-    if (ref || this.views.focused) return;
+    const last = load("last session");
     const [latest] = this.sessions.all.toSorted((a, b) => Date.parse(b.last_activity) - Date.parse(a.last_activity));
-    if (latest) this.show(latest.id);
-    else if (this.can("create")) attempt(() => createSession(this));
+    const first = ref ? linked : (last && this.sessions.find(last)) || latest;
+    this.rearrange((views) => first && views.show(first.id));
+    if (!ref && !first && this.can("create")) attempt(() => createSession(this));
   }
 }

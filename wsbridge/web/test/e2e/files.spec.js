@@ -5,8 +5,10 @@ import { expect, test } from "./fixtures.js";
 test("files are browsed, downloaded, and uploaded with progress", async ({ app, page, server }) => {
   const name = "<i>a&b #1 100%.txt";
   server.write(`sub dir/${name}`, "downloaded");
+  server.write("almost a megabyte", Buffer.alloc(999_990));
   await app.start("one");
   await app.button("Files").click();
+  await expect(page.getByRole("complementary")).toContainText("1.0 MB");
   await app.button("sub dir").click();
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name }).click()]);
   expect(readFileSync(await download.path(), "utf8")).toBe("downloaded");

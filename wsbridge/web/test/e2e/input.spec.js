@@ -7,9 +7,13 @@ test("keys typed while a session starts are for that session", async ({ app, pag
   const starters = {
     button: () => app.button("New session").click(),
     split: () => app.shortcut("D"),
+    async twice() {
+      await app.shortcut("S");
+      await app.shortcut("D");
+    },
     paired: () => app.shortcut("Backquote"),
     async restart() {
-      await app.run("exit");
+      await app.run("exit 1");
       await app.button("Restart").waitFor();
       relay.freeze();
       await app.button("Restart").click();
@@ -79,6 +83,18 @@ test("the keyboard reaches the last session, every session, and the dividers", a
     await page.keyboard.press("Tab");
     await expect(page.getByRole("separator")).toBeFocused({ timeout: 1 });
   }).toPass({ intervals: [0], timeout: 30_000 });
+});
+
+test("within a split, the switcher returns to the pane used last", async ({ app, server }) => {
+  await server.session("left");
+  await server.session("middle", "--beside=left");
+  await server.session("right", "--beside=middle");
+  await app.open("left");
+  for (const name of ["right", "middle"]) await app.paneOf(name).click();
+  for (const name of ["right", "middle"]) {
+    await app.command("");
+    await app.live(name);
+  }
 });
 
 test("a double click is one press", async ({ app, page, server }) => {

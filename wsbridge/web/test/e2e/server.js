@@ -100,6 +100,16 @@ export class Server {
     return (await this.json("list")).find(({ id, name }) => ref === id || ref === name);
   }
 
+  /** A session's layout in one line, by names and percentages: `row(50 left, 50 right)`. */
+  async layout(ref) {
+    const names = new Map((await this.json("list")).map(({ id, name }) => [id, name || "unnamed"]));
+    const describe = ({ session, split, children }) =>
+      session
+        ? names.get(session)
+        : `${split}(${children.map((child) => `${Math.round(child.size * 100)} ${describe(child)}`).join(", ")})`;
+    return describe(await this.json("layout", ref));
+  }
+
   /** Runs OpenSSH with a terminal. What it prints gathers in `output`. */
   ssh(...command) {
     const options = ["IdentitiesOnly=yes", "StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "BatchMode=yes"];

@@ -64,9 +64,9 @@ test("a guest who may type is listed, and can be disconnected", async ({ app, ot
   await expect(app.dialog.getByRole("listitem")).toHaveCount(1);
   await guest.button("Retry").click();
   await guest.live();
-  await expect(app.button("Revoke link")).toBeVisible();
-  await server.cli("close", "shared");
-  await expect(guest.page.getByText("The shared session has ended")).toBeVisible();
+  await app.button("Revoke link").click();
+  await expect(guest.banner).toContainText("Your access has ended");
+  expect(await server.json("shares")).toEqual([]);
 });
 
 test("a watcher sees every session and can change none", async ({ app, page, server }) => {
@@ -81,20 +81,10 @@ test("a watcher sees every session and can change none", async ({ app, page, ser
 test.describe(() => {
   test.use({ flags: ["--read-only"] });
 
-  test("--read-only hides input, and the server refuses it anyway", async ({ app, page, server }) => {
+  test("--read-only hides input, and the server refuses it anyway", async ({ app, server }) => {
     await app.start("one");
     await expectNoActions(app);
-    const refusal = await page.evaluate(async () => {
-      const [{ Connection }, { dial }] = await Promise.all([
-        import("/app/net/connection.js"),
-        import("/app/net/site.js"),
-      ]);
-      const connection = new Connection(dial, () => {});
-      connection.connect();
-      await new Promise((resolve) => connection.whenOpen(resolve));
-      return connection.text("send", "one", "intruder").catch((error) => error.message);
-    });
-    expect(refusal).toMatch(/read-only/);
+    expect(await app.refusalOf("send", "one", "intruder")).toMatch(/read-only/);
     expect(await server.cli("capture", "one")).not.toContain("intruder");
   });
 });

@@ -52,7 +52,7 @@ test("a restart in one tab keeps the session's place, and the keyboard, in anoth
   for (const name of ["first", "middle", "last"]) await server.session(name);
   await app.open("last");
   await app.command("middle", "Shift+Enter");
-  await app.run("exit");
+  await app.run("exit 1");
   const second = await newTab();
   await second.page.goto(app.page.url());
   await second.button("Restart").click();

@@ -75,6 +75,40 @@ export class WorkspacePage {
     return this.page.getByRole("region", { name, exact: true });
   }
 
+  /** Waits until these panes are on screen, each as "x,y widthxheight" in percent of the stage. */
+  shows(places) {
+    const measure = (panes) =>
+      panes.map((pane) => {
+        const { left, top, width, height } = pane.style;
+        const [x, y, w, h] = [left, top, width, height].map((length) => Math.round(Number.parseFloat(length)));
+        return [pane.ariaLabel.replace(/^[0-9a-f]{6}$/, "unnamed"), `${x},${y} ${w}x${h}`];
+      });
+    return expect.poll(async () => Object.fromEntries(await this.panes.evaluateAll(measure))).toEqual(places);
+  }
+
+  /** Takes hold of the upright divider, and moves it to a fraction of the stage's width. */
+  async holdDivider(to) {
+    const stage = await this.page.getByRole("main").boundingBox();
+    const { x, y } = await this.page.locator("[role=separator][aria-orientation=vertical]").boundingBox();
+    await this.page.mouse.move(x, y + 100);
+    await this.page.mouse.down();
+    await this.page.mouse.move(stage.x + to * stage.width, y + 100, { steps: 3 });
+  }
+
+  /** What the server says to a verb that the page does not offer, sent with the page's login. */
+  refusalOf(...args) {
+    return this.page.evaluate(async (args) => {
+      const [{ Connection }, { dial }] = await Promise.all([
+        import("/app/net/connection.js"),
+        import("/app/net/site.js"),
+      ]);
+      const connection = new Connection(dial, () => {});
+      connection.connect();
+      await new Promise((resolve) => connection.whenOpen(resolve));
+      return connection.text(...args).catch((error) => error.message);
+    }, args);
+  }
+
   clipboard() {
     return this.page.evaluate(() => navigator.clipboard.readText());
   }

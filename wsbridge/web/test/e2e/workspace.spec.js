@@ -163,7 +163,7 @@ test("the paired terminal opens in the current directory, persists and restarts"
   await app.shortcut("Backquote");
   await app.live("main");
   await app.shortcut("Backquote");
-  await app.run("echo kept-$kept; exit");
+  await app.run("echo kept-$kept; exit 1");
   await expect(app.screen).toContainText("kept-yes");
   await app.button("Restart").click();
   await app.live();
