@@ -137,6 +137,36 @@ func TestSSHURLResumesWithNothingLostOrDoubled(t *testing.T) {
 	term.Await(`gave up reconnecting.*\nstatus=125`)
 }
 
+func TestALinkThatFailsUnderAnOverlayLosesOnlyTheOverlay(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	server.New("--name", "before", "--", "sh", "-c", "echo been here; exec cat")
+	work := server.New("--name", "work", "--", "sh", "-c", "seq 60; exec cat")
+	l, term := newLaptop(t, server, server.Key), server.Terminal(100, 24)
+	term.Start(l.command("attach", "before"))
+	term.Await(`^been here$`)
+	term.Type(prefixKey + "n")
+	term.Await(`^60$`)
+	term.Type(prefixKey + "[")
+	term.Await(`\[copy `)
+
+	l.goOffline()
+	term.Await(`reconnecting`)
+	term.Type("kkq")
+	l.goOffline() // By its next try, the client has read the keys.
+	l.changeNetwork(server.SSHPort)
+	term.Await(`No keys were sent`)
+	term.Enter("after")
+	term.Await(`^60\nafter\nafter$`)
+	awaitSameScreen(t, server, work, term)
+	wantOnce(t, term.History(), "\n2\n")
+
+	l.goOffline()
+	server.Do("close", work)
+	l.changeNetwork(server.SSHPort)
+	server.AwaitViewers("before", 1)
+}
+
 func TestSSHURLAsksNothingWhileReconnecting(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)

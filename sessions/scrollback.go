@@ -12,6 +12,14 @@ type Scrollback struct {
 	entered vt.Position            // of the session that is shown
 }
 
+// Recall starts from a terminal that was made way on at position, from an Output of the session with this id.
+// Text that is no position is ignored, and the history sent again.
+func (b *Scrollback) Recall(id, position string) {
+	if at, err := parsePosition(position); err == nil {
+		b.left = map[string]vt.Position{id: at.screen}
+	}
+}
+
 func (b *Scrollback) enterLocked(v *Viewer) {
 	b.entered = v.session.screen.Position()
 	if at, ok := b.left[v.session.id]; ok {

@@ -42,7 +42,8 @@ func (k *keyboard) obey(ctx context.Context, command string) error {
 		if k.copied == "" {
 			return complaintError("Nothing has been copied. " + k.howTo("copy") + " is copy mode.")
 		}
-		return complain(v.Paste(ctx, bytes.ReplaceAll([]byte(k.copied), []byte("\n"), []byte("\r"))))
+		text := bytes.ReplaceAll([]byte(k.copied), []byte("\n"), []byte("\r"))
+		return complain(k.post(ctx, v, parcel{len(text), func(ctx context.Context, _ bool) error { return v.Paste(ctx, text) }}))
 	}
 	if number, ok := strings.CutPrefix(command, "go-"); ok {
 		return k.switchTo(k.otherPlace(here, number))
@@ -69,7 +70,7 @@ func (k *keyboard) switchTo(session sessions.Info, err error) error {
 // greet has a session named once it is shown, unless a border is going to name it.
 func (c *Console) greet(session sessions.Info) {
 	if !layout.Of(c.layouts, session.ID).IsSplit() && session.State == sessions.Running {
-		c.greeting = Label(session) + ": " + program(session)
+		c.greeting = notice{Label(session) + ": " + program(session), greetingTime}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
-	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -40,8 +40,10 @@ type Options struct {
 	Summon bool
 	// Hint is said after the first output, which would scroll it away.
 	Hint string
+	// Visited are the sessions that had the focus before the link failed, latest first.
+	Visited []string
 	// Resume returns the arguments that attach to a session in the same manner again.
-	Resume func(id string) []string
+	Resume func(id string, visited []string) []string
 }
 
 // A Console is a caller's stay at a terminal, during which one stage follows another.
@@ -62,9 +64,13 @@ type Console struct {
 	strokes        []hotkey.Stroke // typed, and not yet acted on
 	layouts        []layout.Tree
 	layoutsChanged <-chan struct{}
-	visited        []string // the sessions that have had the focus, latest first
+	visited        []string        // the sessions that have had the focus, latest first
+	zoomed         map[string]bool // the sessions that hide the rest of their layouts
 	copied         string
-	greeting       string // a notice that waits for the stage to be shown
+	greeting       notice // waits for the stage to be shown
+	outboxes       outboxes
+	pour           pour
+	beneath        beneath
 
 	shown atomic.Bool // the stage has sent output
 
@@ -82,7 +88,10 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	c := &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
 		pacer: newPacer(peer.Acknowledge), probe: probe.Knowing(options.Display),
-		scanner: hotkey.NewScanner(options.Prefix), leftAgents: map[string]func(){},
+		scanner: hotkey.NewScanner(options.Prefix), leftAgents: map[string]func(){}, zoomed: map[string]bool{},
+	}
+	for _, id := range slices.Backward(options.Visited) {
+		c.visit(id)
 	}
 	if options.Prefix != hotkey.None { // Without it there would be no way back.
 		c.summons = make(chan string, 1)
@@ -125,7 +134,15 @@ func (c *Console) Show(ctx context.Context, ref string) error {
 			return err
 		}
 	}
-	return c.show(ctx, func(ctx context.Context) error { return c.view(ctx, ref) })
+	return c.show(ctx, func(ctx context.Context) error {
+		err := c.view(ctx, ref)
+		if errors.Is(err, sessions.ErrNotFound) && len(c.options.Visited) > 0 { // It went while the link was down.
+			if next := c.fallback(); next != "" {
+				return &switchError{to: next}
+			}
+		}
+		return err
+	})
 }
 
 // show runs a stage, and each that it switches to.
@@ -141,11 +158,17 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 			takeBack()
 		}
 	}()
+	c.outboxes = outboxes{ctx: ctx, held: map[string]*outbox{}}
+	defer func() {
+		for id := range c.outboxes.held {
+			if c.outboxes.discard(id) {
+				c.Warnf("session %s was not reading, and the rest of what you sent it is dropped", id)
+			}
+		}
+	}()
 
-	// A desk has no scrollback to keep whole, so one that lost its link is painted afresh.
-	if painter := deskPainter(c.options.Position); painter != nil {
-		c.options.Since, c.options.Position = nil, ""
-		_ = c.Send(painter.MakeWay(nil)) // A broken link fails the stage too.
+	if lost, ok := parseDeskPosition(c.options.Position); ok {
+		c.clearDesk(lost)
 	}
 	for err := first(ctx); ; {
 		next, ok := errors.AsType[*switchError](err)
@@ -158,6 +181,16 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 			err = c.view(ctx, next.to)
 		}
 	}
+}
+
+// clearDesk takes away a desk that lost its link. It has no scrollback to keep whole, so it is painted afresh.
+func (c *Console) clearDesk(lost deskPosition) {
+	c.options.Since, c.options.Position, c.beneath = nil, "", lost.beneath
+	c.scrollback.Recall(lost.beneath.session, lost.beneath.position)
+	if lost.covered {
+		c.greeting = notice{"The link failed, and closed what was open. No keys were sent.", noticeTime}
+	}
+	_ = c.Send(lost.painter().MakeWay(nil)) // A broken link fails the stage too.
 }
 
 // view shows a session on the stage that suits it. A viewer that resumes first goes on from where it was.
@@ -185,8 +218,14 @@ func (c *Console) attach(ref string, options sessions.ViewerOptions) (*service.V
 func (c *Console) attachedTo(v *service.Viewer) attachedEvent {
 	return attachedEvent{
 		Type: "attached", ID: v.ID(), Viewer: v.Info().ID, ReadOnly: v.Info().ReadOnly,
-		Resume: c.options.Resume(v.ID()), End: v.Session().Offset,
+		Resume: c.resumeArgs(v.ID()), End: v.Session().Offset,
 	}
+}
+
+func (c *Console) resumeArgs(id string) []string {
+	const most = 16
+	others := slices.DeleteFunc(slices.Clone(c.visited), func(other string) bool { return other == id })
+	return c.options.Resume(id, others[:min(len(others), most)])
 }
 
 // keepAgent leaves the caller's SSH agent with a session that it turns away from: what was started there may still need it.
@@ -194,23 +233,4 @@ func (c *Console) keepAgent(v *service.Viewer) {
 	if c.leftAgents[v.ID()] == nil {
 		c.leftAgents[v.ID()] = v.LeaveAgent()
 	}
-}
-
-// deskPainter returns the painter of a terminal at position, or nil unless that is a desk's.
-func deskPainter(position string) *vt.Painter {
-	var at vt.Position
-	if at.UnmarshalText([]byte(position)) != nil {
-		return nil
-	}
-	painter := vt.NewPainter(at.Size())
-	painter.Followed(at)
-	return painter
-}
-
-// Goodbye is sessions.Goodbye for the position of any stage.
-func Goodbye(position string) []byte {
-	if painter := deskPainter(position); painter != nil {
-		return painter.Leave(nil)
-	}
-	return sessions.Goodbye(position)
 }

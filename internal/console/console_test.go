@@ -23,7 +23,7 @@ func TestSwitchingLeavesNoViewerBehind(t *testing.T) {
 		Acknowledge: func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, // as a sleeping laptop does
 	})
 	defer peer.Close()
-	options := Options{Prefix: '\\', Bindings: DefaultBindings(), Resume: func(string) []string { return nil }}
+	options := Options{Prefix: '\\', Bindings: DefaultBindings(), Resume: func(string, []string) []string { return nil }}
 	if err := New(sv, servicetest.Owner, peer, options).Show(t.Context(), first); err != nil || !strings.Contains(said.String(), second) {
 		t.Errorf("it ended with %v, and said %q", err, &said)
 	}

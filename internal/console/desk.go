@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/panemux/panemux/internal/console/overlay"
@@ -21,6 +22,8 @@ import (
 
 // framePatience is how long a paint waits for a program to finish drawing a frame.
 const framePatience = 50 * time.Millisecond
+
+const statusInterrupted = 128 + int(syscall.SIGINT)
 
 // A desk is the stage for all that is not one session's own bytes: a layout, the switcher, copy mode.
 // It feeds each pane's stream to an emulator of its own, and paints what it composes from them.
@@ -59,7 +62,7 @@ func (c *Console) showDesk(ctx context.Context, focus string) error {
 	}
 	defer events.Close()
 	d := &desk{Console: c, dirty: make(chan struct{}, 1), wake: make(chan struct{}, 1), announced: "none yet"}
-	d.scene = scene{sessions: events.Sessions, panes: map[string]*pane{}, refused: map[string]error{}, display: inPane(c.caller.Display), hint: c.hint()}
+	d.scene = scene{sessions: events.Sessions, panes: map[string]*pane{}, refused: map[string]error{}, zoomed: c.zoomed, display: inPane(c.caller.Display), hint: c.hint()}
 	d.ctx, d.end = context.WithCancelCause(ctx)
 	c.shown.Store(false)
 	c.loadLayouts()
@@ -98,6 +101,8 @@ func (d *desk) leave(painter *vt.Painter, cause error) error {
 	}
 	if session, listed := d.session(d.scene.focus); listed {
 		fmt.Fprintf(d.ErrOut, "[detached from %s]\n", Label(session))
+	} else if len(d.visited) > 0 {
+		fmt.Fprintln(d.ErrOut, "[the sessions that you were in have ended]")
 	}
 	return nil
 }
@@ -141,12 +146,13 @@ func (d *desk) paint(painter *vt.Painter) error {
 		d.compose(canvas)
 		painter.Resize(d.size.Cols, d.size.Rows)
 		frame, d.signals = append(painter.Paint(frame[:0], canvas.Terminal(), 0), d.signals...), nil
+		position := deskPosition{screen: painter.Position(), covered: d.covered(), beneath: d.beneath}
 		d.mu.Unlock()
 		if len(frame) == 0 {
 			continue
 		}
 		d.outputMu.Lock()
-		d.resume = offsetEvent{Type: "offset", Position: painter.Position()}
+		d.resume = offsetEvent{Type: "offset", Position: position}
 		err := d.Send(frame, d.resume)
 		d.shown.Store(true)
 		d.outputMu.Unlock()
@@ -178,7 +184,7 @@ func (d *desk) settle() error {
 func (d *desk) settleLocked() error {
 	present := func(id string) bool {
 		session, listed := d.session(id)
-		return listed && service.KeepsPane(session)
+		return listed && (service.KeepsPane(session) || d.copying(id))
 	}
 	layouts := layout.Keep(d.layouts, present)
 	session, listed := d.session(d.scene.focus)
@@ -199,6 +205,9 @@ func (d *desk) settleLocked() error {
 	if d.pointer.dragged.IsSplit() && slices.Equal(d.pointer.dragged.Sessions(), d.tree.Sessions()) {
 		d.tree = d.pointer.dragged
 	}
+	if !d.tree.IsSplit() {
+		delete(d.scene.zoomed, d.scene.focus)
+	}
 	session, _ = d.session(d.scene.focus)
 	if !d.tree.IsSplit() && session.State == sessions.Running && !d.covered() && !d.aboutToOpen() {
 		return &switchError{to: session.ID}
@@ -210,7 +219,7 @@ func (d *desk) settleLocked() error {
 // announce tells the caller how to come back to the focus, should the link fail.
 func (d *desk) announce() error {
 	d.announced = d.scene.focus
-	events := []any{typeOnlyEvent{"prompt"}, map[string]any{"type": "resume", "resume": d.options.Resume("")}}
+	events := []any{typeOnlyEvent{"prompt"}, map[string]any{"type": "resume", "resume": d.resumeArgs("")}}
 	if v := d.focus(); v != nil {
 		events = []any{d.attachedTo(v)}
 	}
@@ -223,7 +232,8 @@ func (d *desk) announce() error {
 }
 
 func (d *desk) setFocusLocked(id string) {
-	d.zoomed = d.zoomed && id == d.scene.focus
+	place := layout.Of(d.layouts, id)
+	maps.DeleteFunc(d.scene.zoomed, func(other string, _ bool) bool { return other != id && place.Has(other) })
 	if d.scene.focus = id; id != "" {
 		d.visit(id)
 	}
@@ -241,7 +251,9 @@ func (d *desk) arrangeLocked() {
 	})
 	for _, place := range d.plan.Panes {
 		if p := d.fitLocked(d.panes[place.Session], place.Session, place.Content(), false); p != nil {
-			d.panes[place.Session] = p
+			if d.panes[place.Session] = p; p.copying != nil {
+				p.copying.Fit(place.Content().Size())
+			}
 		}
 	}
 	var previewed overlay.Entry
@@ -301,7 +313,13 @@ func (d *desk) feed(p *pane, audible bool) error {
 		midFrame := p.screen.Modes().Synchronized
 		d.mu.Unlock()
 		switch {
-		case closed || errors.Is(err, io.EOF):
+		case closed:
+			return nil
+		case errors.Is(err, io.EOF):
+			// A shell that is left after Ctrl-C has this status, and has not failed.
+			if code := p.viewer.Session().ExitCode; code != nil && *code == statusInterrupted {
+				p.viewer.Dismiss()
+			}
 			return nil
 		case err != nil:
 			return err

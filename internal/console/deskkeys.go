@@ -115,7 +115,7 @@ func (d *desk) paneCommandLocked(command string) errand {
 	here, order := d.scene.focus, d.tree.Sessions()
 	plan, _ := d.tree.Arrange(paneRoom(d.size))
 	side, resizing := strings.CutPrefix(command, "resize-")
-	d.zoomed = command == "zoom" && !d.zoomed
+	d.scene.zoomed[here] = command == "zoom" && !d.scene.zoomed[here]
 	switch step := steps[side]; {
 	case command == "next-pane":
 		return d.focusLocked(order[(slices.Index(order, here)+1)%len(order)])
@@ -152,8 +152,12 @@ func (d *desk) reshaping(change func(tree layout.Tree, id string) layout.Tree) e
 }
 
 // takeText acts on the start of text, and leaves the rest for a desk that has settled since.
-func (d *desk) takeText(ctx context.Context, text []byte) error {
+func (d *desk) takeText(ctx context.Context, stroke hotkey.Stroke) error {
+	text := stroke.Text
 	return d.do(ctx, func() errand {
+		if stroke.Pasted {
+			return d.pasteLocked(text)
+		}
 		p, taken := d.panes[d.scene.focus], len(text)
 		defer func() {
 			if taken < len(text) {
@@ -177,6 +181,22 @@ func (d *desk) takeText(ctx context.Context, text []byte) error {
 		}
 		return nil
 	})
+}
+
+// pasteLocked never takes pasted text for commands.
+func (d *desk) pasteLocked(text []byte) errand {
+	switch session, _ := d.session(d.scene.focus); {
+	case d.hasField():
+		for press := range hotkey.Presses(text) {
+			if press.Text() != "" {
+				d.pressLocked(press)
+			}
+		}
+		return nil
+	case d.covered() || session.State != sessions.Running:
+		return complaining("Nothing was pasted, since no program has the keys.")
+	}
+	return d.typing(d.panes[d.scene.focus], text)
 }
 
 func (d *desk) pressLocked(press hotkey.Press) errand {
@@ -240,7 +260,7 @@ func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Pre
 	if copied := p.copying.Copied; copied != "" {
 		d.copied = copied
 		d.signals = append(base64.StdEncoding.AppendEncode(append(d.signals, "\x1b]52;c;"...), []byte(copied)), '\a')
-		d.greeting = fmt.Sprintf("Copied %d characters.", len([]rune(copied)))
+		d.greeting = notice{fmt.Sprintf("Copied %d characters.", len([]rune(copied))), greetingTime}
 	}
 	if p.copying.Done {
 		p.copying = nil

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +12,6 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// How long a line of ours covers the screen, unless a key is pressed.
-const (
-	noticeTime   = 4 * time.Second
-	greetingTime = time.Second
-)
-
 // A stage is what the caller's terminal shows: a lone session, or a desk. Only the keyboard calls it.
 // An error from any of its methods ends it.
 type stage interface {
@@ -24,7 +19,7 @@ type stage interface {
 	focus() *service.Viewer
 	// goTo gives a session the focus.
 	goTo(sessions.Info) error
-	takeText(ctx context.Context, text []byte) error
+	takeText(context.Context, hotkey.Stroke) error
 	// obey carries out a command that depends on the stage.
 	obey(ctx context.Context, command string) error
 	// settle follows whatever has changed.
@@ -39,7 +34,9 @@ type stage interface {
 type keyboard struct {
 	*Console
 	stage     stage
-	noticeEnd time.Time // zero unless a notice is shown
+	notice    notice // the one that is shown
+	noticeEnd time.Time
+	quiet     time.Time // since when it has waited for input; zero while it acts on some
 	mustAsk   bool      // the terminal is due to be asked about itself
 }
 
@@ -59,7 +56,10 @@ func complain(err error) error {
 // passKeys returns the reason to end the stage, or nil when ctx ends. Keys that follow a switch wait for the next stage.
 func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) error {
 	k := &keyboard{Console: c, stage: s}
-	defer k.clearNotice()
+	defer func() {
+		c.greeting = cmp.Or(c.greeting, k.notice) // The next stage gives it the time to be read.
+		k.clearNotice()
+	}()
 	c.strokes, c.input.rest = append(c.strokes, c.scanner.Scan(c.input.rest)...), nil
 	chunks := c.input.chunks()
 	for {
@@ -77,12 +77,13 @@ func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) e
 		select {
 		case chunk, open := <-chunks:
 			keys := k.takeAnswers(chunk)
+			k.quiet = time.Time{}
 			if c.strokes = c.scanner.Scan(keys); !open {
 				// The end of input is no reason to stop watching.
 				chunks, c.strokes = nil, k.flush()
 			}
 		case <-k.nextExpiry():
-			if c.strokes = k.flush(); !time.Now().Before(k.noticeEnd) {
+			if c.strokes, k.quiet = k.flush(), (time.Time{}); !time.Now().Before(k.noticeEnd) {
 				k.clearNotice()
 			}
 		case colors := <-c.Colors:
@@ -107,19 +108,32 @@ func (k *keyboard) pressAll(ctx context.Context) error {
 			return err
 		}
 		stroke := k.strokes[0]
-		k.strokes, k.greeting = k.strokes[1:], ""
+		k.strokes, k.greeting = k.strokes[1:], notice{}
 		k.clearNotice()
-		var err error
-		if stroke.Key == "" {
-			err = k.stage.takeText(ctx, stroke.Text)
-		} else {
-			err = k.obey(ctx, k.options.Bindings[stroke.Key])
-		}
-		if err := k.bear(err); err != nil {
+		if err := k.bear(k.press(ctx, stroke)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
+	if stroke.Key != "" {
+		k.pour = pour{}
+		return k.obey(ctx, k.options.Bindings[stroke.Key])
+	}
+	focus := k.stage.focus()
+	if focus == nil {
+		return k.stage.takeText(ctx, stroke)
+	}
+	if k.pour.spills(focus.ID(), stroke, time.Now()) {
+		return complaintError("The rest of the paste was dropped, since its session has gone.")
+	}
+	err := k.stage.takeText(ctx, stroke)
+	if k.pour.taken(focus.ID(), stroke, time.Now()); k.stage.focus() != focus { // by a click, say
+		k.pour = pour{}
+	}
+	return err
 }
 
 // bear shows a complaint, and returns any other error.
@@ -127,13 +141,22 @@ func (k *keyboard) bear(err error) error {
 	if _, mild := errors.AsType[complaintError](err); !mild {
 		return err
 	}
-	k.notify(err.Error(), noticeTime)
+	k.notify(notice{err.Error(), noticeTime})
 	return nil
 }
 
 // typeInto passes keys to a program.
 func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) error {
-	switch err := v.Type(ctx, text); {
+	if hotkey.IsOneKey(text) && hotkey.Key('c').In(text) {
+		c.outboxes.discard(v.ID()) // As a terminal does with input that has not been read.
+	}
+	err := c.post(ctx, v, parcel{len(text), func(ctx context.Context, late bool) error {
+		if late {
+			return v.Send(ctx, text)
+		}
+		return v.Type(ctx, text)
+	}})
+	switch {
 	case errors.Is(err, sessions.ErrReadOnly):
 		if text[0] != '\x1b' && c.options.Prefix != hotkey.None { // Focus and mouse reports are not keys.
 			return complaintError("Read-only: keys are not sent. " + c.howTo("detach") + " detaches.")
@@ -142,6 +165,14 @@ func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) 
 		return err
 	}
 	return nil
+}
+
+// post gives a program input. A caller with no other session to turn to waits for it to be read, as at any terminal.
+func (c *Console) post(ctx context.Context, v *service.Viewer, p parcel) error {
+	if !c.options.Layouts {
+		return p.deliver(ctx, false)
+	}
+	return c.outboxes.post(ctx, v.ID(), p)
 }
 
 // howTo names the keys that give a command.
@@ -167,31 +198,34 @@ func (k *keyboard) flush() []hotkey.Stroke {
 }
 
 func (k *keyboard) nextExpiry() <-chan time.Time {
+	if k.quiet.IsZero() {
+		k.quiet = time.Now()
+	}
 	switch patience := max(k.probe.Patience(), k.scanner.Patience()); {
 	case patience > 0:
-		return time.After(patience)
-	case !k.noticeEnd.IsZero():
+		return time.After(time.Until(k.quiet.Add(patience)))
+	case k.notice != notice{}:
 		return time.After(time.Until(k.noticeEnd))
-	case k.mustAsk, k.greeting != "":
+	case k.mustAsk, k.greeting != notice{}:
 		return time.After(askRetry)
 	}
 	return nil
 }
 
 func (k *keyboard) greetIfDue() {
-	if k.greeting != "" && k.shown.Load() {
-		k.notify(k.greeting, greetingTime)
+	if k.greeting != (notice{}) && k.shown.Load() {
+		k.notify(k.greeting)
 	}
 }
 
-func (k *keyboard) notify(text string, lasting time.Duration) {
-	k.greeting, k.noticeEnd = "", time.Now().Add(lasting)
-	k.stage.notify(Printable(text))
+func (k *keyboard) notify(n notice) {
+	k.greeting, k.notice, k.noticeEnd = notice{}, n, time.Now().Add(n.lasting)
+	k.stage.notify(Printable(n.text))
 }
 
 func (k *keyboard) clearNotice() {
-	if !k.noticeEnd.IsZero() {
-		k.noticeEnd = time.Time{}
+	if k.notice != (notice{}) {
+		k.notice = notice{}
 		k.stage.notify("")
 	}
 }

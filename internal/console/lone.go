@@ -21,11 +21,12 @@ const confirmTimeout = time.Second
 // A lone is the stage for one session's own bytes, which go into the terminal's own scrollback.
 type lone struct {
 	*Console
-	viewer  *service.Viewer
-	live    bool           // the program was running when the stage began
-	scene   sessions.Scene // as the caller was last told
-	missed  int64          // bytes in gaps
-	covered bool           // by a notice, for which outputMu is held
+	viewer   *service.Viewer
+	live     bool           // the program was running when the stage began
+	scene    sessions.Scene // as the caller was last told
+	missed   int64          // bytes in gaps
+	board    board
+	position sessions.Position // of the last output
 }
 
 // showLone shows one session until it exits, the caller detaches, or the returned error.
@@ -38,6 +39,9 @@ func (c *Console) showLone(ctx context.Context, ref string) error {
 	err = l.exchange(ctx)
 	if _, switching := errors.AsType[*switchError](err); switching {
 		c.keepAgent(l.viewer)
+		if l.shown.Load() {
+			c.beneath = beneath{l.viewer.ID(), l.position.String()}
+		}
 		_ = c.Send(l.viewer.MakeWay()) // A broken link fails the next stage too.
 		return err
 	}
@@ -72,7 +76,7 @@ func (l *lone) afterExit(ctx context.Context) error {
 	if _, err := l.service.Describe(l.caller, session.ID); err == nil && service.KeepsPane(session) {
 		return &switchError{to: session.ID, desk: true} // A failure stays in sight.
 	}
-	l.greeting = exitNotice(session)
+	l.greeting = notice{exitNotice(session), greetingTime}
 	return &switchError{to: next}
 }
 
@@ -117,11 +121,23 @@ func (l *lone) exchange(ctx context.Context) error {
 		})
 	}
 	for ctx.Err() == nil {
-		if err := l.passOutput(ctx); err != nil {
+		unchanged, text := l.board.read(ctx)
+		if text != "" && l.shown.Load() {
+			l.cover(unchanged, text)
+		} else if err := l.passOutput(unchanged); err != nil && unchanged.Err() == nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// cover shows a notice on the top row until ctx ends. Output waits, or the notice would scroll into history.
+func (l *lone) cover(ctx context.Context, text string) {
+	l.outputMu.Lock()
+	_ = l.Send(hotkey.Banner(text), l.resume) // A broken link fails the next output too.
+	l.outputMu.Unlock()
+	<-ctx.Done()
+	l.viewer.Repaint()
 }
 
 func (l *lone) passOutput(ctx context.Context) error {
@@ -153,6 +169,7 @@ func (l *lone) passOutput(ctx context.Context) error {
 		l.WarnGap(output.Gap)
 		l.missed += output.Gap.To - output.Gap.From
 	}
+	l.position = output.Position
 	l.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
 	if err := l.Send(output.Data, l.resume); err != nil {
 		return err
@@ -195,8 +212,8 @@ func (l *lone) goTo(session sessions.Info) error {
 	return &switchError{to: session.ID, desk: session.State == sessions.Exited}
 }
 
-func (l *lone) takeText(ctx context.Context, text []byte) error {
-	return l.typeInto(ctx, l.viewer, text)
+func (l *lone) takeText(ctx context.Context, stroke hotkey.Stroke) error {
+	return l.typeInto(ctx, l.viewer, stroke.Text)
 }
 
 func (l *lone) obey(context.Context, string) error { return complaintError(l.onlyOnePane()) }
@@ -208,21 +225,7 @@ func (l *lone) settle() error {
 	return nil
 }
 
-// notify covers the top row, and holds back output meanwhile, or the notice would scroll into history.
-func (l *lone) notify(text string) {
-	switch {
-	case text != "":
-		if !l.covered {
-			l.outputMu.Lock()
-			l.covered = true
-		}
-		_ = l.Send(hotkey.Banner(text), l.resume) // A broken link fails the next output too.
-	case l.covered:
-		l.covered = false
-		l.viewer.Repaint()
-		l.outputMu.Unlock()
-	}
-}
+func (l *lone) notify(text string) { l.board.post(text) }
 
 func (l *lone) setDisplay(display sessions.Display) {
 	l.caller.Display = display

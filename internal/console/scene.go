@@ -25,7 +25,7 @@ type scene struct {
 	places   []layout.Tree
 	tree     layout.Tree // the place of the focus
 	focus    string      // only the keyboard changes it
-	zoomed   bool
+	zoomed   map[string]bool
 	plan     layout.Plan
 	panes    map[string]*pane
 	refused  map[string]error // why a session has no pane
@@ -71,8 +71,20 @@ func (s *scene) forget(id string) {
 
 // covered reports whether keys go to something of ours.
 func (s *scene) covered() bool {
-	p := s.panes[s.focus]
-	return s.switcher != nil || s.prompt != nil || s.help != nil || p != nil && p.copying != nil
+	return s.switcher != nil || s.prompt != nil || s.help != nil || s.copying(s.focus)
+}
+
+func (s *scene) copying(id string) bool { return s.panes[id] != nil && s.panes[id].copying != nil }
+
+// hasField reports whether keys go to a line of ours that takes any text.
+func (s *scene) hasField() bool {
+	switch {
+	case s.help != nil:
+		return false
+	case s.prompt != nil:
+		return !s.prompt.yesOrNo
+	}
+	return s.switcher != nil || s.copying(s.focus) && s.panes[s.focus].copying.Searching()
 }
 
 // replan works out where the panes are. One that is shown by itself has its title row off the screen.
@@ -85,7 +97,7 @@ func (s *scene) replan() {
 		return
 	case !s.tree.IsSplit():
 		room = areaOf(s.size)
-	case fits && !s.zoomed:
+	case fits && !s.zoomed[s.focus]:
 		s.plan = plan
 		return
 	}
@@ -163,13 +175,16 @@ func (s *scene) drawTitle(c *vt.Canvas, place layout.Pane) {
 		rule, name = vt.Accent, vt.Selected
 	}
 	row := c.Text(overlay.Row(place.Frame, 0), rule, "─")
-	row = c.Text(row, name, " "+shortName(session)+" ")
+	title, detail, look := shortName(session), program(session), rule
 	if session.State == sessions.Exited {
-		row = c.Text(row, vt.Alarm, " "+howItExited(session)+" ")
-	} else {
-		row = c.Text(row, rule, " "+program(session)+" ")
+		const spaces = 4
+		if detail, look = howItExited(session), vt.Alarm; vt.Width(title+detail)+spaces > row.Dx() {
+			detail = state(session)
+			title = crop(title, max(row.Dx()-len(detail)-spaces, 1))
+		}
 	}
-	overlay.Rule(c, row, rule)
+	row = c.Text(row, name, " "+title+" ")
+	overlay.Rule(c, c.Text(row, look, " "+detail+" "), rule)
 }
 
 // drawBorders joins each border to the title rows that meet it.
@@ -206,7 +221,7 @@ func (s *scene) tabs() (tabs []tab) {
 		var names []string
 		for _, id := range s.places[i].Sessions() {
 			session, _ := s.session(id)
-			names = append(names, cmp.Or(session.Name, program(session)))
+			names = append(names, cmp.Or(Printable(session.Name), program(session)))
 		}
 		text := fmt.Sprintf(" %d %s ", i+1, crop(strings.Join(names, "|"), maxTabWidth-len(" 999  ")))
 		area := row

@@ -1,6 +1,8 @@
 package hotkey
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -49,6 +51,26 @@ func TestScannerAtEverySplit(t *testing.T) {
 				t.Errorf("%q split at %d gave %q, want %q", input, i, got, want)
 			}
 		}
+	}
+}
+
+func TestAPasteIsMarkedUntilItsEndOrItsPatienceRunsOut(t *testing.T) {
+	s := NewScanner('\\')
+	got := slices.Concat(s.Scan([]byte("a\x1b[200~b")), s.Scan([]byte("c\x1b[201~d\x1b[200~\x1cd")))
+	if s.Patience() == 0 {
+		t.Fatal("it would wait for ever for the end of the paste")
+	}
+	got = slices.Concat(got, s.Flush(), s.Scan([]byte("\x1cd")))
+	want := []Stroke{
+		{Text: []byte("a")},
+		{Text: []byte("\x1b[200~b"), Pasted: true},
+		{Text: []byte("c\x1b[201~"), Pasted: true},
+		{Text: []byte("d")},
+		{Text: []byte("\x1b[200~\x1cd"), Pasted: true},
+		{Key: "d"},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("the strokes are %+v", got)
 	}
 }
 

@@ -48,6 +48,14 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 	return v.Viewer.Type(ctx, p)
 }
 
+// Send is Type for keys that have been kept waiting. They go even if the viewer has left since, and leave the size alone.
+func (v *Viewer) Send(ctx context.Context, p []byte) error {
+	if v.Info().ReadOnly {
+		return sessions.ErrReadOnly
+	}
+	return v.session.Send(ctx, p)
+}
+
 // Paste sends text as a terminal would paste it.
 func (v *Viewer) Paste(ctx context.Context, text []byte) error {
 	if v.Info().ReadOnly {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
@@ -31,6 +32,7 @@ type viewFlags struct {
 	FollowSize bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
 	Passive    bool   `group:"For clients" help:"Give the session your size only by typing."`
 	Sixel      string `group:"For clients" placeholder:"WxH" help:"The terminal shows sixel images, and a cell has this many pixels."`
+	Visited    string `group:"For clients" placeholder:"ID,..." help:"The sessions to go back to, latest first."`
 	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
 }
 
@@ -72,6 +74,9 @@ func (f viewFlags) options(r *request, forPerson bool) (options console.Options,
 	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
 		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
+	if f.Visited != "" {
+		options.Visited = strings.Split(f.Visited, ",")
+	}
 	if options.Prefix, err = hotkey.Parse(cmp.Or(f.Prefix, r.prefix, hotkey.Default)); err != nil {
 		return options, err
 	}
@@ -107,7 +112,7 @@ func (f viewFlags) display() (display sessions.Display, err error) {
 }
 
 // resumeArgs attach to session id in the same manner again, once --since and --position are added.
-func (f viewFlags) resumeArgs(id string) []string {
+func (f viewFlags) resumeArgs(id string, visited []string) []string {
 	args := []string{"attach", id}
 	for _, flag := range []struct {
 		set bool
@@ -120,6 +125,7 @@ func (f viewFlags) resumeArgs(id string) []string {
 		{f.FollowSize, "--follow-size"},
 		{f.Passive, "--passive"},
 		{f.Piped, "--piped"},
+		{len(visited) > 0, "--visited=" + strings.Join(visited, ",")},
 		{f.Prefix != "", "--prefix=" + f.Prefix},
 		{f.Colors != "", "--colors=" + f.Colors},
 		{f.Sixel != "", "--sixel=" + f.Sixel},

@@ -45,7 +45,7 @@ func NewCopy(sheet *vt.Sheet, byMouse bool) *Copy {
 
 // Press takes a key, or the mouse, for a pane that is drawn in area.
 func (c *Copy) Press(p hotkey.Press, area image.Rectangle) {
-	c.size = area.Size()
+	c.Fit(area.Size())
 	switch digit, err := strconv.Atoi(p.Name); {
 	case p.Mouse != nil:
 		c.point(*p.Mouse, p.Mouse.Cell.Sub(area.Min))
@@ -61,6 +61,29 @@ func (c *Copy) Press(p hotkey.Press, area image.Rectangle) {
 		c.count, c.byMouse = 0, false
 		c.command(p.Name)
 	}
+	c.showCursor()
+}
+
+// Fit wraps the text for a pane of this size. The cursor stays on its text, and in sight.
+func (c *Copy) Fit(size image.Point) {
+	if size == c.size {
+		return
+	}
+	row, places := c.cursor.Y-c.top, []*image.Point{&c.cursor}
+	if c.anchor != nil {
+		places = append(places, c.anchor)
+	}
+	if c.size = size; c.Rewrap(size.X, places...) && c.sought != "" {
+		c.matches = c.find(c.sought)
+	}
+	c.top = c.cursor.Y - row
+	c.showCursor()
+}
+
+// Searching reports whether keys go to the text of a search.
+func (c *Copy) Searching() bool { return c.search != nil }
+
+func (c *Copy) showCursor() {
 	c.cursor = image.Pt(max(0, min(c.cursor.X, c.size.X-1)), max(0, min(c.cursor.Y, c.Len()-1)))
 	c.top = max(0, min(c.top, c.cursor.Y, c.Len()-c.size.Y), c.cursor.Y+1-c.size.Y)
 }

@@ -44,6 +44,22 @@ func TestCopying(t *testing.T) {
 	}
 }
 
+func TestASelectionKeepsItsTextAtAnotherWidth(t *testing.T) {
+	for cols := 2; cols < 30; cols++ {
+		c := NewCopy(sampleSheet(), false)
+		for p := range hotkey.Presses([]byte("?Needle\rv3e")) {
+			c.Press(p, pane)
+		}
+		resized := image.Rect(0, 0, cols, 2)
+		if c.Fit(resized.Size()); !c.cursor.Sub(image.Pt(0, c.top)).In(resized) {
+			t.Errorf("in %d columns the cursor is at %v, and the top at %d", cols, c.cursor, c.top)
+		}
+		if c.Press(hotkey.Press{Name: "y"}, resized); c.Copied != "Needle that wraps" {
+			t.Errorf("in %d columns it copied %q", cols, c.Copied)
+		}
+	}
+}
+
 func TestAnyKeysAtAnySizeLeaveACursorInThePane(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	keys := strings.Fields("h j k l w b e E B 0 ^ $ { } g G H M L n N v V o 9 \x02 \x06 \x15 /e\r ?zz\r \x1b[<64;1;1M \x1b[<65;1;1M \x1b[<0;70;70M \x1b[<32;1;1M \x1b[A \x1b[B \x7f")

@@ -161,6 +161,9 @@ func (c *client) waitOffline(ctx context.Context, done <-chan struct{}) error {
 			if hotkey.Key('c').In(keys) || hotkey.Key('\\').In(keys) {
 				return errGaveUp
 			}
+			if stages.Covered(c.position) {
+				keys = nil
+			}
 			c.console.unread(keys, open)
 		}
 	}
