@@ -19,17 +19,17 @@ export class Server {
   log = "";
   httpPort = 0;
   sshPort = 0;
-
-  #key = join(this.directory, "key");
-  #process = null;
-  #clients = [];
-  #env = {
+  env = {
     PATH: process.env.PATH,
     HOME: this.home,
     LANG: "C.UTF-8",
     PANEMUX_NO_START: "true", // or a verb would start a server in place of one that a test has killed
     PANEMUX_STATE_DIR: join(this.directory, "state"),
   };
+
+  #key = join(this.directory, "key");
+  #process = null;
+  #clients = [];
 
   static async create() {
     const server = new Server();
@@ -46,7 +46,7 @@ export class Server {
   async start(...flags) {
     const addresses = [`--http=127.0.0.1:${this.httpPort}`, `--ssh=127.0.0.1:${this.sshPort}`];
     const args = ["serve", ...addresses, `--authorized-keys=${this.#key}.pub`, "--shell=bash", ...flags];
-    this.#process = spawn(this.binary, args, { cwd: this.home, env: { ...this.#env, PANEMUX_TOKEN: this.token } });
+    this.#process = spawn(this.binary, args, { cwd: this.home, env: { ...this.env, PANEMUX_TOKEN: this.token } });
     this.#process.stderr.on("data", (text) => {
       this.log += text;
     });
@@ -79,7 +79,7 @@ export class Server {
 
   /** Runs a verb through the local socket, and returns what it printed. */
   async cli(...args) {
-    return (await run(this.binary, args, { cwd: this.home, env: this.#env })).stdout.trim();
+    return (await run(this.binary, args, { cwd: this.home, env: this.env })).stdout.trim();
   }
 
   async json(...args) {
@@ -114,7 +114,7 @@ export class Server {
   ssh(...command) {
     const options = ["IdentitiesOnly=yes", "StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "BatchMode=yes"];
     const args = ["-F/dev/null", "-tt", `-i${this.#key}`, `-p${this.sshPort}`, ...options.map((text) => `-o${text}`)];
-    const client = spawn("ssh", [...args, "127.0.0.1", ...command], { env: { ...this.#env, TERM: "xterm-256color" } });
+    const client = spawn("ssh", [...args, "127.0.0.1", ...command], { env: { ...this.env, TERM: "xterm-256color" } });
     client.output = "";
     client.stdout.on("data", (text) => {
       client.output += text;
