@@ -14,12 +14,22 @@ function find(variable, names) {
   return found;
 }
 
+const DISABLED_FEATURES = [
+  // Each new window would load these pages of the browser's own, which takes a third of a short test's time.
+  ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"],
+  // This list replaces Playwright's, so it repeats those that use the network or disturb automation.
+  ...["DialMediaRouteProvider", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "Translate"],
+  ...["AimEnabled", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"],
+  ...["GlobalMediaControls", "LensOverlay", "PaintHolding"],
+];
+
 export const chromiumOptions = (...flags) => ({
   executablePath: find("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
   args: [
     "--disable-gpu",
     "--enable-unsafe-swiftshader", // WebGL without a GPU
     "--disable-quic",
+    `--disable-features=${DISABLED_FEATURES}`,
     `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
     ...flags,
   ],

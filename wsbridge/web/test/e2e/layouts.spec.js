@@ -28,7 +28,7 @@ test("the command line's splits show at once, take no keys, and outlast the serv
   await app.shows(HALVES);
 });
 
-test("a split made in an ssh console shows in the page, and the reverse", async ({ app, server }) => {
+test("a split made in an ssh console shows in the page, and the reverse @firefox", async ({ app, server }) => {
   await server.session("sidekick");
   await app.start("left");
   const ssh = server.ssh("attach", "left");
@@ -61,7 +61,11 @@ test("a divider moved in one browser moves in another", async ({ app, other, pag
   expect(await server.layout("left")).toBe("row(44 left, 56 right)");
 });
 
-test("a drag outlasts news of other layouts, and undoes no split of its own", async ({ app, page, server }) => {
+test("a drag outlasts news of other layouts, and undoes no split of its own @firefox", async ({
+  app,
+  page,
+  server,
+}) => {
   await startHalves(server);
   await server.session("apart");
   await app.open("left");

@@ -14,7 +14,11 @@ async function store(page, server, value) {
   await page.evaluate((entry) => localStorage.setItem(...entry), [KEY, JSON.stringify({ version: 1, value })]);
 }
 
-test("every stored split moves to the server, with its sizes and the focus, once", async ({ app, page, server }) => {
+test("every stored split moves to the server, with its sizes and the focus, once @firefox", async ({
+  app,
+  page,
+  server,
+}) => {
   const [a, b, c, d, e, f] = await startAll(server, "abcdef");
   const nested = split("row", [0.4, a], [0.6, split("column", [0.7, b], [0.3, c])]);
   await store(page, server, { trees: [nested, f, split("column", [0.5, d], [0.5, e])], focused: b });

@@ -36,6 +36,15 @@ test("characters take the cells that the server gives them", async ({ app, serve
   expect(await server.cli("capture", "one")).toContain("aXcdefg");
 });
 
+test("without WebGL, an underscore is not cut off its row", async ({ app, page }) => {
+  await app.start("one");
+  await app.run("clear; printf '____\\n\\n\\n\\n\\n'");
+  await expect(app.screen).toHaveText("____$");
+  const { x, y, height } = await app.lines.first().boundingBox();
+  const twoRows = (from) => page.screenshot({ clip: { x, y: y + from * height, width: 30, height: 2 * height } });
+  expect((await twoRows(0)).equals(await twoRows(2))).toBe(false);
+});
+
 test("erasing above the last cell does not freeze the terminal", async ({ app }) => {
   await app.start("one");
   await app.run("printf '\\e[999;999H\\e[1J\\e[Hwas %s\\n' erased");
