@@ -59,6 +59,8 @@ export class Workspace {
 
   /** @type {Map<string, string>} what stands for the id of each session that is being started, and its parent if any */
   #starting = new Map();
+  /** @type {Set<string>} sessions that have gone, and hold their place until their successor is announced */
+  #restarting = new Set();
 
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
@@ -210,7 +212,8 @@ export class Workspace {
     pane.attachment.assign(id);
   }
 
-  #exists = (/** @type {string} */ id) => this.#starting.has(id) || Boolean(this.sessions.get(id));
+  #exists = (/** @type {string} */ id) =>
+    this.#starting.has(id) || this.#restarting.has(id) || Boolean(this.sessions.get(id));
 
   /** Notes where the next visit should start. A guest's link must not change that for the browser's owner. */
   #remember() {
@@ -315,10 +318,16 @@ export class Workspace {
   #onEvent(event) {
     // Restart tells of the shares that it would end.
     if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
-    if (event.type === "snapshot") return this.#catchUp();
+    if (event.type === "snapshot") {
+      this.#restarting.clear();
+      return this.#catchUp();
+    }
     if (!this.ready) return;
     // A guest's share does not reach a successor.
-    if (event.type === "removed" && event.successor && this.identity?.role !== "guest") return;
+    if (event.type === "removed" && event.successor && this.identity?.role !== "guest") {
+      return void this.#restarting.add(event.id);
+    }
+    if (event.type === "created") for (const old of event.session.earlier ?? []) this.#restarting.delete(old);
     if (event.type === "removed" || event.type === "created") return this.#settle();
     const inSight = this.visible.includes(event.id) && !document.hidden && document.hasFocus();
     if (!inSight) attempt(() => alertAbout(event, () => this.show(event.id)));

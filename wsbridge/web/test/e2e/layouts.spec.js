@@ -86,12 +86,15 @@ test("a drag outlasts news of other layouts, and undoes no split of its own @fir
 test("a pane that fails stays, and one that succeeds hands on its room and the keyboard", async ({ app, server }) => {
   await startHalves(server);
   await app.open("right");
-  await app.run("exit 3");
-  await app.button("Restart").waitFor();
-  await app.shows(HALVES);
-  await server.cli("respawn", "right");
-  await app.live("right");
-  await app.shows(HALVES);
+  // News of the layout and of the two sessions comes in a different order each time.
+  for (let round = 0; round < 8; round++) {
+    await app.run("exit 3");
+    await app.button("Restart").waitFor();
+    await app.shows(HALVES);
+    await server.cli("respawn", "right");
+    await app.live("right");
+    await app.shows(HALVES);
+  }
 
   await app.run("exit");
   await app.shows({ left: "0,0 100x100" });
