@@ -1,6 +1,6 @@
 # `make run` and `make test` need Go and Node, and set up the rest themselves.
 
-GOLANGCI_VERSION := v2.15.0
+GOLANGCI_VERSION := 2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 
 VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo "0.1.0+$$(git rev-parse --short HEAD 2>/dev/null || echo source)")
@@ -32,23 +32,27 @@ system-packages:
 	@scripts/test-packages
 
 test: system-packages lint build
-	go test -race -timeout 15m ./...
+	go test -race -parallel 3 -timeout 15m ./...
 	npm test
 
 # What takes minutes or gigabytes: large transfers, idle connections, a real nginx and Podman, many SSH clients.
 test-slow: build
 	@scripts/test-packages slow
+	GOOS=darwin go build ./...
 	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
 	npm run test:slow
 
+# With the flags of BUILD, the two compile each package once.
 lint: web $(GOLANGCI)
-	$(GOLANGCI) run
-	GOOS=darwin go build ./...
+	CGO_ENABLED=0 GOFLAGS=-trimpath $(GOLANGCI) run
 	npm run --silent lint
 
+# conda-forge's build saves minutes of compiling.
 $(GOLANGCI):
-	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
-	mv .tools/golangci-lint $@
+	command -v micromamba >/dev/null && micromamba create -qy -p "$(CURDIR)/.tools/lint" -c conda-forge golangci-lint=$(GOLANGCI_VERSION) || \
+		GOBIN="$(CURDIR)/.tools/lint/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
+	mv .tools/lint/bin/golangci-lint $@
+	rm -rf .tools/lint
 
 # Runs each fuzz target in turn, for FUZZTIME.
 fuzz:

@@ -12,8 +12,12 @@ import (
 	"github.com/panemux/panemux/integration/internal/harness"
 )
 
-func TestFiveHundredRoundsLeakNothing(t *testing.T) {
+func TestSessionsThatComeAndGoLeakNothing(t *testing.T) {
 	t.Parallel()
+	wantNoLeak(t, 50)
+}
+
+func wantNoLeak(t *testing.T, sessions int) {
 	server := harness.Start(t)
 	rounds := func(n int) {
 		client := server.Dial()
@@ -32,7 +36,7 @@ func TestFiveHundredRoundsLeakNothing(t *testing.T) {
 	}
 	server.Metric("go_goroutines")
 	before := server.Usage()
-	rounds(500)
+	rounds(sessions)
 	harness.Eventually(t, func() error {
 		after := server.Usage()
 		if after.Goroutines > before.Goroutines || after.Descriptors > before.Descriptors ||

@@ -202,6 +202,7 @@ func TestEveryVerbAndRouteHasAPermissionRow(t *testing.T) {
 }
 
 func TestPermissions(t *testing.T) {
+	t.Parallel()
 	servers := map[string]*harness.Server{}
 	for _, p := range personas {
 		if p.flags == "--sandbox" && runtime.GOOS != "linux" {

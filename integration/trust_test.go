@@ -222,20 +222,20 @@ func TestAuditLog(t *testing.T) {
 	harness.Eventually(t, func() (err error) {
 		log, err = os.ReadFile(filepath.Join(s.StateDir, "audit.log"))
 		harness.Check(t, err)
-		var events string
+		var events strings.Builder
 		for line := range strings.Lines(string(log)) {
 			var e struct{ Event, Who, Door string }
 			if err := json.Unmarshal([]byte(line), &e); err != nil {
 				return err
 			}
-			events += fmt.Sprintf("%s %s %s\n", e.Event, e.Door, e.Who)
+			fmt.Fprintf(&events, "%s %s %s\n", e.Event, e.Door, e.Who)
 		}
 		for _, want := range []string{
 			"share local local", "login ssh SHA256:", "exec ssh", "run ssh", "transfer ssh", "refused ssh \n",
 			"refused ssh " + guest, "login http " + guest, "attach http " + guest, "revoke local",
 		} {
-			if !strings.Contains(events, want) {
-				return fmt.Errorf("no %q in:\n%s", want, events)
+			if !strings.Contains(events.String(), want) {
+				return fmt.Errorf("no %q in:\n%s", want, &events)
 			}
 		}
 		return nil

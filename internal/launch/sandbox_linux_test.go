@@ -28,11 +28,11 @@ func sandboxedHome(t *testing.T, limits Limits) (*Launcher, string) {
 // wantRefusals runs each command line in a sandbox, where it must fail.
 func wantRefusals(t *testing.T, l *Launcher, lines ...string) {
 	t.Helper()
-	script := "exec 2>/dev/null; echo ran\n"
+	script := []byte("exec 2>/dev/null; echo ran\n")
 	for _, line := range lines {
-		script += fmt.Sprintf("if (%s) >/dev/null; then echo %q; fi\n", line, line)
+		script = fmt.Appendf(script, "if (%s) >/dev/null; then echo %q; fi\n", line, line)
 	}
-	if got := output(t, l, Request{Line: script, Sandbox: true}); got != "ran" {
+	if got := output(t, l, Request{Line: string(script), Sandbox: true}); got != "ran" {
 		t.Errorf("allowed in the sandbox: %s", strings.TrimPrefix(got, "ran"))
 	}
 }

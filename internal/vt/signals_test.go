@@ -11,9 +11,9 @@ func TestSignals(t *testing.T) {
 	clip := func(selection string, n int) string {
 		return "\x1b]52;" + selection + ";" + strings.Repeat("A", n) + "\a"
 	}
-	var notifications string
+	var notifications strings.Builder
 	for i := range maxSignals {
-		notifications += fmt.Sprintf("\x1b]9;job %d\a", i)
+		fmt.Fprintf(&notifications, "\x1b]9;job %d\a", i)
 	}
 	for output, want := range map[string]string{
 		"\a\x1b]52;c;aGk=\x1b\\\x1b]52;p;aGk=\a\x1b]7;file://h/a\a\x1b]22;text\a": same,
@@ -29,7 +29,7 @@ func TestSignals(t *testing.T) {
 		clip("c", 4) + strings.Repeat("\a", 99):       clip("c", 4) + "\a",
 		"\x1b]9;4;1;10\a\x1b]9;4;1;20\a":              "\x1b]9;4;1;20\a",
 		"\x1b]9;a\u009b6n\a":                          "\x1b]9;a6n\a",
-		"\a" + notifications:                          notifications,
+		"\a" + notifications.String():                 notifications.String(),
 		clip("c", 900<<10) + clip("p", 900<<10) + "x": clip("p", 900<<10),
 	} {
 		if want == same {

@@ -100,11 +100,11 @@ func TestTmuxJoinsAndLeavesVim(t *testing.T) {
 
 // tmux gives these emoji other widths than we do.
 func TestTmuxKeepsAWidthMismatchToItsRow(t *testing.T) {
-	var output string
+	var output strings.Builder
 	for i := range 30 {
-		output += fmt.Sprintf("%02d %s wraps on\r\n", i, strings.Repeat([]string{"⚠\ufe0f", "👍🏽"}[i%2], 8))
+		fmt.Fprintf(&output, "%02d %s wraps on\r\n", i, strings.Repeat([]string{"⚠\ufe0f", "👍🏽"}[i%2], 8))
 	}
-	term := fed(20, 6, output+"$")
+	term := fed(20, 6, output.String()+"$")
 	got := strings.Split(showInTmux(t, 20, 6, NewPainter(20, 6).Paint(nil, term, unlimited)).capture("-S", "-"), "\n")
 	want := strings.Split(allText(term), "\n")
 	mustEqual(t, "rows", len(got), len(want))

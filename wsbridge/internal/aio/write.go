@@ -25,7 +25,7 @@ var encodings = map[string]func(writeRequest) ([]byte, error){
 	"raw": func(req writeRequest) ([]byte, error) {
 		return charmap.ISO8859_1.NewEncoder().Bytes([]byte(req.Content))
 	},
-	"utf-8": func(req writeRequest) (data []byte, _ error) {
+	"utf-8": func(req writeRequest) (data []byte, _ error) { //nolint:unparam // The others can fail.
 		if req.LeadingNewline {
 			data = append(data, '\n')
 		}

@@ -1,0 +1,10 @@
+//go:build slow
+
+package integration
+
+import "testing"
+
+func TestFiveHundredSessionsLeakNothing(t *testing.T) {
+	t.Parallel()
+	wantNoLeak(t, 500)
+}
