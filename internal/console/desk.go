@@ -38,10 +38,12 @@ type desk struct {
 	// These belong to the keyboard.
 	pointer    pointer
 	lastResize time.Time
-	announced  string // the focus, as the caller was last told
+	settledBy  <-chan struct{} // stands for the layouts that it last followed
+	announced  string          // the focus, as the caller was last told
 
 	mu sync.Mutex
 	scene
+	settled bool   // nothing has happened since, but typing
 	signals []byte // bells and clipboard writes that are yet to be sent
 }
 
@@ -112,6 +114,7 @@ func (d *desk) follow(events *service.Events) error {
 	for {
 		event, err := events.Next(d.ctx)
 		d.mu.Lock()
+		d.settled = false
 		switch {
 		case errors.Is(err, sessions.ErrLimit): // It has missed some, and starts afresh.
 			err = &switchError{to: d.scene.focus, desk: true}
@@ -182,6 +185,10 @@ func (d *desk) settle() error {
 }
 
 func (d *desk) settleLocked() error {
+	if d.settled && d.settledBy == d.layoutsChanged {
+		return nil // A needless paint would hold up the echo.
+	}
+	d.settled, d.settledBy = !d.aboutToOpen(), d.layoutsChanged
 	present := func(id string) bool {
 		session, listed := d.session(id)
 		return listed && (service.KeepsPane(session) || d.copying(id))

@@ -28,6 +28,7 @@ type errand func(context.Context) error
 
 func (d *desk) do(ctx context.Context, decide func() errand) error {
 	d.mu.Lock()
+	d.settled = false
 	work := decide()
 	d.mu.Unlock()
 	if work == nil {
@@ -153,28 +154,27 @@ func (d *desk) reshaping(change func(tree layout.Tree, id string) layout.Tree) e
 
 // takeText acts on the start of text, and leaves the rest for a desk that has settled since.
 func (d *desk) takeText(ctx context.Context, stroke hotkey.Stroke) error {
-	text := stroke.Text
+	rest := stroke.Text
+	defer func() {
+		if len(rest) > 0 {
+			d.strokes = slices.Insert(d.strokes, 0, hotkey.Stroke{Text: rest})
+		}
+	}()
+	typed, _, _ := bytes.Cut(rest, []byte("\x1b[<")) // as far as a mouse report
+	if stroke.Pasted {
+		typed = rest
+	}
+	if v := d.reader(); v != nil && len(typed) > 0 && (stroke.Pasted || time.Since(d.lastResize) > repeatTime) {
+		rest = rest[len(typed):]
+		return d.typeInto(ctx, v, typed)
+	}
 	return d.do(ctx, func() errand {
 		if stroke.Pasted {
-			return d.pasteLocked(text)
+			rest = nil
+			return d.pasteLocked(stroke.Text)
 		}
-		p, taken := d.panes[d.scene.focus], len(text)
-		defer func() {
-			if taken < len(text) {
-				d.strokes = slices.Insert(d.strokes, 0, hotkey.Stroke{Text: text[taken:]})
-			}
-		}()
-		mouse := bytes.Index(text, []byte("\x1b[<"))
-		session, _ := d.session(d.scene.focus)
-		if !d.covered() && session.State == sessions.Running && mouse != 0 && time.Since(d.lastResize) > repeatTime {
-			if mouse > 0 {
-				taken = mouse
-			}
-			return d.typing(p, text[:taken])
-		}
-		taken = 0
-		for press := range hotkey.Presses(text) {
-			taken += len(press.Sent)
+		for press := range hotkey.Presses(stroke.Text) {
+			rest = rest[len(press.Sent):]
 			if work := d.pressLocked(press); work != nil || !d.covered() {
 				return work
 			}
@@ -183,20 +183,28 @@ func (d *desk) takeText(ctx context.Context, stroke hotkey.Stroke) error {
 	})
 }
 
+// reader returns the viewer of the program that has the keys, if one has.
+func (d *desk) reader() *service.Viewer {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	session, _ := d.session(d.scene.focus)
+	if p := d.panes[session.ID]; p != nil && !d.covered() && session.State == sessions.Running {
+		return p.viewer
+	}
+	return nil
+}
+
 // pasteLocked never takes pasted text for commands.
 func (d *desk) pasteLocked(text []byte) errand {
-	switch session, _ := d.session(d.scene.focus); {
-	case d.hasField():
-		for press := range hotkey.Presses(text) {
-			if press.Text() != "" {
-				d.pressLocked(press)
-			}
-		}
-		return nil
-	case d.covered() || session.State != sessions.Running:
+	if !d.hasField() {
 		return complaining("Nothing was pasted, since no program has the keys.")
 	}
-	return d.typing(d.panes[d.scene.focus], text)
+	for press := range hotkey.Presses(text) {
+		if press.Text() != "" {
+			d.pressLocked(press)
+		}
+	}
+	return nil
 }
 
 func (d *desk) pressLocked(press hotkey.Press) errand {
