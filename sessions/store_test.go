@@ -54,6 +54,9 @@ func openStore(t *testing.T, dir string) *Store {
 			st.Shutdown()
 		}
 	})
+	for _, s := range st.List() {
+		<-s.ready // Find waits only so long, and recovery is slow under the race detector.
+	}
 	return st
 }
 
