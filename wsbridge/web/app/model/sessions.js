@@ -61,8 +61,8 @@ export class Sessions {
   }
 
   /** @param {SessionInfo} session */
-  pairedWith(session) {
-    return this.all.filter((other) => this.parentOf(other) === session);
+  pairedWith({ id }) {
+    return this.all.filter((other) => other.paired_with === id);
   }
 
   /**
