@@ -4,8 +4,11 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/sys/pty"
+	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
+
+var inspectors = make(threads.Quota, 4)
 
 // inFront asks the system about the foreground process, or failing that about the program.
 // Both answers are empty after the exit.
@@ -16,6 +19,7 @@ func (s *Session) inFront() (name, dir string) {
 	if _, exited := s.program.Status(); exited {
 		return "", ""
 	}
+	defer inspectors.Take()()
 	group, _ := pty.Foreground(s.program.Master)
 	for _, pid := range []int{procs.Member(group), s.program.PID} {
 		if name == "" {

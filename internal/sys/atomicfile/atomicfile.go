@@ -6,7 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/panemux/panemux/internal/sys/threads"
 )
+
+var writers = make(threads.Quota, 8)
 
 // Write replaces path with data, readable by its owner alone, and waits for the disk.
 func Write(path string, data []byte) error {
@@ -32,6 +36,7 @@ func WriteUnsynced(path string, data []byte) error {
 }
 
 func replace(path string, data []byte, flush func(*os.File) error) error {
+	defer writers.Take()()
 	f, err := os.CreateTemp(filepath.Dir(path), draftPrefix(filepath.Base(path))+"*")
 	if err != nil {
 		return err
