@@ -62,7 +62,7 @@ export class Sessions {
 
   /** @param {SessionInfo} session */
   pairedWith({ id }) {
-    return this.all.filter((other) => other.paired_with === id);
+    return [...this.#byID.values()].filter((other) => other.paired_with === id);
   }
 
   /**
