@@ -100,11 +100,14 @@ func TestEachPaneShowsWhatItsProgramShowsAlone(t *testing.T) {
 			return nil
 		})
 	}
+	paneOf := func(name string, cols, rows int) image.Rectangle {
+		plan, _ := layoutOf(t, server, "vim").Arrange(image.Rect(0, 0, cols, rows-1))
+		return plan.Pane(ids[name]).Content()
+	}
 	awaitPanes := func(cols, rows int) {
 		t.Helper()
-		plan, _ := layoutOf(t, server, "vim").Arrange(image.Rect(0, 0, cols, rows-1))
-		for name, id := range ids {
-			awaitPane(name, plan.Pane(id).Content())
+		for name := range ids {
+			awaitPane(name, paneOf(name, cols, rows))
 		}
 	}
 	awaitPanes(100, 31)
@@ -122,10 +125,13 @@ func TestEachPaneShowsWhatItsProgramShowsAlone(t *testing.T) {
 	server.Signal(syscall.SIGKILL)
 	term.Await(`reconnecting`)
 	server.Start()
+	term.Await(`\A─ vim  vim ─+┬─ less  less ─+$`) // Until then, the panes are as they were before.
 	awaitPanes(131, 44)
 	term.Resize(9, 4)
 	awaitSize(t, server, "vim", "9x3")
 	term.Resize(80, 24)
+	term.Await(`\A─ vim  vim ─+┬─ less  less ─+$`)
+	awaitPane("htop", paneOf("htop", 80, 24))
 	term.Type(detachKey)
 	term.Await(`^\[detached from session vim\]\nstatus=0$`)
 	awaitFormat(t, term, tmuxModes, cleanModes)

@@ -3,10 +3,10 @@
 
 import { text } from "node:stream/consumers";
 import { chromium, expect } from "@playwright/test";
-import { launchOptions } from "../../wsbridge/web/test/e2e/chromium.js";
+import { chromiumOptions } from "../../wsbridge/web/test/e2e/browsers.js";
 
 const patience = { timeout: 60_000 };
-const browser = await chromium.launch({ ...launchOptions, args: [...launchOptions.args, "--disable-3d-apis"] });
+const browser = await chromium.launch(chromiumOptions("--disable-3d-apis"));
 try {
   const page = await browser.newPage({ ignoreHTTPSErrors: true });
   const sockets = [];
