@@ -30,6 +30,7 @@ async function arrange(app, server) {
   await expect(app.panes).toHaveCount(2);
   await app.shortcut("S");
   await expect(app.panes).toHaveCount(3);
+  await expect.poll(() => server.json("list")).toHaveLength(5); // A pane is shown before its session has started.
   const sessions = await server.json("list");
   const [paired, below] = sessions.slice(-2);
   await server.cli("modify", paired.id, "--name=shell");
@@ -40,7 +41,7 @@ async function arrange(app, server) {
   await server.cli("await", "monitor", "--for=F1");
   server.ssh("attach", "editor", "--read-only");
   await app.row("editor").click();
-  await expect(app.button("Who is watching: 1")).toBeVisible();
+  await expect(app.button("Who is watching: 1")).toHaveCount(3);
   await app.page.mouse.move(600, 600);
 }
 
