@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/keeper"
@@ -40,7 +41,7 @@ func (st *Store) recoverAll(programs []*keeper.Program) {
 		st.claim(found[program.ID], program)
 	}
 
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	rebuilders := make(threads.Quota, runtime.GOMAXPROCS(0))
 	for _, r := range found {
 		if r.latest == nil {
 			continue
@@ -48,11 +49,11 @@ func (st *Store) recoverAll(programs []*keeper.Program) {
 		s := st.revive(r)
 		st.sessions[s.id], st.names[s.id] = s, r.latest.Spec.Name
 		st.workers.Go(func() {
-			slots <- struct{}{}
+			release := rebuilders.Take()
 			if st.ctx.Err() == nil {
 				s.rebuild(r.latest)
 			}
-			<-slots
+			release()
 			if s.program != nil && isClosed(s.ready) {
 				s.pump()
 			}
