@@ -17,9 +17,9 @@ import (
 	"github.com/panemux/panemux/integration/internal/harness"
 )
 
-// aioReference reads one of AIO Sandbox's own documents, which are kept beside the repository.
+// aioReference reads one of AIO Sandbox's own documents, from the directory that AIO_DOCS names.
 func aioReference(name string) ([]byte, error) {
-	return os.ReadFile(filepath.Join("..", "..", "shared", "reference", name))
+	return os.ReadFile(filepath.Join(os.Getenv("AIO_DOCS"), name))
 }
 
 // aioClient calls the REST routes, and checks each reply against AIO Sandbox's OpenAPI description.

@@ -7,11 +7,11 @@ import (
 	"testing"
 )
 
-// TestTerminalCases runs xterm.js's escape sequence cases, if they lie beside the repository.
+// TestTerminalCases runs xterm.js's escape sequence cases, from the directory that XTERM_CASES names.
 func TestTerminalCases(t *testing.T) {
-	inputs, err := filepath.Glob("../../../shared/terminal-cases/*.in")
+	inputs, err := filepath.Glob(filepath.Join(os.Getenv("XTERM_CASES"), "*.in"))
 	if err != nil || len(inputs) == 0 {
-		t.Skip("xterm.js's escape sequence cases are not beside the repository")
+		t.Skip("xterm.js's escape sequence cases are not in $XTERM_CASES")
 	}
 	for _, input := range inputs {
 		name := strings.TrimSuffix(input, ".in")

@@ -1,13 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { repository } from "../../tools/libraries.js";
 import { expect, test } from "./fixtures.js";
 
-// AIO Sandbox's own page on its terminal protocol, which is kept beside the repository.
-const guide = new URL("../shared/reference/aio-shell-terminal.txt", repository);
+// AIO Sandbox's own page on its terminal protocol.
+const guide = join(process.env.AIO_DOCS ?? "", "aio-shell-terminal.txt");
 const site = "http://127.0.0.1:3000"; // answered by the test's routes, with no server
 
-test.skip(!existsSync(guide), "AIO Sandbox's samples are not here");
+test.skip(!existsSync(guide), "AIO Sandbox's samples are not in $AIO_DOCS");
 test.use({ flags: ["--no-auth", `--allow-origin=${site}`] });
 
 /** The text of the guide between two of its headings. */
