@@ -2,11 +2,8 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"regexp"
-	"time"
 
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -66,35 +63,6 @@ func checkOffset(offset int64, session sessions.Info) error {
 		return fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", offset, session.Offset)
 	}
 	return nil
-}
-
-// A Condition is text to appear, or a silence to last. The zero Condition is the program's exit.
-type Condition struct {
-	Text  *regexp.Regexp
-	Since int64 // the offset from which output is searched for Text, as the screen is
-	Quiet time.Duration
-}
-
-// Await waits for a condition. For the exit, it returns the Outcome.
-func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condition) error {
-	s, err := sv.find(c, keys.View, ref)
-	switch {
-	case err != nil:
-		return err
-	case until.Text != nil:
-		if err := checkOffset(until.Since, s.Info()); err != nil {
-			return err
-		}
-		return s.AwaitTextSince(ctx, until.Text, until.Since)
-	case until.Quiet > 0:
-		return s.AwaitIdle(ctx, until.Quiet)
-	}
-	select {
-	case <-s.Done():
-		return Outcome(s.Info())
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // Recording writes a session's recording as asciicast v2.
