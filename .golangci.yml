@@ -64,6 +64,9 @@ linters:
         launch:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/launch}]
+        archive:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,sessions,internal/archive}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/archive}]
         files:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/files}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/files}]
@@ -74,7 +77,7 @@ linters:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/hotkey}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/hotkey}]
         vt:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,sessions,internal/hotkey,internal/vt}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,sessions,internal/archive,internal/hotkey,internal/vt}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/vt}]
     errcheck:
       exclude-functions:

@@ -82,6 +82,10 @@ var verbRows = []struct{ needs, line string }{
 	{"list", "events --snapshot"},
 	{"view", "capture $ID"},
 	{"view", "logs $ID"},
+	{"view", "logs $ID --text --tail 1"},
+	{"view", "search ^ $ID"},
+	{"view", "commands $ID"},
+	{"list", "list --all"},
 	{"view", "await $ID --for ."},
 	{"view", "attach $ID"},
 	{"view", "recording $ID"},
@@ -103,6 +107,7 @@ var verbRows = []struct{ needs, line string }{
 	{"manage", "layout $ID --alone"},
 	{"manage", "kick $ID"},
 	{"manage", "close $ID"},
+	{"manage", "close --forget $ID"},
 }
 
 // escapeRows are for a server with --sandbox. $HOST is the target's paired shell on the host, and $NET a session with the network.

@@ -89,7 +89,7 @@ func TestARecordingMarksWhatNoServerSaw(t *testing.T) {
 
 func TestAMissingRecordingIsExplained(t *testing.T) {
 	server := harness.Start(t)
-	for ref, want := range map[string]string{server.New(): "new --record", "../token": "no such session"} {
+	for ref, want := range map[string]string{server.New("--no-archive"): "new --record", "../token": "no such session"} {
 		if got := server.Try("recording", ref); got.Status != 125 || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%s: %+v", ref, got)
 		}

@@ -47,7 +47,7 @@ func TestOnlyAShellThatItsTypistLeftIsRemoved(t *testing.T) {
 		viewer.Await("$")
 		c.end(id, viewer)
 		exit := viewer.Finish()
-		if listed := server.Try("logs", id).Status == 0; exit.Status != 3 || listed != c.stays {
+		if listed := server.Try("capture", id).Status == 0; exit.Status != 3 || listed != c.stays {
 			t.Errorf("%s: status %d, listed %v", name, exit.Status, listed)
 		}
 	}
@@ -127,7 +127,7 @@ func TestALostLinkIsNotTheEndOfInput(t *testing.T) {
 func TestAGapFailsAPipe(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
-	cmd := server.SSH("new --name flood -- seq 1500000")
+	cmd := server.SSH("new --no-archive --name flood -- seq 1500000")
 	output, err := cmd.StdoutPipe()
 	harness.Check(t, err)
 	var complaint strings.Builder

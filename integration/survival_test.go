@@ -134,9 +134,7 @@ func TestProgramsGoOnWhileNoServerIsUp(t *testing.T) {
 		}
 		wantMatch(t, server.Do("capture", id), `^499999\n500000$`)
 		result := server.Try("attach", id, "--exact", "--since", "0")
-		var from, to int
-		_, err := fmt.Sscanf(result.Stderr, "panemux: gap: the output from offset %d to %d", &from, &to)
-		if all := "\x1b[?1000h" + numberedLines(1, 500000, "\r\n"); err != nil || from != 0 || result.Stdout != all[to:] {
+		if result.Stdout != "\x1b[?1000h"+numberedLines(1, 500000, "\r\n") {
 			t.Errorf("resuming from 0 gave %d bytes and %q", len(result.Stdout), result.Stderr)
 		}
 		server.Signal(syscall.SIGTERM)

@@ -32,6 +32,7 @@ func (st *Store) Create(spec Spec) (*Session, error) {
 	if spec.Replaces = nil; replaced != nil && !replaced.exited() {
 		return nil, fmt.Errorf("session %s is still running", replaced.id)
 	}
+	spec.NoArchive = spec.NoArchive || replaced != nil && replaced.Spec().NoArchive // It inherits that one's history.
 	id, err := st.reserve(spec.Name, replaced)
 	if err != nil {
 		return nil, err
@@ -97,6 +98,7 @@ func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error
 	})
 	if spec.Record {
 		if err := s.recorder.begin(spec.Size, st.config.RecordingsSize); err != nil {
+			_ = s.archive.Forget() // It has no files.
 			return nil, err
 		}
 	}
@@ -110,6 +112,7 @@ func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error
 		s.recorder.close()
 		_ = os.Remove(s.recorder.path)
 		s.saver.discard()
+		_ = s.archive.Forget() // It has no files.
 		return nil, err
 	}
 	close(s.ready)
@@ -138,6 +141,7 @@ func (s *Session) spawn(command launch.Command) error {
 	}
 	// Before the program exists, so that no crash leaves a program that nothing describes.
 	s.writeNoteLocked()
+	s.journal.SetArchived(s.archive != nil)
 
 	if s.program, err = s.store.keeper.Start(s.id, command.OnTerminal(slave.Name()), master, slave, file); err != nil {
 		s.journal.Unmap()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/vt"
 )
 
@@ -34,7 +35,7 @@ const (
 type Output struct {
 	// Scene is set if it has changed. It takes effect before Data.
 	Scene *Scene
-	// Gap is output before Data that an exact viewer has missed.
+	// Gap is output before Data that an exact or resuming viewer has missed.
 	Gap Gap
 	// Data is valid until the next call of Next.
 	Data []byte
@@ -70,6 +71,7 @@ type lap struct {
 type step struct {
 	Output
 	isRaw bool
+	past  archive.Range // raw output that is still to be fetched, without the lock
 	wait  time.Duration // with nothing to give; zero waits until woken
 }
 
@@ -81,6 +83,9 @@ func (v *Viewer) Next(ctx context.Context) (Output, error) {
 	}
 	for {
 		next, err := v.step()
+		if err == nil && !next.past.IsEmpty() {
+			err = v.recall(ctx, &next)
+		}
 		if err != nil {
 			return Output{}, err
 		}
@@ -122,6 +127,8 @@ func (v *Viewer) step() (next step, err error) {
 		next = v.paintLocked(vt.AllHistory)
 	case v.options.Exact:
 		next = v.stepExactLocked()
+	case v.rerun != rerun{}:
+		next = v.stepRerunLocked()
 	default:
 		next = v.stepLiveLocked()
 	}
@@ -152,6 +159,10 @@ func (v *Viewer) stepExactLocked() step {
 		return step{wait: wait}
 	}
 	next := step{isRaw: true}
+	if s.lappedLocked(r.offset) {
+		next.past = archive.Range{From: r.offset, To: s.journal.End()}
+		return next
+	}
 	if v.raw, next.Gap = s.takeLocked(r, v.raw[:0]); next.Gap != (Gap{}) {
 		v.filter = vt.QueryFilter{}
 	}

@@ -15,6 +15,8 @@ type State string
 const (
 	Running State = "running"
 	Exited  State = "exited"
+	// Archived is that of a session which has left the list. Only its output can be read.
+	Archived State = "archived"
 )
 
 // Info describes a session at one moment.
@@ -34,9 +36,10 @@ type Info struct {
 	Viewers      []ViewerInfo `json:"viewers"`
 	CreatedAt    time.Time    `json:"created_at"`
 	LastActivity time.Time    `json:"last_activity"`
-	Offset       int64        `json:"offset"`    // bytes of output so far
-	Recording    bool         `json:"recording"` // false once a limit or the disk has cut the recording short
-	Recorded     bool         `json:"recorded"`  // there is a recording, whole or not
+	Offset       int64        `json:"offset"`               // bytes of output so far
+	Recording    bool         `json:"recording"`            // false once a limit or the disk has cut the recording short
+	Recorded     bool         `json:"recorded"`             // there is a recording, whole or not
+	NoArchive    bool         `json:"no_archive,omitempty"` // none of its output goes to disk
 	Sandbox      bool         `json:"sandbox"`
 	Container    string       `json:"container"`
 	PairedWith   string       `json:"paired_with"`
@@ -81,7 +84,7 @@ func (s *Session) describe() Info {
 		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command, Foreground: foreground,
 		Dir: f.Dir, Title: f.Title, Cols: f.Size.Cols, Rows: f.Size.Rows, SizePinned: f.Pinned, PID: f.PID,
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
-		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record,
+		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record, NoArchive: f.Spec.NoArchive,
 		Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
 		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt), ListedAt: s.listedAt, Earlier: slices.Clone(f.Earlier),
 	}

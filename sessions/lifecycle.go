@@ -107,6 +107,7 @@ func (s *Session) setClosing(closing bool) bool {
 func (s *Session) finish() {
 	status, _ := s.program.Status()
 	s.recorder.close()
+	s.archive.Finish()
 
 	s.mu.Lock()
 	s.facts.ExitedAt, s.facts.EndedAt = time.Now(), s.program.ExitTime()

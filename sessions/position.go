@@ -66,7 +66,8 @@ func (v *Viewer) resumeLocked(since int64, text string) error {
 		if position, err = parsePosition(text); err != nil {
 			return err
 		}
-	} else if !v.options.Exact && !v.canReplayLocked(since) {
+		v.planRerunLocked(since, &position)
+	} else if !v.options.Exact && !v.planRerunLocked(since, nil) && !v.canReplayLocked(since) {
 		return nil // Nothing is known of its history, so it is painted afresh.
 	}
 

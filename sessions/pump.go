@@ -45,11 +45,13 @@ func (s *Session) pump() {
 			s.fail(fmt.Errorf("%w: %w", ErrReadPTY, err))
 			return
 		}
-		output, notices := s.absorb(room[:n])
+		offset := s.journal.End()
+		output, size, notices := s.absorb(room[:n])
 		for _, notice := range notices {
 			s.publishNotice(notice)
 		}
 		s.recorder.output(s.journal, output)
+		s.archive.Append(offset, output, size.Cols, size.Rows)
 		if unyielded += n; unyielded >= chunkSize {
 			// A read that never blocks can leave the network unpolled for 10 ms, and others' keys unheard.
 			runtime.Gosched()
@@ -58,8 +60,9 @@ func (s *Session) pump() {
 	}
 }
 
-// absorb takes in output that has just been read into the journal's room, and returns the part that was kept.
-func (s *Session) absorb(read []byte) ([]byte, []vt.Notice) {
+// absorb takes in output that has just been read into the journal's room, and returns the part that was kept,
+// and the size at which it was drawn.
+func (s *Session) absorb(read []byte) ([]byte, Size, []vt.Notice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	output := s.runner.behindCurtain(read)
@@ -77,7 +80,7 @@ func (s *Session) absorb(read []byte) ([]byte, []vt.Notice) {
 			r.wakeLocked()
 		}
 	}
-	return output, notices
+	return output, s.facts.Size, notices
 }
 
 func (s *Session) emulateLocked(output []byte) []vt.Notice {
@@ -139,7 +142,7 @@ func (s *Session) holdLocked() (wait time.Duration) {
 	}
 	end := s.journal.End()
 	for _, r := range s.readers {
-		if !r.exact || end-r.offset < exactLead {
+		if !r.exact || end-r.offset < exactLead || s.lappedLocked(r.offset) {
 			continue
 		}
 		if r.holdingSince.IsZero() {

@@ -1,12 +1,15 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/panemux/panemux/internal/archive"
 )
 
 const (
@@ -21,7 +24,7 @@ const (
 	never = math.MaxInt64
 )
 
-// A Gap is a range of output, [From, To), that the journal no longer holds. The zero Gap is none.
+// A Gap is a range of output, [From, To), that neither the journal nor the archive holds. The zero Gap is none.
 type Gap struct {
 	From int64 `json:"from"`
 	To   int64 `json:"to"`
@@ -131,9 +134,10 @@ func (s *Session) checkOffsetLocked(offset int64) error {
 
 // A Tail reads a session's output as the program wrote it.
 type Tail struct {
-	session *Session
-	reader  reader
-	buffer  []byte
+	session      *Session
+	reader       reader
+	buffer       []byte
+	recollection recollection
 }
 
 // Tail starts reading at offset since, or from now on if since is negative. An exact tail
@@ -153,7 +157,11 @@ func (s *Session) Tail(since int64, exact bool) *Tail {
 // It returns io.EOF once the session has exited and all has been read.
 func (t *Tail) Next(ctx context.Context) (data []byte, gap Gap, err error) {
 	for {
-		if data, gap, err = t.poll(); len(data) > 0 || gap != (Gap{}) || err != nil {
+		var past archive.Range
+		if data, gap, past, err = t.poll(); !past.IsEmpty() {
+			return t.recollection.advance(ctx, t.session, &t.reader, past)
+		}
+		if len(data) > 0 || gap != (Gap{}) || err != nil {
 			return data, gap, err
 		}
 		if err := t.reader.wait(ctx, 0); err != nil {
@@ -162,24 +170,23 @@ func (t *Tail) Next(ctx context.Context) (data []byte, gap Gap, err error) {
 	}
 }
 
-func (t *Tail) poll() ([]byte, Gap, error) {
+// poll returns what the journal has for the tail, or else the past that the archive must give.
+func (t *Tail) poll() (data []byte, gap Gap, past archive.Range, err error) {
 	s, r := t.session, &t.reader
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failure != nil {
-		return nil, Gap{}, s.failure
-	}
 	r.offset = s.survivingLocked(r.offset)
-	if err := s.checkOffsetLocked(r.offset); err != nil {
-		return nil, Gap{}, err
+	switch err = cmp.Or(s.failure, s.checkOffsetLocked(r.offset)); {
+	case err != nil:
+	case r.offset == s.journal.End() && s.exited():
+		err = io.EOF
+	case s.lappedLocked(r.offset):
+		past = archive.Range{From: r.offset, To: s.journal.End()}
+	default:
+		t.buffer, gap = s.takeLocked(r, t.buffer[:0])
+		data, r.wakeAt = t.buffer, r.offset+1
 	}
-	if r.offset == s.journal.End() && s.exited() {
-		return nil, Gap{}, io.EOF
-	}
-	var gap Gap
-	t.buffer, gap = s.takeLocked(r, t.buffer[:0])
-	r.wakeAt = r.offset + 1
-	return t.buffer, gap, nil
+	return data, gap, past, err
 }
 
 // Close stops the tail from holding the program back, and from being woken.

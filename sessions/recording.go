@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/panemux/panemux/internal/asciicast"
 	"github.com/panemux/panemux/internal/vt"
-	"github.com/panemux/panemux/sessions/internal/asciicast"
 	"github.com/panemux/panemux/sessions/internal/journal"
 )
 

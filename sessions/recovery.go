@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,13 +13,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/journal"
 	"github.com/panemux/panemux/sessions/internal/keeper"
 )
 
-const gapNotice = "earlier output was not kept across a restart of the server"
+const (
+	gapNotice = "earlier output was not kept across a restart of the server"
+	// skipNotice stands for output that the archive may have, but that would keep the program waiting to be replayed.
+	skipNotice = "output from while the server was away is left out here; see logs"
+
+	// maxReplay is the most output that is taken from the archive to rebuild a screen.
+	maxReplay = 32 << 20
+	// maxHistoryReplay is the same for its history alone.
+	maxHistoryReplay = 4 << 20
+)
 
 // remains are what an earlier server left of a session. Any of them may be missing.
 type remains struct {
@@ -40,6 +51,8 @@ func (st *Store) recoverAll(programs []*keeper.Program) {
 		}
 		st.claim(found[program.ID], program)
 	}
+
+	st.config.Archive.RetireOthers(func(id string) bool { return found[id] != nil })
 
 	rebuilders := make(threads.Quota, runtime.GOMAXPROCS(0))
 	for _, r := range found {
@@ -148,6 +161,9 @@ func (st *Store) revive(r *remains) *Session {
 		return s
 	}
 	s.journal = journal.Frozen(r.latest.journal, r.latest.End)
+	if s.archive.Finish(); len(r.latest.journal) == 0 { // The archive is written more often than the screen.
+		s.journal = journal.Frozen(nil, max(r.latest.End, s.archive.End()))
+	}
 	s.saver.saved.Store(!s.facts.ExitedAt.IsZero())
 	s.facts.ExitedAt = cmp.Or(s.facts.ExitedAt, time.Now()) // It may have been lost with its keeper, as in a reboot.
 	s.keyboard.stop(ErrExited)
@@ -157,7 +173,10 @@ func (st *Store) revive(r *remains) *Session {
 
 // rebuild replays the session's snapshots and journal into a new screen.
 func (s *Session) rebuild(latest *snapshot) {
-	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal}
+	if s.program != nil {
+		s.resumeArchive(latest.Size)
+	}
+	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal, archive: s.archive}
 	suffix := s.saver.historyFile()
 	full, err := s.store.load(s.id, suffix)
 	if err == nil && full != nil {
@@ -202,6 +221,7 @@ func (s *Session) rebuild(latest *snapshot) {
 type replay struct {
 	screen  *vt.Terminal
 	journal *journal.Journal
+	archive *archive.Log
 	offset  int64
 	lapped  bool // output after the latest snapshot is gone
 }
@@ -228,26 +248,49 @@ func (r *replay) run(full, latest *snapshot) (err error) {
 	defer catchEmulator(&err)
 	if full == nil || latest.Serial > full.Serial {
 		r.screen.Resize(latest.Size.Cols, latest.Size.Rows)
-		if latest.Offset > r.journal.Start() {
-			r.feed(latest.Offset)
+		if latest.Offset > r.journal.Start() || r.canRecall(latest.Offset) {
+			r.feed(latest.Offset, maxHistoryReplay)
 		}
 		if err := r.restore(latest); err != nil {
 			return err
 		}
 	}
-	r.lapped = r.offset < r.journal.Start()
-	r.feed(r.journal.End())
+	r.lapped = r.feed(r.journal.End(), maxReplay)
 	// These were dealt with, or are too late now.
 	r.screen.TakeReplies()
 	r.screen.TakeNotices()
 	return nil
 }
 
-func (r *replay) feed(to int64) {
-	if start := r.journal.Start(); r.offset < start {
-		r.screen.MarkGap(gapNotice)
-		r.offset = start
+func (r *replay) canRecall(offset int64) bool {
+	return r.archive.Holds() && r.journal.Start()-offset <= maxReplay
+}
+
+// feed brings the screen up to an offset, by way of the archive where the journal lacks no more than limit.
+// It reports whether output was left out.
+func (r *replay) feed(to, limit int64) (lapped bool) {
+	if lacking := (archive.Range{From: r.offset, To: min(to, r.journal.Start())}); !lacking.IsEmpty() {
+		lapped = r.recall(lacking, limit)
+		r.offset = lacking.To
 	}
 	r.screen.Write(r.journal.AppendRange(nil, r.offset, to))
 	r.offset = to
+	return lapped
+}
+
+func (r *replay) recall(lacking archive.Range, limit int64) (lapped bool) {
+	if lacking.To-lacking.From > limit && r.archive.Holds() {
+		r.screen.MarkGap(skipNotice)
+		return true
+	}
+	for output := r.archive.Reader(nil); !lacking.IsEmpty(); {
+		chunk, _ := output.Next(context.Background(), lacking) // Only its context can fail it.
+		if chunk.Start > lacking.From {
+			r.screen.MarkGap(gapNotice)
+			lapped = true
+		}
+		r.screen.Write(chunk.Data)
+		lacking.From = chunk.End()
+	}
+	return lapped
 }

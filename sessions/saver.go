@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/panemux/panemux/internal/sys/atomicfile"
+	"github.com/panemux/panemux/internal/vt"
 )
 
 func (st *Store) snapshotPath(id, suffix string) string {
@@ -53,6 +54,9 @@ func (sv *saver) save(suffix string, history bool) {
 	snap := s.snapshotLocked(history)
 	sv.saved.Store(true)
 	s.mu.Unlock()
+	if snap.Spec.NoArchive {
+		snap = snap.withoutOutput()
+	}
 
 	if err := atomicfile.WriteUnsynced(s.store.snapshotPath(s.id, suffix), snap.encodeForDisk()); err != nil {
 		s.log.Warn("cannot save the session", "cause", err)
@@ -60,6 +64,15 @@ func (sv *saver) save(suffix string, history bool) {
 	} else if history && !snap.ExitedAt.IsZero() {
 		s.store.keeper.Forget(s.id) // The keeper had the exit status until the disk did.
 	}
+}
+
+// withoutOutput is s with a blank screen. While the program runs, the journal's note has the real one, and must win.
+func (s snapshot) withoutOutput() snapshot {
+	s.screen, s.journal, s.Title = vt.New(s.Size.Cols, s.Size.Rows, 0).Checkpoint(nil, true), nil, ""
+	if s.Offset = s.End; s.ExitedAt.IsZero() {
+		s.Offset, s.Serial = 0, 0
+	}
+	return s
 }
 
 // discard lets go of the session's program and removes its files.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/journal"
@@ -24,6 +25,7 @@ type Session struct {
 	listedAt time.Time
 	log      *slog.Logger
 	program  *keeper.Program // nil if it had exited before this server started
+	archive  *archive.Log    // nil if its output is not kept on disk
 
 	ready  chan struct{} // closed once the screen has been built
 	done   chan struct{} // closed once the program has exited and all its output is in
@@ -71,6 +73,9 @@ func (st *Store) newSession(f facts) *Session {
 	s.keyboard.ctx, s.keyboard.stop = context.WithCancelCause(context.Background())
 	s.runner = runner{session: s, dueAt: f.CreatedAt}
 	s.saver.session = s
+	if !f.Spec.NoArchive {
+		s.archive = st.config.Archive.Log(f.ID)
+	}
 	s.recorder = recorder{path: st.recordingPath(f.ID), limit: st.config.RecordingLimit, log: s.log}
 	s.settled = mark{offset: f.Offset, position: s.screen.Position()}
 	return s

@@ -19,6 +19,7 @@ type Spec struct {
 	Size Size     `json:"size"`           // default: 120x40
 
 	Record    bool   `json:"record,omitempty"`
+	NoArchive bool   `json:"no_archive,omitempty"` // keep none of its output on disk
 	Sandbox   bool   `json:"sandbox,omitempty"`
 	Network   bool   `json:"network,omitempty"` // inside the sandbox
 	Host      bool   `json:"host,omitempty"`    // no sandbox, even if the server sandboxes everything

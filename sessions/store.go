@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/sessions/internal/keeper"
 )
@@ -33,6 +34,7 @@ type Config struct {
 	// Keeper is a command line that calls RunKeeper.
 	Keeper   []string
 	Launcher *launch.Launcher // needed only by Create
+	Archive  *archive.Store   // not yet loaded; nil for none
 	Log      *slog.Logger
 
 	MaxSessions    int
@@ -75,7 +77,7 @@ func Open(config Config) (*Store, error) {
 	if err := makeDirectories(config.Dir); err != nil {
 		return nil, err
 	}
-	client, programs, err := keeper.Connect(keeper.Config{Dir: config.Dir, Command: config.Keeper, Log: config.Log})
+	client, programs, err := keeper.Connect(keeper.Config{Dir: config.Dir, Command: config.Keeper, Archive: config.Archive.Limits(), Log: config.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,9 @@ func Open(config Config) (*Store, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, names: map[string]string{}}
 	st.agents = chooseAgentDir(config)
+	config.Archive.Load()
 	st.recoverAll(programs)
+	st.workers.Go(func() { config.Archive.Keep(ctx) })
 	st.workers.Go(st.keepHouse)
 	return st, nil
 }
@@ -100,6 +104,7 @@ func (st *Store) Shutdown() {
 	st.workers.Wait()
 	st.events.close()
 	st.mend()
+	st.config.Archive.Close()
 	st.keeper.Close()
 
 	var saves sync.WaitGroup
@@ -197,7 +202,7 @@ func (st *Store) checkNameLocked(name string, holder *Session) error {
 	return nil
 }
 
-// remove takes an exited session off the list and off the disk. Its viewers still get its last output.
+// remove takes an exited session off the list, and all but its archive off the disk. Its viewers still get its last output.
 func (st *Store) remove(s *Session) {
 	st.mu.Lock()
 	listed := st.sessions[s.id] == s
@@ -205,6 +210,7 @@ func (st *Store) remove(s *Session) {
 	delete(st.names, s.id)
 	st.mu.Unlock()
 	if listed {
+		s.retire()
 		s.saver.discard()
 		s.publish(EventRemoved, "")
 	}

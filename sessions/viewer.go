@@ -53,8 +53,9 @@ type Viewer struct {
 	info    ViewerInfo
 
 	// These belong to the caller of Next.
-	filter      vt.QueryFilter
-	raw, output []byte
+	filter       vt.QueryFilter
+	raw, output  []byte
+	recollection recollection
 
 	// Session.mu guards the rest.
 	reader   reader
@@ -71,6 +72,7 @@ type Viewer struct {
 	caughtUp int64
 	syncEnd  time.Time // when it stops waiting for a frame to be finished
 	flood    flood
+	rerun    rerun
 	lap      lap
 	heard    int64 // signals that it has been given, or that came before it
 	display  Display

@@ -146,6 +146,7 @@ func (ch *channel) commandLine(line string) program {
 	return func(ctx context.Context) (exit, error) {
 		args, err := verbArgs(line)
 		switch {
+		case namesProgram(line) && ch.service.May(ch.caller, keys.Exec, ""):
 		case err != nil:
 			return exit{}, err
 		case args != nil:

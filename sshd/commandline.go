@@ -2,6 +2,7 @@ package sshd
 
 import (
 	"fmt"
+	"os/exec"
 	"regexp"
 	"strings"
 
@@ -53,6 +54,16 @@ func verbArgs(line string) ([]string, error) {
 		return nil, nil
 	}
 	return args, nil
+}
+
+// namesProgram reports whether line starts with a verb that gives way to a program, and there is one of its name.
+func namesProgram(line string) bool {
+	match := leadingProgram.FindStringSubmatch(line)
+	if match == nil || !verbs.GivesWay(match[1]) {
+		return false
+	}
+	_, err := exec.LookPath(match[1])
+	return err == nil
 }
 
 // simpleCommand returns the words of file, or nil if it uses any of the shell's operators.

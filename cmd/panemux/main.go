@@ -109,6 +109,7 @@ func newParser(grammar any) (*kong.Kong, error) {
 		kong.Vars{"version": "panemux " + currentVersion()},
 		flagDefaults,
 		launchDefaults,
+		archiveDefaults,
 		kong.Help(printHelp),
 	)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
@@ -32,10 +33,11 @@ import (
 const spareThreads = 24
 
 type serveCommand struct {
-	sshFlags    `group:"SSH"`
-	httpFlags   `group:"HTTP"`
-	launchFlags `group:"Programs"`
-	limitFlags  `group:"Limits"`
+	sshFlags     `group:"SSH"`
+	httpFlags    `group:"HTTP"`
+	launchFlags  `group:"Programs"`
+	limitFlags   `group:"Limits"`
+	archiveFlags `group:"Archive"`
 	backgroundFlags
 
 	Config         string     `type:"path" placeholder:"FILE" help:"A TOML file with these flags as keys (default: panemux/config.toml in XDG_CONFIG_HOME, or in ~/.config)."`
@@ -49,7 +51,7 @@ type serveCommand struct {
 type limitFlags struct {
 	MaxSessions    int   `default:"${max_sessions}" help:"Sessions, running or exited."`
 	HistoryLines   int   `default:"${history_lines}" help:"Lines of history for each session."`
-	JournalSize    int   `default:"${journal_size}" help:"KiB of recent output kept for each session, for logs and for resuming."`
+	JournalSize    int   `default:"${journal_size}" help:"KiB of recent output kept in memory for each session."`
 	RecordingLimit int64 `default:"${recording_limit}" help:"MiB in one recording."`
 	RecordingsSize int64 `default:"${recordings_size}" help:"MiB of recordings past which no new one starts."`
 }
@@ -163,6 +165,10 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	if err != nil {
 		return closeAll, err
 	}
+	quotas, err := c.archiveFlags.limits()
+	if err != nil {
+		return closeAll, err
+	}
 	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.secretFiles()...)); err != nil {
 		return closeAll, err
 	}
@@ -179,7 +185,8 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 		return closeAll, err
 	}
 	sv.Layouts = layout.Open(string(dir), sv.Log)
-	limits.Launcher, limits.Log = sv.Launcher, sv.Log
+	sv.Archive = archive.New(string(dir), quotas, sv.Log)
+	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
 	if sv.Sessions, err = dir.openSessions(limits); err == nil {
 		sv.Jobs = jobs.NewBoard(sv.Sessions, sv.Log)
 	}

@@ -63,7 +63,7 @@ func (p *Peer) Warnf(format string, args ...any) {
 
 // WarnGap says which output was lost.
 func (p *Peer) WarnGap(gap sessions.Gap) {
-	p.Warnf("gap: the output from offset %d to %d is gone from the journal", gap.From, gap.To)
+	p.Warnf("gap: the output from offset %d to %d is gone", gap.From, gap.To)
 }
 
 // Send writes bytes as they are, and events where the door has a place for them.

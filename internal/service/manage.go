@@ -57,8 +57,8 @@ func (sv *Service) CloseAll(c Caller) (int, error) {
 	return len(all), sv.close(c, all...)
 }
 
-// CloseExited removes every session that has exited, and that c may manage.
-func (sv *Service) CloseExited(c Caller) error {
+// CloseExited removes every session that has exited, and that c may manage. With forget, it erases their output too.
+func (sv *Service) CloseExited(c Caller, forget bool) error {
 	if err := sv.Authorize(c, keys.Manage, ""); err != nil {
 		return err
 	}
@@ -66,10 +66,14 @@ func (sv *Service) CloseExited(c Caller) error {
 	if err != nil {
 		return err
 	}
-	return sv.close(c, slices.DeleteFunc(all, func(s *sessions.Session) bool {
+	doomed := slices.DeleteFunc(all, func(s *sessions.Session) bool {
 		spec := s.Spec()
 		return !exited(s) || sv.Launcher.Escapes(spec.Sandbox, spec.Network) && !sv.May(c, keys.Host, s.ID())
-	})...)
+	})
+	if forget {
+		return sv.forget(c, doomed, nil)
+	}
+	return sv.close(c, doomed...)
 }
 
 func (sv *Service) close(c Caller, doomed ...*sessions.Session) error {

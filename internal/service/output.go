@@ -1,9 +1,7 @@
 package service
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -44,34 +42,9 @@ func (sv *Service) Capture(c Caller, ref string, options sessions.CaptureOptions
 	return Capture{s.ID(), state, string(text)}, nil
 }
 
-// Logs returns a session's output from offset since, which the caller must close, and the session as it was then.
-func (sv *Service) Logs(c Caller, ref string, since int64) (tail *sessions.Tail, session sessions.Info, err error) {
-	s, err := sv.find(c, keys.View, ref)
-	if err != nil {
-		return nil, session, err
-	}
-	session = s.Info()
-	if err := checkOffset(since, session); err != nil {
-		return nil, session, err
-	}
-	sv.Record(c, "logs", s.ID(), "")
-	return s.Tail(since, false), session, nil
-}
-
 func checkOffset(offset int64, session sessions.Info) error {
 	if offset < 0 || offset > session.Offset {
 		return fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", offset, session.Offset)
 	}
 	return nil
-}
-
-// Recording writes a session's recording as asciicast v2.
-func (sv *Service) Recording(c Caller, ref string, w io.Writer) error {
-	id, err := sv.Sessions.FindRecording(c.resolve(ref))
-	// The refusal comes first, so that it does not tell which recordings exist.
-	if err := cmp.Or(sv.Authorize(c, keys.View, cmp.Or(id, ref)), err); err != nil {
-		return err
-	}
-	sv.Record(c, "recording", id, "")
-	return sv.Sessions.ExportRecording(w, id)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/files"
 	"github.com/panemux/panemux/internal/jobs"
@@ -20,6 +21,7 @@ import (
 // A Service joins the sessions to the permission check and the audit log. All doors share one.
 type Service struct {
 	Sessions  *sessions.Store
+	Archive   *archive.Store
 	Jobs      *jobs.Board
 	Layouts   *layout.Store
 	Keys      *keys.Store

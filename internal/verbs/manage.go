@@ -39,6 +39,7 @@ func (v *modifyVerb) run(_ context.Context, r *request) (err error) {
 type closeVerb struct {
 	IDs    []string `arg:"" optional:"" name:"id" help:"The sessions."`
 	Exited bool     `help:"Close every session that has exited."`
+	Forget bool     `help:"Erase their output too, from the archive and any recording. They may be closed already."`
 }
 
 func (v *closeVerb) run(_ context.Context, r *request) error {
@@ -46,7 +47,9 @@ func (v *closeVerb) run(_ context.Context, r *request) error {
 	case v.Exited == (len(v.IDs) > 0):
 		return errors.New("close needs either ids or --exited")
 	case v.Exited:
-		return r.service.CloseExited(r.caller)
+		return r.service.CloseExited(r.caller, v.Forget)
+	case v.Forget:
+		return r.service.Forget(r.caller, v.IDs...)
 	}
 	return r.service.Close(r.caller, v.IDs...)
 }

@@ -22,6 +22,7 @@ type newVerb struct {
 	Env       []string `sep:"none" placeholder:"K=V" help:"Set an environment variable. May be repeated."`
 	Size      string   `placeholder:"COLSxROWS" help:"The size until someone types (default: your terminal's, or 120x40)."`
 	Record    bool     `help:"Record the output, for the recording verb."`
+	NoArchive bool     `help:"Keep none of the output on disk."`
 	Sandbox   bool     `help:"Run in a sandbox that can write only to its directory."`
 	Network   bool     `help:"Give the sandbox the network."`
 	Container string   `placeholder:"NAME" help:"Run inside this running container."`
@@ -94,6 +95,7 @@ func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
 		return spec, err
 	}
 	spec.Name, spec.Argv, spec.Env, spec.Record = v.Name, v.Argv, slices.Concat(spec.Env, v.Env), v.Record
+	spec.NoArchive = v.NoArchive
 	if v.Detach {
 		spec.Size = sessions.Size{} // A script gets the same screen wherever it is run from.
 	}

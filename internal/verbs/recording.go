@@ -3,9 +3,9 @@ package verbs
 import "context"
 
 type recordingVerb struct {
-	ID string `arg:"" help:"A session started with --record; once it is closed, its whole id."`
+	ID string `arg:"" help:"The session, which may have been closed."`
 }
 
-func (v *recordingVerb) run(_ context.Context, r *request) error {
-	return r.service.Recording(r.caller, v.ID, r.Out)
+func (v *recordingVerb) run(ctx context.Context, r *request) error {
+	return r.service.Recording(ctx, r.caller, v.ID, r.Out)
 }

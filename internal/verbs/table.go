@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -34,7 +35,9 @@ var table = []row{
 	{"capture", blank[captureVerb], "Print a session's screen"},
 	{"await", blank[awaitVerb], "Wait for text, for silence or for the exit"},
 	{"run", blank[runVerb], "Run a command in a session's shell, and print its output"},
-	{"logs", blank[logsVerb], "Print a session's recent output, byte for byte"},
+	{"logs", blank[logsVerb], "Print all of a session's output, as bytes or as text"},
+	{"search", blank[searchVerb], "Find lines in the output of every session"},
+	{"commands", blank[commandsVerb], "List the commands that a session's shell has run"},
 	{"events", blank[eventsVerb], "Print changes to sessions, as JSON lines"},
 	{"recording", blank[recordingVerb], "Print a session's recording, as asciicast v2"},
 	{"modify", blank[modifyVerb], "Rename a session, or pin its size"},
@@ -70,6 +73,13 @@ func Names() []string {
 
 // Known reports whether name is a verb.
 func Known(name string) bool { return slices.Contains(Names(), name) }
+
+// firstVerbs are those of the first release.
+var firstVerbs = strings.Fields(`new attach list send capture await run logs events recording modify close kick pair respawn
+	share shares revoke key token identity help`)
+
+// GivesWay reports whether name is a verb that came later, so that "ssh host NAME" may once have run a program, and must still.
+func GivesWay(name string) bool { return Known(name) && !slices.Contains(firstVerbs, name) }
 
 // Grammar describes a verb's flags and arguments, and writes its help to w.
 func Grammar(name string, w io.Writer) (*kong.Kong, error) {

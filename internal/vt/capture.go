@@ -28,14 +28,7 @@ func (t *Terminal) Capture(dst []byte, options CaptureOptions) []byte {
 	e := encoder{buf: dst}
 	start, end := len(dst), len(dst) // of the line being written, and of the last with text
 	add := func(l line) {
-		for st, text := range l.runs() {
-			if st.attrs &^= protected; options.ANSI {
-				e.setPen(st)
-			}
-			for piece := range bytes.SplitSeq(text, []byte{clusterBreak}) {
-				e.buf = append(e.buf, piece...)
-			}
-		}
+		e.text(l, options.ANSI)
 		if options.Join && l.wrapped() {
 			return
 		}
@@ -59,4 +52,16 @@ func (t *Terminal) Capture(dst []byte, options CaptureOptions) []byte {
 		add(l)
 	}
 	return e.buf[:end]
+}
+
+// text writes a line's characters, and with ansi its colours and links.
+func (e *encoder) text(l line, ansi bool) {
+	for st, text := range l.runs() {
+		if st.attrs &^= protected; ansi {
+			e.setPen(st)
+		}
+		for piece := range bytes.SplitSeq(text, []byte{clusterBreak}) {
+			e.buf = append(e.buf, piece...)
+		}
+	}
 }

@@ -7,7 +7,9 @@ func (t *Terminal) parse(p []byte) int {
 	case control:
 		t.execute(p[n-1])
 	case complete:
-		t.dispatch(&t.parser.sequence)
+		if t.dispatch(&t.parser.sequence); t.transcriber != nil && t.parser.kind == kindOSC {
+			t.transcriber.noteString(&t.parser, len(p)-n)
+		}
 		t.parser.data = emptied(t.parser.data)
 	case overlong:
 		if t.parser.isClipboard() {

@@ -81,7 +81,9 @@ func (t *Terminal) shiftColumns(shift func(r *row, x, n, cols int, bg color), x,
 // unwrapAbove records that row y no longer continues the line above it.
 func (t *Terminal) unwrapAbove(y int) {
 	if y == 0 && !t.onAlt() {
-		t.history.unwrap()
+		if t.history.unwrap(); t.transcriber != nil {
+			t.transcriber.endLine()
+		}
 	} else if y > 0 && t.screen.rows[y-1] != nil {
 		t.screen.rows[y-1].wrapped = false
 	}
@@ -143,7 +145,11 @@ func (t *Terminal) keepScreen() {
 // addToHistory adds the main screen's first n rows.
 func (t *Terminal) addToHistory(n int) {
 	for y := range n {
-		t.history.addRow(t.main.peek(y), t.cols)
+		if t.transcriber != nil {
+			t.transcriber.take(t.main.peek(y))
+		} else {
+			t.history.addRow(t.main.peek(y), t.cols)
+		}
 	}
 	t.progress.scrolled += int64(n)
 }

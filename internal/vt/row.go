@@ -24,6 +24,8 @@ type row struct {
 	// wrapped means that the text goes on in the next row. It then reaches the last column, or
 	// the one before if a wide character did not fit.
 	wrapped bool
+
+	origin int64 // for a Transcriber: one more than the offset at which the row's line began, or 0
 }
 
 type span struct {
@@ -35,7 +37,7 @@ func (r *row) isEmpty() bool { return len(r.text) == 0 && r.fill == 0 }
 
 func (r *row) clear(bg color) {
 	r.text, r.spans, r.glyphs = r.text[:0], r.spans[:0], r.glyphs[:0]
-	r.clusters, r.fill, r.wrapped = nil, bg, false
+	r.clusters, r.fill, r.wrapped, r.origin = nil, bg, false, 0
 }
 
 // write puts ASCII text at column x.

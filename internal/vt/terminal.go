@@ -38,6 +38,8 @@ type Terminal struct {
 	replies []byte
 	notices []Notice
 	signals signals
+
+	transcriber *Transcriber // if set, it takes the place of history
 }
 
 // cursor is where and how the next character is written.

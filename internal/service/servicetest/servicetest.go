@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
@@ -47,14 +48,14 @@ func New(t *testing.T) *service.Service {
 	check(os.Chmod(dir, 0o700))
 	self, err := os.Executable()
 	check(err)
-	sv := &service.Service{Log: log, Layouts: layout.Open(dir, log)}
+	sv := &service.Service{Log: log, Layouts: layout.Open(dir, log), Archive: archive.New(dir, archive.DefaultLimits, log)}
 	sv.Launcher, err = launch.New(launch.Config{Shell: "/bin/sh", StateDir: dir})
 	check(err)
 	sv.Keys, err = keys.Open(keys.Config{Dir: dir, Log: log})
 	check(err)
 	sv.Audit, err = audit.Open(filepath.Join(dir, "audit.log"), log)
 	check(err)
-	sv.Sessions, err = sessions.Open(sessions.Config{Dir: dir, Keeper: []string{self, "keeper"}, Launcher: sv.Launcher, Log: log})
+	sv.Sessions, err = sessions.Open(sessions.Config{Dir: dir, Keeper: []string{self, "keeper"}, Launcher: sv.Launcher, Archive: sv.Archive, Log: log})
 	check(err)
 	sv.Jobs = jobs.NewBoard(sv.Sessions, log)
 	t.Cleanup(func() {

@@ -65,6 +65,18 @@ func SetWindow(master *os.File, window Window) error {
 	return Control(master, func(fd int) error { return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &window) })
 }
 
+// Size returns the terminal's size, which is zero if it has been closed.
+func Size(master *os.File) (cols, rows int) {
+	_ = Control(master, func(fd int) error {
+		window, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
+		if err == nil {
+			cols, rows = int(window.Col), int(window.Row)
+		}
+		return err
+	})
+	return cols, rows
+}
+
 // Foreground returns the process group that has the terminal.
 func Foreground(master *os.File) (group int, err error) {
 	err = Control(master, func(fd int) error {

@@ -33,6 +33,7 @@ type header struct {
 	ringSize       int64
 	end            atomic.Int64
 	bookmark       atomic.Int64
+	archived       atomic.Bool // false in the first release, which left zeros here
 }
 
 // A Journal is one process's view of a session's output.
@@ -116,6 +117,12 @@ func (j *Journal) Bookmark() int64 { return j.header.bookmark.Load() }
 
 // SetBookmark moves the bookmark.
 func (j *Journal) SetBookmark(offset int64) { j.header.bookmark.Store(offset) }
+
+// Archived reports whether whoever fills the journal is also to archive its output.
+func (j *Journal) Archived() bool { return j.header.archived.Load() }
+
+// SetArchived decides that.
+func (j *Journal) SetArchived(archived bool) { j.header.archived.Store(archived) }
 
 // Room is where the next read should land. It never overlaps what AppendRange may return,
 // so it can be filled without the lock that guards readers.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
 
@@ -19,6 +20,7 @@ const (
 type Config struct {
 	Dir     string   // the state directory, whose lock the caller holds
 	Command []string // a command line that calls Run
+	Archive archive.Limits
 	Log     *slog.Logger
 }
 
@@ -48,7 +50,7 @@ type Client struct {
 // Connect finds or starts the keeper, and returns the programs that it held.
 // From here until Close, the caller must read their output.
 func Connect(config Config) (*Client, []*Program, error) {
-	g, err := findOrStart(config)
+	g, err := reach(config)
 	if err != nil {
 		return nil, nil, err
 	}

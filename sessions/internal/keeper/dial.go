@@ -25,6 +25,15 @@ type greeting struct {
 	held         []message
 }
 
+// reach connects to a keeper, and tells it how to stand in for this server.
+func reach(config Config) (greeting, error) {
+	g, err := findOrStart(config)
+	if err == nil {
+		_ = send(g.conn, message{Kind: kindLimits, Archive: config.Archive}) // If it has died, the next is told.
+	}
+	return g, err
+}
+
 // findOrStart reaches the state directory's keeper, and starts one if there is none.
 func findOrStart(config Config) (greeting, error) {
 	socket := config.socket()

@@ -46,7 +46,7 @@ func (c *Client) replaceKeeper(cause error) *net.UnixConn {
 	for pause := time.Duration(0); !c.isClosing(); pause = retryInterval {
 		time.Sleep(pause)
 		c.config.Log.Warn("no keeper; starting one", "cause", cause)
-		g, err := findOrStart(c.config)
+		g, err := reach(c.config)
 		if err != nil {
 			cause = err
 			continue

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/sys/privatedir"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/sys/unixsock"
@@ -42,6 +43,9 @@ type keeper struct {
 
 	readers     sync.WaitGroup // of PTYs, while no server is connected
 	stopReaders func()
+
+	socket string
+	limits archive.Limits
 }
 
 // Run is the keeper process. It returns when there is no server and nothing left to keep.
@@ -65,7 +69,7 @@ func Run() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT,
 		syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
-	k := &keeper{tasks: make(chan func()), wards: map[string]*ward{}, orphans: map[*procs.Orphan]bool{}, stopReaders: func() {}}
+	k := &keeper{tasks: make(chan func()), wards: map[string]*ward{}, orphans: map[*procs.Orphan]bool{}, stopReaders: func() {}, socket: socket}
 	go k.accept(listener)
 	mends := time.Tick(mendInterval)
 
@@ -87,6 +91,7 @@ func Run() error {
 			}
 		}
 		if k.server == nil && (len(k.wards) == 0 || terminated && !k.anyRunning()) {
+			k.stopReading()
 			return nil
 		}
 	}
@@ -114,14 +119,17 @@ func (k *keeper) accept(listener net.Listener) {
 	}
 }
 
-// greet stops reading the PTYs and hands them to a new server.
-func (k *keeper) greet(conn *net.UnixConn) {
+func (k *keeper) stopReading() {
 	for _, w := range k.wards {
 		_ = w.master.SetReadDeadline(time.Now())
 	}
 	k.stopReaders()
-	k.readers.Wait()
+	k.stopReaders = func() {}
+}
 
+// greet hands the PTYs and the archive to a new server.
+func (k *keeper) greet(conn *net.UnixConn) {
+	k.stopReading()
 	k.server = conn
 	for _, w := range k.wards {
 		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, ExitedAt: w.exitedAt, files: []*os.File{w.master, w.journal}})
@@ -133,11 +141,18 @@ func (k *keeper) greet(conn *net.UnixConn) {
 func (k *keeper) takeOver() {
 	k.server.Close()
 	k.server = nil
-	serverCame := make(chan struct{})
-	k.stopReaders = func() { close(serverCame) }
+	if len(k.wards) == 0 {
+		return
+	}
+	serverCame, standIn := make(chan struct{}), newStandIn(k.socket, k.limits)
+	k.stopReaders = func() {
+		close(serverCame)
+		k.readers.Wait()
+		standIn.close()
+	}
 	for _, w := range k.wards {
 		_ = w.master.SetReadDeadline(time.Time{})
-		k.readers.Go(func() { w.drain(serverCame) })
+		k.readers.Go(func() { w.drain(serverCame, standIn) })
 	}
 }
 
@@ -151,6 +166,8 @@ func (k *keeper) tell(m message) {
 func (k *keeper) handle(m message) {
 	defer k.makeRoom()
 	switch {
+	case m.Kind == kindLimits:
+		k.limits = m.Archive
 	case m.Kind == kindStart:
 		k.start(m)
 	case m.Kind == kindAdopt && len(m.files) == 2 && k.wards[m.ID] == nil:

@@ -2,7 +2,7 @@
 //
 // The keeper is the parent of every session's program. It holds a copy of each PTY master and
 // journal, and keeps exit statuses. While a server is connected the server reads the PTYs;
-// otherwise the keeper does, straight into the journals.
+// otherwise the keeper does, straight into the journals, and from there into the archive.
 package keeper
 
 import (
@@ -18,12 +18,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/sys/pty"
 )
 
 // A keeper may be years older than its server, so the protocol only grows: kinds and fields
 // are added, never changed, and unknown ones are skipped.
-const protocolVersion = 2
+const protocolVersion = 3
 
 // mendingVersion is the first in which a keeper makes its socket again if that is deleted.
 const mendingVersion = 2
@@ -45,6 +46,7 @@ const (
 	kindStart  = "start"  // ID, Command; master, journal and slave.
 	kindAdopt  = "adopt"  // ID, PID, perhaps Status; master and journal. A dead keeper's program.
 	kindForget = "forget" // ID.
+	kindLimits = "limits" // Archive. On connecting; a keeper before version 3 skips it, and archives nothing.
 )
 
 type message struct {
@@ -56,7 +58,8 @@ type message struct {
 	Error   string   `json:"error,omitempty"`
 	Command *command `json:"command,omitempty"`
 	// ExitedAt comes with Status, except from a keeper of version 1.
-	ExitedAt time.Time `json:"exited_at,omitzero"`
+	ExitedAt time.Time      `json:"exited_at,omitzero"`
+	Archive  archive.Limits `json:"archive,omitzero"`
 
 	// files holds fewer than were sent if the receiver has run out of descriptors.
 	files []*os.File

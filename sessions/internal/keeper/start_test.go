@@ -50,6 +50,7 @@ func (k *puppet) expect(kind string) message {
 		switch {
 		case m.ID == probeID:
 			check(k.t, send(k.conn, message{Kind: kindStarted, ID: m.ID, Error: "no files"}))
+		case m.Kind == kindLimits:
 		case m.Kind == kind:
 			return m
 		default:

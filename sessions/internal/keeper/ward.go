@@ -27,15 +27,16 @@ func (w *ward) exit(status int, at time.Time) {
 	close(w.exited)
 }
 
-// drain reads the terminal into the journal until a server comes, which also sets a deadline on master.
-func (w *ward) drain(serverCame <-chan struct{}) {
+// drain reads the terminal into the journal and the archive until a server comes, which also sets a deadline on master.
+func (w *ward) drain(serverCame <-chan struct{}, archive *standIn) {
 	j, err := journal.Map(w.journal)
 	if err != nil {
 		return // The program waits for the next server, and loses nothing.
 	}
 	defer j.Unmap()
 	j.Recover()
-	for {
+	for catchUp := archive.follow(w, j); ; {
+		catchUp()
 		n, err := w.master.Read(j.Room())
 		if err == nil {
 			j.Commit(n)

@@ -49,7 +49,7 @@ type Writer struct {
 	file    *os.File
 	size    int64     // of the whole lines in file
 	start   time.Time // what the events' times count from
-	partial []byte    // the start of a character whose end has not come yet
+	partial partial
 	stopped bool
 }
 
@@ -86,26 +86,21 @@ func (w *Writer) Output(p []byte) error {
 	if w.stopped {
 		return nil
 	}
-	if len(w.partial) > 0 {
-		p = append(w.partial, p...)
-	}
-	whole := wholeCharacters(p)
-	w.partial = bytes.Clone(p[whole:])
-	return w.recordLocked(outputEvent, string(p[:whole]))
+	return w.recordLocked(outputEvent, w.partial.complete(p))
 }
 
 // Resize records a new terminal size.
 func (w *Writer) Resize(cols, rows int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.recordLocked(resizeEvent, fmt.Sprintf("%dx%d", cols, rows))
+	return w.recordLocked(resizeEvent, sizeText(cols, rows))
 }
 
 // Gap records a marker in place of output that was lost.
 func (w *Writer) Gap(size int64) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.recordLocked(markerEvent, fmt.Sprintf("gap: %d bytes of output were not recorded", size))
+	return w.recordLocked(markerEvent, gapText(size))
 }
 
 // Stopped reports whether the recording takes nothing more.
@@ -142,8 +137,17 @@ func (w *Writer) recordLocked(kind, data string) error {
 }
 
 func (w *Writer) eventLocked(kind, data string) []byte {
-	seconds := strconv.FormatFloat(time.Since(w.start).Seconds(), 'f', 6, 64)
-	return encode([]any{json.Number(seconds), kind, data})
+	return encodeEvent(time.Since(w.start), kind, data)
+}
+
+func encodeEvent(at time.Duration, kind, data string) []byte {
+	return encode([]any{json.Number(strconv.FormatFloat(at.Seconds(), 'f', 6, 64)), kind, data})
+}
+
+func sizeText(cols, rows int) string { return fmt.Sprintf("%dx%d", cols, rows) }
+
+func gapText(size int64) string {
+	return fmt.Sprintf("gap: %d bytes of output were not recorded", size)
 }
 
 // appendLocked writes all of line or none of it.
@@ -161,6 +165,19 @@ func encode(value any) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // numbers and strings always encode
 	return line.Bytes()
+}
+
+// A partial is the start of a character whose end has not come yet.
+type partial []byte
+
+// complete returns the whole characters that p makes, and keeps the rest.
+func (held *partial) complete(p []byte) string {
+	if len(*held) > 0 {
+		p = append(*held, p...)
+	}
+	whole := wholeCharacters(p)
+	*held = bytes.Clone(p[whole:])
+	return string(p[:whole])
 }
 
 // wholeCharacters returns the length of p less an unfinished character at its end.
