@@ -15,6 +15,8 @@ type launchFlags struct {
 	Shell     string `placeholder:"PATH" help:"The shell of sessions and commands (default: your account's)."`
 	Workspace string `type:"path" placeholder:"DIR" help:"Where programs start (default: your home; with --sandbox, this directory)."`
 
+	NoPromptMarks bool `help:"Start bash, zsh and fish without the hooks that mark their prompts and commands."`
+
 	Sandbox          bool         `help:"Run every session and command in a sandbox, and keep file transfers in the workspace."`
 	SandboxNetwork   bool         `help:"Give every sandbox the network."`
 	SandboxHide      []string     `type:"path" sep:"none" placeholder:"PATH" help:"Hide this from sandboxes too. May be repeated."`
@@ -47,7 +49,7 @@ func (l *sandboxLimit) UnmarshalText(text []byte) error {
 func (f *launchFlags) config(dir stateDir, secrets ...string) launch.Config {
 	return launch.Config{
 		Shell: f.Shell, Workspace: f.Workspace, StateDir: string(dir), Hidden: slices.Concat(secrets, f.SandboxHide),
-		SandboxAll: f.Sandbox, SandboxNetwork: f.SandboxNetwork,
+		PromptMarks: !f.NoPromptMarks, SandboxAll: f.Sandbox, SandboxNetwork: f.SandboxNetwork,
 		Limits: launch.Limits{
 			Memory: uint64(f.SandboxMemory) << 20, Processes: uint64(f.SandboxProcesses),
 			OpenFiles: uint64(f.SandboxOpenFiles), FileSize: uint64(f.SandboxFileSize) << 20,

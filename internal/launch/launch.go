@@ -21,6 +21,8 @@ type Config struct {
 	StateDir string   // hidden from sandboxes, and told to programs on the host
 	Hidden   []string // more files and directories to hide from sandboxes
 
+	PromptMarks bool // have shells mark their prompts, with scripts that are kept in StateDir
+
 	SandboxAll     bool // sandbox whatever does not ask for the host
 	SandboxNetwork bool // give every sandbox the host's network
 	Limits         Limits
@@ -188,7 +190,9 @@ func (l *Launcher) onHost(req Request) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	return Command{Path: path, Args: args, Env: env.list(), Dir: dir}, nil
+	program := invocation{path, args, env}
+	l.markPrompts(req, &program, l.marksDir())
+	return Command{Path: path, Args: program.args, Env: env.list(), Dir: dir}, nil
 }
 
 // directory makes a requested directory absolute. No shell has seen it, so ~ is expanded here.

@@ -11,6 +11,8 @@ import (
 const (
 	// initPath is where a sandbox sees this executable, which is its first process.
 	initPath = "/run/panemux/init"
+	// marksPath is where it sees the scripts that mark a shell's prompts.
+	marksPath = "/run/panemux/shell"
 
 	// envPrefix disguises the program's variables until it starts. Otherwise bubblewrap would
 	// obey an LD_PRELOAD while still outside; and as arguments, every user could read them.
@@ -41,6 +43,10 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 	}
 
 	args := view.mounts(bwrap)
+	program := invocation{path, argv, env}
+	if l.markPrompts(req, &program, marksPath) {
+		args = append(args, "--ro-bind", l.marksDir(), marksPath)
+	}
 	if req.Network || l.config.SandboxNetwork {
 		args = slices.Concat(args, []string{"--share-net"}, resolverMount())
 	}
@@ -49,7 +55,7 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 	for i, pair := range disguised {
 		disguised[i] = envPrefix + pair
 	}
-	command := Command{Path: bwrap.path, Args: bwrap.args(append(args, argv...)), Env: disguised, Sandboxed: true}
+	command := Command{Path: bwrap.path, Args: bwrap.args(append(args, program.args...)), Env: disguised, Sandboxed: true}
 	if view.shared != "" {
 		command.Dir = view.dir
 	}
