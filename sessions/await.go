@@ -25,7 +25,7 @@ func (s *Session) AwaitText(ctx context.Context, pattern *regexp.Regexp) error {
 func (s *Session) AwaitTextSince(ctx context.Context, pattern *regexp.Regexp, since int64) error {
 	tail := s.Tail(since, false)
 	defer tail.Close()
-	return tail.await(ctx, pattern, func() bool {
+	return tail.await(ctx, pattern, io.Discard, func() bool {
 		// The screen does not say where trailing spaces are, and most prompts end in one.
 		text := bytes.TrimRight(s.Capture(false, false), "\n")
 		return pattern.Match(text) || pattern.Match(append(text, ' '))
@@ -35,13 +35,18 @@ func (s *Session) AwaitTextSince(ctx context.Context, pattern *regexp.Regexp, si
 // Await waits until pattern matches the output that the tail has yet to read, as plain text.
 // If it fails after some of that went by unread, its error is also an ErrGap, as is AwaitText's.
 func (t *Tail) Await(ctx context.Context, pattern *regexp.Regexp) error {
-	return t.await(ctx, pattern, func() bool { return false })
+	return t.AwaitCopy(ctx, pattern, io.Discard)
+}
+
+// AwaitCopy is Await, and copies the text to seen as it comes, up to the end of the line in which the match ends.
+func (t *Tail) AwaitCopy(ctx context.Context, pattern *regexp.Regexp, seen io.Writer) error {
+	return t.await(ctx, pattern, seen, func() bool { return false })
 }
 
 // await goes on past a gap, since the text may yet come, and names the gap if it fails.
-func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, onScreen func() bool) error {
+func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, seen io.Writer, onScreen func() bool) error {
 	var plain vt.Plain
-	var text []byte
+	var text, fresh []byte
 	var missed int64
 	for !onScreen() {
 		data, gap, err := t.Next(ctx)
@@ -51,13 +56,35 @@ func (t *Tail) await(ctx context.Context, pattern *regexp.Regexp, onScreen func(
 		if gap != (Gap{}) { // No match may span it.
 			plain, text, missed = vt.Plain{}, text[:0], missed+gap.To-gap.From
 		}
+		known := len(text)
+		fresh = plain.Append(fresh[:0], data)
 		// What follows a lone CR starts a line on the screen, as a command's first line does in bash.
-		if text = bytes.ReplaceAll(plain.Append(text, data), []byte("\r"), []byte("\n")); pattern.Match(text) {
+		text = append(text, bytes.ReplaceAll(fresh, []byte("\r"), []byte("\n"))...)
+		end, found := matchedLinesEnd(pattern, text)
+		if end > known {
+			if _, err := seen.Write(fresh[:end-known]); err != nil {
+				return err
+			}
+		}
+		if found {
 			break
 		}
 		text = append(text[:0], lastLines(text, matchWindow)...)
 	}
 	return nil
+}
+
+// matchedLinesEnd returns where the last line of the first match ends, or else the end of text.
+func matchedLinesEnd(pattern *regexp.Regexp, text []byte) (end int, found bool) {
+	match := pattern.FindIndex(text)
+	if match == nil {
+		return len(text), false
+	}
+	last := max(match[0], match[1]-1)
+	if i := bytes.IndexByte(text[last:], '\n'); i >= 0 {
+		return last + i + 1, true
+	}
+	return len(text), true
 }
 
 func unmatched(cause error, missed int64) error {

@@ -6,26 +6,25 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
 )
 
 // A Condition is text to appear, or a silence to last. The zero Condition is the program's exit.
 type Condition struct {
-	Text  *regexp.Regexp
-	Since int64 // the offset from which output is searched for Text, as the screen is
-	Quiet time.Duration
+	Text     *regexp.Regexp
+	Since    int64 // the offset from which output is searched for Text
+	OnScreen bool  // the screen is searched too
+	Quiet    time.Duration
 }
 
-// Await waits for a condition. For the exit, it returns the Outcome.
+// Await waits for a condition. For the exit, it returns the Outcome. An exit before the text is a sessions.ErrExited.
 func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condition) error {
 	s, err := sv.find(c, keys.View, ref)
 	switch {
 	case err != nil:
 		return err
 	case until.Text != nil:
-		if err := checkOffset(until.Since, s.Info()); err != nil {
-			return err
-		}
-		return s.AwaitTextSince(ctx, until.Text, until.Since)
+		return awaitText(ctx, s, until)
 	case until.Quiet > 0:
 		return s.AwaitIdle(ctx, until.Quiet)
 	}
@@ -35,4 +34,16 @@ func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condit
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+func awaitText(ctx context.Context, s *sessions.Session, until Condition) error {
+	if err := checkOffset(until.Since, s.Info()); err != nil {
+		return err
+	}
+	if until.OnScreen {
+		return s.AwaitTextSince(ctx, until.Text, until.Since)
+	}
+	tail := s.Tail(until.Since, false)
+	defer tail.Close()
+	return tail.Await(ctx, until.Text)
 }

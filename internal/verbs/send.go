@@ -3,6 +3,7 @@ package verbs
 import (
 	"cmp"
 	"context"
+	"io"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ type sendVerb struct {
 	Text    []string  `arg:"" optional:"" help:"What to type (default: standard input, unless there is a --key)."`
 	Enter   bool      `help:"Paste the text, then press Enter."`
 	Key     []string  `sep:"none" placeholder:"KEY" help:"Then press a key: C-c, M-x, Enter, Tab, Escape, Up, F5 and so on. May be repeated."`
-	Await   string    `placeholder:"REGEX" help:"Then wait for this in the output that follows."`
+	Await   string    `placeholder:"REGEX" help:"Then wait for this in the output that follows, and print that output."`
 	Timeout *duration `placeholder:"D" help:"Exit with status 124 after this long; 0 is never (default: 30s for --await alone)."`
 }
 
@@ -44,7 +45,11 @@ func (v *sendVerb) run(ctx context.Context, r *request) error {
 			return err
 		}
 		defer following.Close()
-		await := func(ctx context.Context) error { return following.Await(ctx, pattern) }
+		await := func(ctx context.Context) error {
+			seen := wholeLines{w: r.Out}
+			defer seen.finish()
+			return following.AwaitCopy(ctx, pattern, &seen)
+		}
 		switch {
 		case pattern == nil:
 			return nil
@@ -53,4 +58,27 @@ func (v *sendVerb) run(ctx context.Context, r *request) error {
 		}
 		return await(ctx)
 	})
+}
+
+// wholeLines passes text on, and can end its last line. It drops a CR at the start of one, which would defeat grep.
+type wholeLines struct {
+	w       io.Writer
+	midLine bool
+}
+
+func (l *wholeLines) Write(p []byte) (int, error) {
+	text := make([]byte, 0, len(p))
+	for _, b := range p {
+		if b != '\r' || l.midLine {
+			text, l.midLine = append(text, b), b != '\n'
+		}
+	}
+	_, err := l.w.Write(text)
+	return len(p), err
+}
+
+func (l *wholeLines) finish() {
+	if l.midLine {
+		_, _ = l.Write([]byte("\n")) // A caller that has gone needs none.
+	}
 }
