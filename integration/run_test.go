@@ -53,6 +53,7 @@ func (sh *liveShell) do(verb string, args ...string) harness.Result {
 	stream, err := sh.client.Open(mux.Request{Args: append([]string{verb, sh.id}, args...)})
 	if err == nil {
 		defer stream.Close()
+		_ = stream.CloseInput() // or run would give input a moment to come
 	}
 	for err == nil {
 		var frame mux.Frame

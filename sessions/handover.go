@@ -34,5 +34,8 @@ func (s *Session) callOff(h *handOver) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !begun && len(s.facts.Runs) > 0 {
+		s.amendRunLocked(s.facts.Runs[len(s.facts.Runs)-1].Name, callOffRun)
+	}
 	s.facts.HandOver = nil // No note can be written before the screen is built.
 }

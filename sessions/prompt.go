@@ -41,7 +41,7 @@ var errTyping = fmt.Errorf("%w: someone is typing", ErrBusy)
 // A runner runs command lines at a session's prompt, one at a time.
 type runner struct {
 	session *Session
-	running atomic.Bool
+	call    atomic.Pointer[runCall]
 	curtain atomic.Pointer[shell.Curtain] // hides a run's opening; set under Session.mu
 
 	mu         sync.Mutex
@@ -79,6 +79,23 @@ func (r *runner) expectPrompt() {
 	r.dueAt, r.unfinished = time.Now(), nil
 }
 
+// sawEnd is told by each reader of a run, which may come long after it.
+func (r *runner) sawEnd(name shell.Name) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.call.Load(); c != nil && c.name == name || r.unfinished != nil && r.unfinished.job.Name == name {
+		r.dueAt, r.unfinished = time.Now(), nil
+	}
+}
+
+func (r *runner) isAtPrompt() bool {
+	if r.session.keyboard.err() != nil {
+		return false
+	}
+	_, err := r.findPrompt()
+	return err == nil
+}
+
 // behindCurtain removes a run's opening from output that has been read but not committed, and returns the rest.
 func (r *runner) behindCurtain(output []byte) []byte {
 	curtain := r.curtain.Load()
@@ -96,8 +113,9 @@ func (r *runner) behindCurtain(output []byte) []byte {
 
 // A prompt is a shell that waits for a command.
 type prompt struct {
-	pid    int
-	syntax shell.Syntax
+	pid     int
+	syntax  shell.Syntax
+	relayed bool // pid is that of a relay, and the shell is beyond it
 }
 
 // takePrompt waits for an empty prompt. On success the caller holds the keyboard.
@@ -215,7 +233,7 @@ func (r *runner) findPrompt() (prompt, error) {
 	if err != nil || !process.AtPrompt(modes) || shell.AsksQuestion(syntax, r.lastLine()) || r.stillRunsIn(pid) {
 		return prompt{}, fmt.Errorf("%w: %s is not at its prompt", ErrBusy, name)
 	}
-	return prompt{pid, syntax}, nil
+	return prompt{pid: pid, syntax: syntax}, nil
 }
 
 // findRelayedPrompt is findPrompt for a shell beyond the relay pid, of which only the screen tells.
@@ -231,7 +249,7 @@ func (r *runner) findRelayedPrompt(pid int, name string) (prompt, error) {
 	if err != nil || fullScreen || time.Since(heardAt) < relayQuiet || !shell.AtRelayedPrompt(modes, r.lastLine(), column) || r.stillRunsIn(pid) {
 		return prompt{}, fmt.Errorf("%w: it is running %s, and shows no empty prompt that ends in $, # or %%", ErrBusy, name)
 	}
-	return prompt{pid, shell.POSIX}, nil
+	return prompt{pid: pid, syntax: shell.POSIX, relayed: true}, nil
 }
 
 // keysWereAnswered reports whether the output at heardAt can be taken to show the last keys.

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions/internal/shell"
 )
 
@@ -22,9 +20,6 @@ const (
 	// A shell that seemed to be at its prompt has this long to take a command. It reads a byte at a time.
 	handOverTimeout = 15 * time.Second
 	handOverPerByte = 250 * time.Microsecond
-
-	// shellCheckInterval is how often a silent command's shell is checked for being alive.
-	shellCheckInterval = time.Second
 )
 
 // Why Run refuses. Nothing has been typed.
@@ -42,38 +37,133 @@ func (s *Session) Run(ctx context.Context, commandLine string, output io.Writer)
 
 // RunNotify is Run, and calls started once the shell has begun the command. From then on, input is the command's.
 func (s *Session) RunNotify(ctx context.Context, commandLine string, output io.Writer, started func()) (status int, err error) {
-	if len(commandLine) > maxCommandLine {
-		return 0, fmt.Errorf("%w: a command line may have %d KiB; run a script from a file instead", ErrLimit, maxCommandLine>>10)
-	}
-	if strings.ContainsRune(commandLine, 0) {
-		return 0, errors.New("a command line cannot hold a NUL byte")
-	}
-	if !s.runner.running.CompareAndSwap(false, true) {
-		return 0, fmt.Errorf("%w: another run has not finished", ErrBusy)
-	}
-	defer s.runner.running.Store(false)
-
-	at, err := s.runner.takePrompt(ctx)
-	if err != nil {
-		return 0, err
-	}
-	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, commandLine), tail: s.Tail(-1, true)}
-	defer r.tail.Close()
-	err = r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
-	s.keyboard.release()
-	if err != nil {
-		return 0, err
-	}
-	return r.collect(ctx, output, sync.OnceFunc(started))
+	result, err := s.RunWith(ctx, commandLine, RunOptions{Output: output, started: started})
+	return result.Status, cmp.Or(err, result.Err())
 }
 
-// A run is one call of Session.Run.
+// RunOptions are the streams of a run.
+type RunOptions struct {
+	Output io.Writer
+	// Input, if set, gives the command's standard input, in place of the terminal. Its reads must end with the context.
+	Input func(context.Context) io.Reader
+	// Reached, if set, is told before anything is typed, and after each write to Output, the place from which ResumeRun would go on.
+	Reached func(place string) error
+
+	started func()
+}
+
+// A RunResult is how a command ended.
+type RunResult struct {
+	Status int
+	Lost   int64 // bytes of its output that were gone before they could be read
+}
+
+// Err is an ErrGap if output was lost.
+func (r RunResult) Err() error {
+	if r.Lost == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w: %d bytes of output were lost before they were read; the command's status was %d", ErrGap, r.Lost, r.Status)
+}
+
+// RunWith is Run with more streams.
+func (s *Session) RunWith(ctx context.Context, commandLine string, options RunOptions) (RunResult, error) {
+	if len(commandLine) > maxCommandLine {
+		return RunResult{}, fmt.Errorf("%w: a command line may have %d KiB; run a script from a file instead", ErrLimit, maxCommandLine>>10)
+	}
+	if strings.ContainsRune(commandLine, 0) {
+		return RunResult{}, errors.New("a command line cannot hold a NUL byte")
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c := &runCall{name: shell.NewName(), settled: make(chan struct{}), cancel: cancel}
+	if !s.runner.call.CompareAndSwap(nil, c) {
+		return RunResult{}, fmt.Errorf("%w: another run has not finished", ErrBusy)
+	}
+	defer s.runner.call.CompareAndSwap(c, nil)
+
+	r := &run{session: s}
+	defer r.close()
+	err := r.begin(ctx, c.name, commandLine, options)
+	close(c.settled)
+	if err != nil {
+		return RunResult{}, err
+	}
+	if r.input != nil {
+		var feeding sync.WaitGroup
+		defer feeding.Wait()
+		defer cancel(nil)
+		options.started = func() { feeding.Go(func() { r.feed(ctx, options.Input(ctx)) }) }
+	}
+	result, err := r.follower(options).follow(ctx)
+	if err == nil && r.input != nil { // It has ended, so it had all the input that it wanted.
+		s.amendRun(c.name, completeInput)
+	}
+	return result, err
+}
+
+// A runCall is the call that has a session's runner.
+type runCall struct {
+	name    shell.Name
+	settled chan struct{} // closed once the command has been handed over, or never will be
+	cancel  context.CancelCauseFunc
+}
+
+// A run is one command, for the call that starts it.
 type run struct {
 	session  *Session
 	shellPID int
 	job      shell.Job
+	input    *shell.Pipe // nil if it reads the terminal
 	tail     *Tail
 	offset   int64 // at which it began
+}
+
+// begin waits for a prompt, and hands a command over there.
+func (r *run) begin(ctx context.Context, name shell.Name, commandLine string, options RunOptions) error {
+	s := r.session
+	if err := options.reached(runPlace{name: name}); err != nil {
+		return err
+	}
+	at, err := s.runner.takePrompt(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.keyboard.release()
+	r.shellPID, r.job = at.pid, shell.NewJob(name, at.syntax, commandLine)
+	if options.Input != nil {
+		if at.relayed {
+			return errors.New("run cannot pass input to a shell in a container, or beyond ssh or sudo; use --no-input, and send")
+		}
+		if r.input, err = shell.NewPipe(at.pid, s.Spec().Sandbox); err != nil {
+			return fmt.Errorf("cannot make a pipe for the command's input: %w", err)
+		}
+		r.job.Input = r.input.Path
+	}
+	return r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
+}
+
+func (r *run) close() {
+	if r.tail != nil {
+		r.tail.Close()
+	}
+	if r.input != nil {
+		r.input.Close()
+	}
+}
+
+func (r *run) follower(options RunOptions) *follower {
+	return &follower{session: r.session, shellPID: r.shellPID, tail: r.tail, options: options, results: r.job.Output(), place: runPlace{name: r.job.Name}, offset: r.offset}
+}
+
+// feed copies input to the command, which has opened its pipe, until that or ctx ends.
+func (r *run) feed(ctx context.Context, input io.Reader) {
+	r.input.Unlink()
+	defer r.input.Close()
+	defer context.AfterFunc(ctx, r.input.Close)()
+	if _, err := io.Copy(r.input, input); err == nil {
+		r.session.amendRun(r.job.Name, completeInput)
+	}
 }
 
 // start hands the job to the shell. It ignores the caller's context, so as not to leave the shell halfway.
@@ -85,10 +175,12 @@ func (r *run) start(limit time.Duration) error {
 	s.mu.Lock() // No output comes between the curtain and the taking of the replies.
 	s.runner.curtain.Store(curtain)
 	r.offset = s.journal.End()
+	s.recordRunLocked(runRecord{Name: r.job.Name, Offset: r.offset, ShellPID: r.shellPID, InputCut: r.input != nil})
 	s.noteHandOverLocked(&handOver{Offset: r.offset, Marker: r.job.StartMarker()})
 	// Answers to what the prompt asked would otherwise wait for the keyboard, and reach the command.
 	opening := slices.Concat(s.keyboard.takeReplies(), r.job.Opening())
 	s.mu.Unlock()
+	r.tail = s.Tail(r.offset, true) // The curtain keeps back all output until the shell has been answered.
 	s.runner.began(r)
 
 	err := r.handOver(ctx, opening, curtain)
@@ -100,6 +192,7 @@ func (r *run) start(limit time.Duration) error {
 	if err := s.keyboard.err(); err != nil {
 		return err
 	}
+	s.amendRun(r.job.Name, callOffRun)
 	if s.runner.interrupt() == nil { // It discards what was typed, which must not run later.
 		s.endHandOver()
 	}
@@ -126,61 +219,4 @@ func (r *run) handOver(ctx context.Context, opening []byte, curtain *shell.Curta
 		return nil
 	}
 	return err
-}
-
-// collect copies the command's output until it ends.
-func (r *run) collect(ctx context.Context, output io.Writer, started func()) (int, error) {
-	var plain vt.Plain
-	var text []byte
-	results := r.job.Output()
-	for {
-		data, err := r.next(ctx)
-		if errors.Is(err, io.EOF) {
-			return r.session.exitStatus()
-		}
-		if err != nil {
-			return 0, err
-		}
-		written, status, done := results.Next(data)
-		if results.Started() {
-			started()
-		}
-		if done {
-			r.session.runner.expectPrompt()
-		}
-		if text = plain.Append(text[:0], written); len(text) > 0 {
-			_, err = output.Write(text)
-		}
-		if done || err != nil {
-			return status, err
-		}
-	}
-}
-
-// next waits for more output. It gives up on a nested shell that has exited, as no end marker will come.
-func (r *run) next(ctx context.Context) ([]byte, error) {
-	for {
-		gone := errors.Is(syscall.Kill(r.shellPID, 0), syscall.ESRCH)
-		soon, cancel := context.WithTimeout(ctx, shellCheckInterval)
-		data, gap, err := r.tail.Next(soon)
-		cancel()
-		switch {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case gap != Gap{}:
-			return nil, fmt.Errorf("%d bytes of output were lost, as they went unread for %v; the command goes on", gap.To-gap.From, exactPatience)
-		case !errors.Is(err, context.DeadlineExceeded):
-			return data, err
-		}
-		if _, exiting := r.session.program.Status(); gone && !exiting {
-			return nil, errors.New("the nested shell exited before it gave the command's status")
-		}
-	}
-}
-
-func (s *Session) exitStatus() (int, error) {
-	if status := s.Info().ExitCode; status != nil {
-		return *status, nil
-	}
-	return 0, fmt.Errorf("%w, and its status was lost", ErrExited)
 }

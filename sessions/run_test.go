@@ -13,15 +13,15 @@ func TestAnswerToThePromptStaysOutOfTheCommand(t *testing.T) {
 	at := must(s.runner.takePrompt(patient(t)))(t)
 	s.keyboard.queueReplies([]byte("\x1b[1;3R"))
 
-	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(at.syntax, `read line; echo "${#line} read"`), tail: s.Tail(-1, true)}
-	defer r.tail.Close()
+	r := &run{session: s, shellPID: at.pid, job: shell.NewJob(shell.NewName(), at.syntax, `read line; echo "${#line} read"`)}
+	defer r.close()
 	check(t, r.start(handOverTimeout))
 	s.keyboard.release()
 	s.keyboard.sendReplies() // So that whatever is still queued comes before the Enter.
 	check(t, s.Send(patient(t), []byte("\r")))
 
 	var output strings.Builder
-	must(r.collect(patient(t), &output, func() {}))(t)
+	must(r.follower(RunOptions{Output: &output}).follow(patient(t)))(t)
 	// The Enter's echo may come before the output begins, or in it.
 	if want := "0 read"; strings.TrimSpace(output.String()) != want {
 		t.Errorf("the output is %q, want %q", &output, want)

@@ -47,7 +47,8 @@ type facts struct {
 	EndedAt      time.Time `json:"ended_at,omitzero"`  // when the keeper did, if it said
 	ExitCode     *int      `json:"exit_code"`
 
-	HandOver *handOver `json:"hand_over,omitempty"`
+	HandOver *handOver   `json:"hand_over,omitempty"`
+	Runs     []runRecord `json:"runs,omitempty"` // the latest is last
 	// A session that replaced another has its place in the list, and knows its id and those before it.
 	ListedAt time.Time `json:"listed_at,omitzero"`
 	Earlier  []string  `json:"earlier,omitempty"`

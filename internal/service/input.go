@@ -60,17 +60,33 @@ func submit(ctx context.Context, s *sessions.Session, source io.Reader) error {
 	return s.Paste(ctx, bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")), true)
 }
 
-// Run runs a command line in a session's shell, and copies what it prints to output. A status other than 0 is an ExitError.
-func (sv *Service) Run(ctx context.Context, c Caller, ref, line string, output io.Writer) error {
+// RunTarget returns the id of the session in which Run would run.
+func (sv *Service) RunTarget(c Caller, ref string) (id string, err error) {
 	s, err := sv.find(c, keys.Type, ref)
 	if err != nil {
-		return err
+		return "", err
+	}
+	return s.ID(), nil
+}
+
+// Run runs a command line in a session's shell.
+func (sv *Service) Run(ctx context.Context, c Caller, ref, line string, options sessions.RunOptions) (sessions.RunResult, error) {
+	s, err := sv.find(c, keys.Type, ref)
+	if err != nil {
+		return sessions.RunResult{}, err
 	}
 	sv.Record(c, "run", s.ID(), "") // The line may hold secrets.
 	defer s.LendAgent(sv.agentOf(c))()
-	status, err := s.Run(ctx, line, output)
-	if err != nil || status == 0 {
-		return err
+	return s.RunWith(ctx, line, options)
+}
+
+// ResumeRun goes on with a run from a place that it reported, or with "", from the start of the latest.
+func (sv *Service) ResumeRun(ctx context.Context, c Caller, ref, place string, options sessions.RunOptions) (sessions.RunResult, error) {
+	s, err := sv.find(c, keys.Type, ref)
+	if err != nil {
+		return sessions.RunResult{}, err
 	}
-	return &ExitError{Status: status}
+	sv.Record(c, "run", s.ID(), "resume")
+	defer s.LendAgent(sv.agentOf(c))()
+	return s.ResumeRun(ctx, place, options)
 }

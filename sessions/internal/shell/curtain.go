@@ -11,8 +11,8 @@ import (
 const maxEcho = 16 << 10
 
 // modeChange matches what a line editor sends to hand the terminal over to a command: private modes,
-// keypad, keyboard protocols, cursor shape and the shell-integration mark. Unlike its echo, that must arrive.
-var modeChange = regexp.MustCompile(`\x1b(?:\[\?[\d;]+[hl]|[=>]|\[[<=>][\d;]*[mu]|\[\d* q|\]133;C(?:\a|\x1b\\))`)
+// keypad, keyboard protocols and cursor shape. Unlike its echo, that must arrive.
+var modeChange = regexp.MustCompile(`\x1b(?:\[\?[\d;]+[hl]|[=>]|\[[<=>][\d;]*[mu]|\[\d* q)`)
 
 // Ready is what a shell reports once it waits for a job's script.
 type Ready struct {

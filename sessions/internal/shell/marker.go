@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A marker is ESC ] 7770 ; NONCE ; KIND ; VALUE BEL.
+// A marker is ESC ] 7770 ; NAME ; KIND ; VALUE BEL.
 const (
 	readyMarker = "r" // its value is STATUS,FLAGS,DIALECT
 	showMarker  = "v"
@@ -16,17 +16,24 @@ const (
 )
 
 // markerPrefix is a marker up to its value.
-func (j Job) markerPrefix(kind string) string {
-	return "\x1b]7770;" + j.nonce + ";" + kind + ";"
+func (n Name) markerPrefix(kind string) string {
+	return "\x1b]7770;" + string(n) + ";" + kind + ";"
 }
 
 // StartMarker is what the output holds once the shell has begun the job's command.
-func (j Job) StartMarker() string { return j.markerPrefix(startMarker) }
+func (n Name) StartMarker() string { return n.markerPrefix(startMarker) }
 
-// printMarker is a command that prints a marker with the value of a shell word. It writes to standard
-// input, which is still the terminal after `exec >log`, and needs no access to /dev/tty.
-func (j Job) printMarker(kind, word string) string {
-	return `printf '` + strings.ReplaceAll(j.markerPrefix(kind), "\x1b", `\033`) + `%s\007' ` + word + ` >&0`
+// toTerminal sends output to standard input, which is still the terminal after `exec >log`, and needs no access to /dev/tty.
+const toTerminal = " >&0"
+
+// printMarker is a command that prints a marker with the value of a shell word.
+func (n Name) printMarker(kind, word string) string {
+	return printSequence(n.markerPrefix(kind), word)
+}
+
+// printSequence is a command that prints prefix, the value of a shell word, and BEL.
+func printSequence(prefix, word string) string {
+	return `printf '` + strings.ReplaceAll(prefix, "\x1b", `\033`) + `%s\007' ` + word + toTerminal
 }
 
 // A seeker looks for one marker in a stream, however the stream is cut up.
@@ -35,7 +42,7 @@ type seeker struct {
 	held   []byte // the end of the stream so far, if the marker may begin there
 }
 
-func (j Job) seek(kind string) seeker { return seeker{prefix: []byte(j.markerPrefix(kind))} }
+func (n Name) seek(kind string) seeker { return seeker{prefix: []byte(n.markerPrefix(kind))} }
 
 // next returns the bytes that are now known to precede the marker and, once it is found, its value and what follows.
 func (s *seeker) next(p []byte) (before []byte, value string, after []byte, found bool) {

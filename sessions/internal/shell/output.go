@@ -9,9 +9,15 @@ type Output struct {
 }
 
 // Output returns a reader for the job's results. Feed it from before the job is typed.
-func (j Job) Output() *Output {
-	return &Output{start: j.seek(startMarker), end: j.seek(endMarker)}
+func (n Name) Output() *Output {
+	return &Output{start: n.seek(startMarker), end: n.seek(endMarker)}
 }
+
+// Rest is Output for a stream that is taken up after the command has begun.
+func (n Name) Rest() *Output { return &Output{started: true, end: n.seek(endMarker)} }
+
+// Settled reports whether Rest could take over from here: the command has begun, and no bytes are held back.
+func (o *Output) Settled() bool { return o.started && len(o.end.held) == 0 }
 
 // Next takes the terminal's next bytes and returns those that the command wrote.
 // Once it reports done, it must not be called again.

@@ -30,7 +30,7 @@ func TestOnlyAShellsPromptPassesBeyondARelay(t *testing.T) {
 }
 
 func TestAScriptHoldsNoEscapeOfSSH(t *testing.T) {
-	script := NewJob(POSIX, strings.Repeat("~.", 4*scriptLineLength)).Script(Ready{})
+	script := NewJob(NewName(), POSIX, strings.Repeat("~.", 4*scriptLineLength)).Script(Ready{})
 	if bytes.Contains(script, []byte("\n~")) {
 		t.Error("a line starts with a tilde")
 	}

@@ -2,6 +2,8 @@ package shell
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,7 +24,13 @@ const (
 	scriptLineLength = 900
 
 	// promptHook prints the end marker, once, as part of a POSIX shell's prompt.
-	promptHook = "${_panemux_end+${_panemux_seen-$_panemux_end$?\a${_panemux_seen=}}}"
+	promptHook = "${_panemux_end+${_panemux_seen-" + commandEnd + "$?\a$_panemux_end$?\a${_panemux_seen=}}}"
+)
+
+var (
+	// pagers choose a pager. All but the first win over PAGER, or over a program's own settings.
+	pagers        = []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"}
+	pagerVariable = regexp.MustCompile(`\w*PAGER\b`)
 )
 
 // Opening returns the keys that make the shell ask for the job's script.
@@ -58,15 +66,24 @@ func (j Job) fishScript(ready Ready) []string {
 	script := []string{
 		"set -e _panemux",
 		"function _panemux_end --on-event fish_postexec",
-		j.printMarker(endMarker, "$status"),
+		j.printEnd("$status"),
 		"functions -e _panemux_end",
 		"end",
 		j.announce(ready),
 	}
-	if ready.status != 0 && strings.Contains(j.command, "$status") {
-		script = append(script, fmt.Sprintf("/bin/sh -c 'exit %d'", ready.status))
+	for _, name := range j.pagerVariables() {
+		script = append(script, "set -lx "+name+" cat")
 	}
-	return append(script, "eval "+quote.Word(j.command))
+	// The start marker tells that the input is open, and so cannot be written there.
+	command := []string{strings.TrimSuffix(j.printMarker(startMarker, "''"), toTerminal)}
+	if ready.status != 0 && strings.Contains(j.command, "$status") {
+		command = append(command, fmt.Sprintf("/bin/sh -c 'exit %d'", ready.status))
+	}
+	command = append(command, "eval "+quote.Word(j.command))
+	if j.Input != "" {
+		return slices.Concat(script, []string{"begin"}, command, []string{"end <" + quote.Word(j.Input)})
+	}
+	return append(script, command...)
 }
 
 func (j Job) zshScript(ready Ready) []string {
@@ -74,7 +91,7 @@ func (j Job) zshScript(ready Ready) []string {
 		"unset _panemux _panemux_status",
 		"print -rs -- " + quote.Word(j.command),
 		j.announce(ready),
-		"{ " + j.evaluate("eval", ready) + "; } always { " + quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status")) + "; }",
+		"{ " + j.evaluate("builtin eval", ready) + "; } always { " + quietly(keepStatus, j.printEnd("$_panemux_status")) + "; }",
 		quietly(passOnStatus),
 	}
 }
@@ -83,7 +100,7 @@ func (j Job) bashScript(ready Ready) []string {
 	const hook = `$'eval "${_panemux_end-}"\n'`
 	end := quietly(
 		keepStatus,
-		j.printMarker(endMarker, "$_panemux_status"),
+		j.printEnd("$_panemux_status"),
 		"PROMPT_COMMAND=${PROMPT_COMMAND+${PROMPT_COMMAND/"+hook+"}}",
 		"unset _panemux_end",
 		passOnStatus,
@@ -95,7 +112,7 @@ func (j Job) bashScript(ready Ready) []string {
 		"_panemux_end=" + quote.Word(end),
 		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
 		j.announce(ready),
-		j.evaluate("eval", ready),
+		j.evaluate("builtin eval", ready),
 		quietly(`eval "$_panemux_end"`),
 	}
 }
@@ -109,7 +126,7 @@ func (j Job) shScript(ready Ready) []string {
 		"PS1=" + quote.Word(promptHook) + "$PS1",
 		j.announce(ready),
 		j.evaluate("command eval", ready), // which survives a syntax error
-		quietly(keepStatus, j.printMarker(endMarker, "$_panemux_status"), unhook, passOnStatus),
+		quietly(keepStatus, j.printEnd("$_panemux_status"), unhook, passOnStatus),
 	}
 }
 
@@ -119,13 +136,13 @@ const (
 	passOnStatus = `eval "unset _panemux_status; case $_panemux_status$- in 0* | *e*) ;; *) (exit $_panemux_status) ;; esac"`
 )
 
-// announce lifts the curtain, shows the command as if it had been typed, and marks the start of its output.
+// announce lifts the curtain, and shows and marks the command as if it had been typed.
 func (j Job) announce(ready Ready) string {
 	shown := printable(j.command) + "\n" + string(ready.modes)
-	return j.printMarker(showMarker, "''") + "; printf %s " + quote.Word(shown) + " >&0; " + j.printMarker(startMarker, "''")
+	return j.printMarker(showMarker, "''") + "; " + j.printDirectory() + "; printf %s " + quote.Word(shown+commandStart(j.command)) + toTerminal
 }
 
-// evaluate runs the command with the $? and the tracing that it would have had at the prompt.
+// evaluate marks the start of the output, and runs the command with the $? and the tracing that it would have had at the prompt.
 func (j Job) evaluate(eval string, ready Ready) string {
 	text := j.command
 	if ready.status != 0 && strings.Contains(j.command, "$?") {
@@ -134,11 +151,29 @@ func (j Job) evaluate(eval string, ready Ready) string {
 	if strings.Contains(ready.flags, "x") {
 		text = "set -x; " + text
 	}
+	quieted := j.pagerVariables()
+	if ready.dialect == "zsh" && len(quieted) > 0 { // It does not export what is assigned before a builtin.
+		text = "export " + strings.Join(quieted, " ") + "; " + text
+	}
 	// Under set -e, `false && true` is harmless but an eval that returns its status is fatal.
 	if isComplete(j.command) {
 		text += "\n" + quietly(keepStatus)
 	}
-	return eval + " " + quote.Word(text)
+	run := j.printMarker(startMarker, "''") + "; "
+	for _, name := range quieted { // These last as long as eval, which must be called as a regular builtin.
+		run += name + "=cat "
+	}
+	run += eval + " " + quote.Word(text)
+	if j.Input != "" { // The start marker then tells that the input is open.
+		return "{ " + run + " <&9 9<&-; } 9<" + quote.Word(j.Input)
+	}
+	return run
+}
+
+// pagerVariables are those to set to cat while the command runs. One that it names is its own to read or set.
+func (j Job) pagerVariables() []string {
+	named := pagerVariable.FindAllString(j.command, -1)
+	return slices.DeleteFunc(slices.Clone(pagers), func(name string) bool { return slices.Contains(named, name) })
 }
 
 // isComplete reports whether a line added after command would stand on its own.

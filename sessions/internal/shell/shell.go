@@ -59,16 +59,24 @@ func Interactive(argv []string) (Syntax, bool) {
 	return syntax, known
 }
 
+// A Name tells a job's markers from another job's, and from those in a replayed log.
+type Name string
+
+// NewName returns a name of letters and digits.
+func NewName() Name { return Name(rand.Text()[:8]) }
+
 // A Job is one command line on its way through a shell.
 type Job struct {
+	Name
+	Input string // the path of its standard input, or "" for the terminal
+
 	syntax  Syntax
 	command string
-	nonce   string // tells its markers from another job's, and from those in a replayed log
 }
 
 // NewJob prepares command for a shell that reads syntax.
-func NewJob(syntax Syntax, command string) Job {
+func NewJob(name Name, syntax Syntax, command string) Job {
 	// As a terminal does with a pasted script from Windows.
 	command = strings.TrimRight(strings.ReplaceAll(command, "\r\n", "\n"), "\n")
-	return Job{syntax: syntax, command: command, nonce: rand.Text()[:8]}
+	return Job{Name: name, syntax: syntax, command: command}
 }

@@ -26,7 +26,7 @@ func inEveryChunking(stream string, test func(chunks [][]byte)) {
 }
 
 func TestOutputIsFoundHoweverTheStreamIsCut(t *testing.T) {
-	job, other := NewJob(POSIX, ""), NewJob(POSIX, "")
+	job, other := NewJob(NewName(), POSIX, ""), NewJob(NewName(), POSIX, "")
 	start, end := job.markerPrefix(startMarker)+"\a", job.markerPrefix(endMarker)
 	lookalikes := "a\x1b[1m\x1b]7770;" + other.markerPrefix(endMarker) + "1\a" + end + "'\r\n" + end + "$?\a\x1b"
 	for stream, want := range map[string]string{
@@ -50,7 +50,7 @@ func TestOutputIsFoundHoweverTheStreamIsCut(t *testing.T) {
 }
 
 func TestTheCurtainHidesTheEchoAndKeepsItsModes(t *testing.T) {
-	job := NewJob(POSIX, "")
+	job := NewJob(NewName(), POSIX, "")
 	stream := "echo\x1b[K\x1b]0;title\a\r\n\x1b[?2004l\x1b>" + job.markerPrefix(readyMarker) + "3,himx,bash\a" +
 		"script\r\n" + job.markerPrefix(showMarker) + "\ashown"
 	inEveryChunking(stream, func(chunks [][]byte) {
@@ -74,7 +74,7 @@ func TestTheCurtainHidesTheEchoAndKeepsItsModes(t *testing.T) {
 }
 
 func TestAScriptHoldsNothingThatATerminalActsOn(t *testing.T) {
-	script := string(NewJob(POSIX, strings.Repeat("\x03\x04\x13\x7f\té\r", 1000)).Script(Ready{}))
+	script := string(NewJob(NewName(), POSIX, strings.Repeat("\x03\x04\x13\x7f\té\r", 1000)).Script(Ready{}))
 	for line := range strings.SplitSeq(strings.TrimSuffix(script, "\n\n"), "\n") {
 		if line == "" || len(line) > 1000 || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
 			t.Fatalf("line %q", line)

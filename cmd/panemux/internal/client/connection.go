@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/mux"
 	"github.com/panemux/panemux/sessions"
 )
@@ -21,6 +22,7 @@ type connection struct {
 	stream  *mux.Stream
 	ctx     context.Context
 	senders sync.WaitGroup
+	sending sync.Once // of input
 	// marks go back apart from the loop that receives, which must not wait behind a paste.
 	marks chan []byte
 }
@@ -44,8 +46,21 @@ func (c *client) connect(ctx context.Context) (mux.Exit, error) {
 		return mux.Exit{}, lost(err)
 	}
 	conn.senders.Go(conn.sendControl)
+	if c.resume == nil && verbs.LooksForPipe(c.request.Args) {
+		conn.offerPipe()
+	}
 	return conn.receive()
 }
+
+// offerPipe does not wait to be asked, as the verb gives input only a moment to come. What a person types is not for it.
+func (c *connection) offerPipe() {
+	if c.console.readsTerminal() {
+		c.sending.Do(func() { _ = c.stream.CloseInput() }) // A failed link is for receive to report.
+	}
+	c.startInput()
+}
+
+func (c *connection) startInput() { c.sending.Do(func() { c.senders.Go(c.sendInput) }) }
 
 func lost(err error) error { return fmt.Errorf("lost the connection to the server: %w", err) }
 
@@ -111,7 +126,7 @@ func (c *connection) event(payload []byte) error {
 	}
 	switch event.Type {
 	case "input":
-		c.senders.Go(c.sendInput)
+		c.startInput()
 	case "prompt":
 		return c.console.makeRaw()
 	case "attached":

@@ -39,7 +39,7 @@ type console struct {
 
 func openConsole(stdin, stdout, stderr *os.File) *console {
 	c := &console{stdin: stdin, stdout: stdout, stderr: stderr, resized: make(chan os.Signal, 1), keys: make(chan []byte)}
-	c.isTerminal = term.IsTerminal(int(stdin.Fd())) && term.IsTerminal(int(stdout.Fd()))
+	c.isTerminal = c.readsTerminal() && term.IsTerminal(int(stdout.Fd()))
 	signal.Notify(c.resized, syscall.SIGWINCH)
 	return c
 }
@@ -59,6 +59,8 @@ func (c *console) size() (cols, rows int) {
 	cols, rows, _ = term.GetSize(int(c.stdout.Fd()))
 	return min(cmp.Or(cols, 80), sessions.MaxCols), min(cmp.Or(rows, 24), sessions.MaxRows)
 }
+
+func (c *console) readsTerminal() bool { return term.IsTerminal(int(c.stdin.Fd())) }
 
 func (c *console) isRaw() bool { return c.cooked != nil }
 
