@@ -78,7 +78,7 @@ func TestSessionSurvivesTheServer(t *testing.T) {
 			viewer := harness.Open(t, server.Dial(), 100, 30, "attach", id)
 			viewer.Await("\x1b[?1000h")
 			viewer.Type("echo $x\r")
-			viewer.Await("\rkept")
+			viewer.Await("kept\r\n")
 		})
 	}
 }
