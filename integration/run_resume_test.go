@@ -184,8 +184,10 @@ func TestRunSaysWhenItsInputWasCutShort(t *testing.T) {
 
 func TestRunSitsInNoPager(t *testing.T) {
 	inEveryShell(t, func(t *testing.T, sh *liveShell) {
-		const report = `sh -c 'env | grep -E "^(GIT_)?PAG.R=" | sort'`
+		const report = `true | cat; sh -c 'env | grep -E "^(GIT_)?PAG.R=" | sort'`
 		sh.want("export PAGER=less", "", 0)
+		sh.want(report, "GIT_PAGER=cat\nPAGER=cat\n", 0)
+		sh.want(map[string]string{"bash": "set -o posix", "zsh": "setopt posix_builtins"}[sh.name], "", 0)
 		sh.want(report, "GIT_PAGER=cat\nPAGER=cat\n", 0)
 		interrupted := sh.start(`sh -c 'echo started; exec sleep 600'`)
 		sh.await(`^started`)

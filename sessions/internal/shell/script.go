@@ -87,11 +87,12 @@ func (j Job) fishScript(ready Ready) []string {
 }
 
 func (j Job) zshScript(ready Ready) []string {
+	const regularEval = `${${options[posix_builtins]:#off}:+command} eval` // Only then does `command` find builtins.
 	return []string{
 		"unset _panemux _panemux_status",
 		"print -rs -- " + quote.Word(j.command),
 		j.announce(ready),
-		"{ " + j.evaluate("builtin eval", ready) + "; } always { " + quietly(keepStatus, j.printEnd("$_panemux_status")) + "; }",
+		"{ " + j.evaluate(regularEval, ready) + "; } always { " + quietly(keepStatus, j.printEnd("$_panemux_status")) + "; }",
 		quietly(passOnStatus),
 	}
 }
@@ -112,7 +113,7 @@ func (j Job) bashScript(ready Ready) []string {
 		"_panemux_end=" + quote.Word(end),
 		"(unset PROMPT_COMMAND) 2>/dev/null && PROMPT_COMMAND=" + hook + "${PROMPT_COMMAND-}", // unless it is read-only
 		j.announce(ready),
-		j.evaluate("builtin eval", ready),
+		j.evaluate("command eval", ready),
 		quietly(`eval "$_panemux_end"`),
 	}
 }
