@@ -46,6 +46,9 @@ linters:
         service:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/service}]
+        attention:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/attention}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/attention}]
         jobs:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/jobs}]
@@ -56,7 +59,7 @@ linters:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/layout}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/layout}]
         sessions:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/attention,internal/jobs,internal/audit,sessions}/**"]
           deny: [{pkg: github.com/panemux/panemux/sessions}]
         keys:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,keys}/**"]
@@ -77,7 +80,7 @@ linters:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch,internal/hotkey}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/hotkey}]
         vt:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,sessions,internal/archive,internal/hotkey,internal/vt}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,sessions,internal/archive,internal/status,internal/hotkey,internal/vt}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/vt}]
     errcheck:
       exclude-functions:

@@ -46,6 +46,7 @@ type call struct {
 
 	terminal *console.Terminal
 	colors   chan sessions.Colors
+	looking  chan bool
 
 	stdin     *io.PipeReader
 	feed      *io.PipeWriter
@@ -59,7 +60,7 @@ type call struct {
 func newCall(stream *yamux.Stream) *call {
 	c := &call{
 		stream: stream, frames: frameWriter{stream: stream},
-		colors: make(chan sessions.Colors, 1), markEchos: make(chan []byte, 1),
+		colors: make(chan sessions.Colors, 1), looking: make(chan bool, 1), markEchos: make(chan []byte, 1),
 	}
 	c.stdin, c.feed = io.Pipe()
 	return c
@@ -136,7 +137,7 @@ func (c *call) open(caller service.Caller) (*verbs.Call, error) {
 	}
 	c.terminal = call.Terminal
 	call.Stdin, call.Stdout, call.Stderr = c, byteWriter{&c.frames, FrameData}, byteWriter{&c.frames, FrameStderr}
-	call.Acknowledge, call.Colors = c.acknowledge, c.colors
+	call.Acknowledge, call.Colors, call.Looking = c.acknowledge, c.colors, c.looking
 	call.Deliver = func(data []byte, events ...any) error { return c.frames.writeBytes(FrameData, data, events...) }
 	return call, nil
 }
@@ -231,15 +232,24 @@ func (c *call) resize(frame Frame) error {
 }
 
 func (c *call) event(frame Frame) error {
-	var event struct{ Type, Colors string }
-	if err := frame.decode("EVENT", &event); err != nil || event.Type != "colors" {
+	var event struct {
+		Type, Colors string
+		Looking      bool
+	}
+	if err := frame.decode("EVENT", &event); err != nil {
 		return err
 	}
-	colors, err := sessions.ParseColors(event.Colors)
-	if err == nil {
+	switch event.Type {
+	case "looking":
+		replace(c.looking, event.Looking)
+	case "colors":
+		colors, err := sessions.ParseColors(event.Colors)
+		if err != nil {
+			return err
+		}
 		replace(c.colors, colors)
 	}
-	return err
+	return nil
 }
 
 // replace makes value the one that waits in c, for c's only sender.

@@ -40,6 +40,7 @@ func (s *Session) resumeArchive(size Size) {
 func (s *Session) retire() {
 	info := s.describe()
 	info.State, info.Viewers, info.Command = Archived, []ViewerInfo{}, fmt.Sprintf("%.*s", maxRetiredCommand, info.Command)
+	info.Attention = nil
 	s.archive.Retire(info.Name, info)
 }
 

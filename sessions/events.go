@@ -33,6 +33,7 @@ const (
 	EventRemoved      EventType = "removed"
 	EventBell         EventType = "bell"
 	EventNotification EventType = "notification" // OSC 9 or OSC 777
+	EventAttention    EventType = "attention"    // it has a new mark
 )
 
 // An Event is a change to one session.
@@ -166,6 +167,11 @@ func (s *Session) publishNotice(notice vt.Notice) {
 func (s *Session) changedLocked() {
 	s.listLocked()
 	s.saver.saved.Store(false)
+	s.announceLocked()
+}
+
+// announceLocked arranges for an EventUpdated, unless one is due.
+func (s *Session) announceLocked() {
 	if s.updating {
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/panemux/panemux/internal/status"
 )
 
 // State says whether a session's program is alive.
@@ -45,6 +47,10 @@ type Info struct {
 	PairedWith   string       `json:"paired_with"`
 	// Foreground names the program that has the terminal. It is empty after the exit, and in a container.
 	Foreground string `json:"foreground"`
+	// Status is working, waiting, idle or exited.
+	Status string `json:"status"`
+	// Attention is nil unless the session needs someone.
+	Attention *Attention `json:"attention"`
 	// ExitedAt is zero while the program runs. If nobody saw it exit, it is when it was found gone.
 	ExitedAt time.Time `json:"exited_at,omitzero"`
 	// ListedAt orders the list. It is CreatedAt, or that of the first session that this one descends from.
@@ -76,9 +82,9 @@ func (s *Session) describe() Info {
 	if f.Spec.Container != "" {
 		foreground = "" // The system knows only the engine's client.
 	}
-	state := Running
+	state, standing := Running, *s.listing.standing.Load()
 	if !f.ExitedAt.IsZero() {
-		state = Exited
+		state, standing.status = Exited, status.Exited
 	}
 	return Info{
 		ID: s.id, Name: f.Spec.Name, State: state, ExitCode: f.ExitCode, Command: f.Command, Foreground: foreground,
@@ -86,6 +92,7 @@ func (s *Session) describe() Info {
 		Viewers: slices.Clone(*s.listing.viewers.Load()), CreatedAt: f.CreatedAt, LastActivity: f.LastActivity, Offset: f.End,
 		Recording: f.Spec.Record && !s.recorder.cut.Load(), Recorded: f.Spec.Record, NoArchive: f.Spec.NoArchive,
 		Sandbox: f.Spec.Sandbox, Container: f.Spec.Container, PairedWith: f.Spec.PairedWith,
+		Status: string(cmp.Or(standing.status, status.Working)), Attention: standing.attention,
 		ExitedAt: cmp.Or(f.EndedAt, f.ExitedAt), ListedAt: s.listedAt, Earlier: slices.Clone(f.Earlier),
 	}
 }
@@ -101,6 +108,7 @@ func (s *Session) viewerInfosLocked() []ViewerInfo {
 // A listing is a copy of what is known of a session, so that no look-up waits for output or a paint.
 type listing struct {
 	viewers    atomic.Pointer[[]ViewerInfo]
+	standing   atomic.Pointer[standing]
 	foreground atomic.Pointer[string] // as last told to anyone
 
 	mu       sync.Mutex

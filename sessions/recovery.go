@@ -259,6 +259,7 @@ func (r *replay) run(full, latest *snapshot) (err error) {
 	// These were dealt with, or are too late now.
 	r.screen.TakeReplies()
 	r.screen.TakeNotices()
+	r.screen.TakeStatement()
 	return nil
 }
 

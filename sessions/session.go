@@ -69,6 +69,7 @@ func (st *Store) newSession(f facts) *Session {
 		screen: vt.New(f.Size.Cols, f.Size.Rows, st.config.HistoryLines),
 	}
 	s.listing.viewers.Store(&[]ViewerInfo{})
+	s.listing.standing.Store(new(standing))
 	s.keyboard = keyboard{session: s, token: make(chan struct{}, 1)}
 	s.keyboard.ctx, s.keyboard.stop = context.WithCancelCause(context.Background())
 	s.runner = runner{session: s, dueAt: f.CreatedAt}

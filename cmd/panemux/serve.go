@@ -16,6 +16,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/panemux/panemux/internal/archive"
+	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
@@ -33,11 +34,12 @@ import (
 const spareThreads = 24
 
 type serveCommand struct {
-	sshFlags     `group:"SSH"`
-	httpFlags    `group:"HTTP"`
-	launchFlags  `group:"Programs"`
-	limitFlags   `group:"Limits"`
-	archiveFlags `group:"Archive"`
+	sshFlags       `group:"SSH"`
+	httpFlags      `group:"HTTP"`
+	launchFlags    `group:"Programs"`
+	limitFlags     `group:"Limits"`
+	archiveFlags   `group:"Archive"`
+	attentionFlags `group:"Attention"`
 	backgroundFlags
 
 	Config         string     `type:"path" placeholder:"FILE" help:"A TOML file with these flags as keys (default: panemux/config.toml in XDG_CONFIG_HOME, or in ~/.config)."`
@@ -46,6 +48,8 @@ type serveCommand struct {
 	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before each of panemux's own while attached, such as C-b; or none."`
 	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
+
+	alerts *alerts
 }
 
 type limitFlags struct {
@@ -132,8 +136,9 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir, bindings console
 	if err != nil {
 		return err
 	}
+	c.alerts.webURL.Store(&sv.Addresses.WebURL)
 	c.printBanner(os.Stdout, sv, dir)
-	if err := self.ready(warnings); err != nil {
+	if err := self.ready(append(warnings, c.alerts.warnings...)); err != nil {
 		return err
 	}
 	return serveDoors(ctx, sv.Log, doors)
@@ -151,6 +156,8 @@ func (c *serveCommand) logger(w io.Writer) *slog.Logger {
 func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll func(), err error) {
 	closeAll = func() {
 		if sv.Sessions != nil {
+			sv.Attention.Close()
+			c.alerts.close()
 			sv.Jobs.Close()
 			sv.Sessions.Shutdown()
 		}
@@ -187,7 +194,12 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	sv.Layouts = layout.Open(string(dir), sv.Log)
 	sv.Archive = archive.New(string(dir), quotas, sv.Log)
 	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
+	if c.alerts, err = c.openAlerts(sv, dir); err != nil {
+		return closeAll, err
+	}
 	if sv.Sessions, err = dir.openSessions(limits); err == nil {
+		c.alerts.board.Sessions = sv.Sessions
+		sv.Attention, sv.Push = attention.Open(c.alerts.board), c.alerts.push
 		sv.Jobs = jobs.NewBoard(sv.Sessions, sv.Log)
 	}
 	return closeAll, err

@@ -63,6 +63,11 @@ func runVerb(options, args []string) (status int, err error) {
 	if _, err := parser.Parse(options); err != nil {
 		return 0, err
 	}
+	if flags.URL == "" && flags.StateDir == "" && os.Getenv("PANEMUX_STATE_DIR") == "" && os.Getenv("PANEMUX_SESSION") != "" {
+		if output, err := verbs.InBand(args); output != "" || err != nil { // The server is out of reach, as from a sandbox.
+			return 0, errors.Join(err, writeToTerminal(output))
+		}
+	}
 	request := mux.Request{Args: args, Layouts: true, Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !launch.AcceptedFromClient(name) && (name != "PATH" || flags.URL != "")
@@ -76,6 +81,18 @@ func runVerb(options, args []string) (status int, err error) {
 		return 0, err
 	}
 	return client.Run(untilSignal(), dial, request)
+}
+
+// writeToTerminal also serves a hook that was started with no terminal of its own: in a sandbox, the console is the session's.
+func writeToTerminal(output string) (err error) {
+	for _, path := range []string{"/dev/tty", "/dev/console"} {
+		var terminal *os.File
+		if terminal, err = os.OpenFile(path, os.O_WRONLY|syscall.O_NOCTTY, 0); err == nil {
+			_, err = terminal.WriteString(output)
+			return errors.Join(err, terminal.Close())
+		}
+	}
+	return fmt.Errorf("cannot reach the session's terminal: %w", err)
 }
 
 func (f clientFlags) dialer(args []string) (client.Dialer, error) {

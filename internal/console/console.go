@@ -38,6 +38,8 @@ type Options struct {
 	Piped bool
 	// Summon is for a caller inside a session: whoever typed its command there is switched, if they can be.
 	Summon bool
+	// Background is for a terminal that nobody is looking at, until the link says otherwise.
+	Background bool
 	// Hint is said after the first output, which would scroll it away.
 	Hint string
 	// Visited are the sessions that had the focus before the link failed, latest first.
@@ -71,6 +73,7 @@ type Console struct {
 	outboxes       outboxes
 	pour           pour
 	beneath        beneath
+	gaze           gaze
 
 	shown atomic.Bool // the stage has sent output
 
@@ -90,6 +93,7 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 		pacer: newPacer(peer.Acknowledge), probe: probe.Knowing(options.Display),
 		scanner: hotkey.NewScanner(options.Prefix), leftAgents: map[string]func(){}, zoomed: map[string]bool{},
 	}
+	c.gaze.looking = peer.Terminal != nil && !options.Background
 	for _, id := range slices.Backward(options.Visited) {
 		c.visit(id)
 	}

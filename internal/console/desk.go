@@ -178,6 +178,9 @@ func (d *desk) settle() error {
 	d.mu.Lock()
 	err := d.settleLocked()
 	d.mu.Unlock()
+	if err == nil {
+		d.gaze.turnTo(d.focus())
+	}
 	if err == nil && d.announced != d.scene.focus {
 		err = d.announce()
 	}

@@ -89,6 +89,8 @@ func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) e
 		case colors := <-c.Colors:
 			c.probe.SetColors(colors)
 			k.shareDisplay()
+		case looking := <-c.Looking:
+			c.gaze.set(looking)
 		case <-c.layoutsChanged:
 			c.loadLayouts()
 		case id := <-c.summons:

@@ -90,6 +90,7 @@ func (c *Console) join(ref string) (*lone, error) {
 	if c.options.Repaint {
 		viewer.Repaint()
 	}
+	c.gaze.turnTo(viewer)
 	c.shown.Store(false)
 	return &lone{Console: c, viewer: viewer, live: viewer.Session().State == sessions.Running}, nil
 }

@@ -25,6 +25,8 @@ type Link struct {
 	Deliver func(data []byte, events ...any) error
 	// Colors, if set, brings the colours of the caller's terminal as they change.
 	Colors <-chan sessions.Colors
+	// Looking, if set, brings word that the caller's user is looking at the terminal, or has turned away.
+	Looking <-chan bool
 }
 
 // A Peer is the far end of a link, for the time of one call.

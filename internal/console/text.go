@@ -45,14 +45,23 @@ func Table(rows [][]string) string {
 
 // SessionRows are the cells of a table of sessions.
 func SessionRows(infos []sessions.Info) [][]string {
-	rows := [][]string{{"ID", "NAME", "STATE", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY"}}
+	rows := [][]string{{"ID", "NAME", "STATE", "STATUS", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY", "NEEDS YOU"}}
 	for _, info := range infos {
 		rows = append(rows, []string{
-			info.ID, cmp.Or(info.Name, "-"), state(info), fmt.Sprintf("%dx%d", info.Cols, info.Rows),
+			info.ID, cmp.Or(info.Name, "-"), state(info), info.Status, fmt.Sprintf("%dx%d", info.Cols, info.Rows),
 			strconv.Itoa(len(info.Viewers)), Ago(info.LastActivity), cmp.Or(info.Foreground, "-"), fmt.Sprintf("%.40s", info.Command), info.Dir,
+			fmt.Sprintf("%.80s", need(info)),
 		})
 	}
 	return rows
+}
+
+// need says why a session is marked, or is "-".
+func need(info sessions.Info) string {
+	if info.Attention == nil {
+		return "-"
+	}
+	return strings.TrimSuffix(info.Attention.Reason+": "+info.Attention.Message, ": ")
 }
 
 // Ago says roughly how long ago t was.

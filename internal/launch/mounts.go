@@ -56,7 +56,7 @@ func (v view) shows(path string) bool {
 // mounts returns bubblewrap's options for the view. Later mounts cover earlier ones.
 func (v view) mounts(bwrap *bubblewrap) []string {
 	args := append(systemMounts(), bwrap.temporaryMounts([...]string{"/tmp", "/var/tmp", "/dev/shm", v.home})...)
-	args = append(args, "--remount-ro", "/dev", "--ro-bind", bwrap.self, initPath)
+	args = append(args, "--remount-ro", "/dev", "--ro-bind", bwrap.self, initPath, "--symlink", initPath, sandboxBin+"/panemux")
 	if v.shared != "" {
 		args = append(args, "--bind", v.shared, v.shared)
 	}

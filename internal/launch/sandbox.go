@@ -14,6 +14,9 @@ const (
 	// marksPath is where it sees the scripts that mark a shell's prompts.
 	marksPath = "/run/panemux/shell"
 
+	// sandboxBin ends a sandbox's PATH, and holds this executable under its own name, for notify.
+	sandboxBin = "/run/panemux/bin"
+
 	// envPrefix disguises the program's variables until it starts. Otherwise bubblewrap would
 	// obey an LD_PRELOAD while still outside; and as arguments, every user could read them.
 	envPrefix = "PANEMUX_SANDBOXED_"
@@ -32,6 +35,7 @@ func (l *Launcher) inSandbox(req Request) (Command, error) {
 	env := l.baseEnvironment(req.Term, AcceptedFromClient)
 	env["HOME"], env["PWD"], env["PANEMUX_IN_SANDBOX"] = view.home, view.dir, "1"
 	env.add(req.Env)
+	env["PATH"] += ":" + sandboxBin
 	delete(env, "SSH_AUTH_SOCK") // agent sockets are out of sight
 	path, argv, err := l.program(req, view.dir, env["PATH"], view.shows)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/archive/segment"
+	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -31,7 +32,7 @@ func (s source) info() (info sessions.Info) {
 	if json.Unmarshal(r.Session, &info) != nil {
 		info = sessions.Info{Viewers: []sessions.ViewerInfo{}, CreatedAt: r.At, LastActivity: r.At, ListedAt: r.At, Offset: r.Log.End()}
 	}
-	info.ID, info.Name, info.State = r.ID, r.Name, sessions.Archived
+	info.ID, info.Name, info.State, info.Status = r.ID, r.Name, sessions.Archived, string(status.Exited)
 	return info
 }
 

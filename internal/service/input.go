@@ -28,6 +28,7 @@ func (sv *Service) Send(ctx context.Context, c Caller, ref string, input Input) 
 		return nil, err
 	}
 	sv.Record(c, "send", s.ID(), "")
+	sv.typed(c, s)
 	following := s.Tail(-1, false)
 	if err := input.sendTo(ctx, s); err != nil {
 		following.Close()
@@ -76,6 +77,7 @@ func (sv *Service) Run(ctx context.Context, c Caller, ref, line string, options 
 		return sessions.RunResult{}, err
 	}
 	sv.Record(c, "run", s.ID(), "") // The line may hold secrets.
+	sv.typed(c, s)
 	defer s.LendAgent(sv.agentOf(c))()
 	return s.RunWith(ctx, line, options)
 }

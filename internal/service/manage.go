@@ -12,6 +12,7 @@ type Change struct {
 	Name   *string        // empty removes it
 	Size   *sessions.Size // to pin; zero lets it follow whoever types
 	Record bool           // from the present screen on
+	Seen   bool           // clears its mark
 }
 
 // Modify changes a session, and describes it afterwards.
@@ -25,6 +26,9 @@ func (sv *Service) Modify(c Caller, ref string, change Change) (sessions.Info, e
 		detail = "record"
 	}
 	sv.Record(c, "modify", s.ID(), detail)
+	if change.Seen {
+		sv.Attention.Seen(s)
+	}
 	if change.Name != nil {
 		err = s.Rename(*change.Name)
 	}

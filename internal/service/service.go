@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/panemux/panemux/internal/archive"
+	"github.com/panemux/panemux/internal/attention"
+	"github.com/panemux/panemux/internal/attention/push"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/files"
 	"github.com/panemux/panemux/internal/jobs"
@@ -22,6 +24,8 @@ import (
 type Service struct {
 	Sessions  *sessions.Store
 	Archive   *archive.Store
+	Attention *attention.Board
+	Push      *push.Store
 	Jobs      *jobs.Board
 	Layouts   *layout.Store
 	Keys      *keys.Store

@@ -94,6 +94,7 @@ func (sv *Service) StartJob(ctx context.Context, c Caller, ref string, request j
 		return nil, err
 	}
 	sv.Record(c, "run", s.ID(), "")
+	sv.typed(c, s)
 	job, err := sv.Jobs.Start(ctx, s, request, func() error { return sv.close(c, s) })
 	if request.OneOff && job != nil {
 		sv.Jobs.Expire(s, job, func() {

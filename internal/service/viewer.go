@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -21,6 +22,8 @@ type Viewer struct {
 	agent   string
 	typists *typists
 	unnest  func()
+	board   *attention.Board
+	gaze    *attention.Gaze // nil unless it is an owner's
 }
 
 // Leave detaches the viewer, and returns the bytes that undo every mode on its terminal.
@@ -36,6 +39,7 @@ func (v *Viewer) MakeWay() []byte {
 }
 
 func (v *Viewer) release() {
+	v.SetLooking(false)
 	v.unnest()
 	v.typists.forget(v)
 }
@@ -45,6 +49,7 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 	if v.Summons != nil && bytes.ContainsAny(p, "\r\n") && !v.Info().ReadOnly {
 		v.typists.note(v)
 	}
+	v.typed(p)
 	return v.Viewer.Type(ctx, p)
 }
 
@@ -53,6 +58,7 @@ func (v *Viewer) Send(ctx context.Context, p []byte) error {
 	if v.Info().ReadOnly {
 		return sessions.ErrReadOnly
 	}
+	v.typed(p)
 	return v.session.Send(ctx, p)
 }
 
@@ -61,6 +67,7 @@ func (v *Viewer) Paste(ctx context.Context, text []byte) error {
 	if v.Info().ReadOnly {
 		return sessions.ErrReadOnly
 	}
+	v.typed(text)
 	return v.session.Paste(ctx, text, false)
 }
 
@@ -119,5 +126,9 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 		return nil, err
 	}
 	sv.Record(c, "attach", s.ID(), detail)
-	return &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket, typists: &sv.typists, unnest: unnest}, nil
+	v := &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket, typists: &sv.typists, unnest: unnest, board: sv.Attention}
+	if c.Role == keys.Owner {
+		v.gaze = sv.Attention.Gaze(s)
+	}
+	return v, nil
 }

@@ -33,6 +33,7 @@ type viewFlags struct {
 	Passive    bool   `group:"For clients" help:"Give the session your size only by typing."`
 	Sixel      string `group:"For clients" placeholder:"WxH" help:"The terminal shows sixel images, and a cell has this many pixels."`
 	Visited    string `group:"For clients" placeholder:"ID,..." help:"The sessions to go back to, latest first."`
+	Background bool   `group:"For clients" help:"Nobody is looking, until a looking event says so."`
 	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
 }
 
@@ -71,7 +72,7 @@ func (f viewFlags) options(r *request, forPerson bool) (options console.Options,
 	}
 	// An offset is in one session's output. With a position, it is a client's way back to whatever it showed.
 	f.Alone = f.Alone || r.Layouts && (f.Exact || f.Since != nil && f.Position == "")
-	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
+	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, Background: f.Background, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
 		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
 	if f.Visited != "" {

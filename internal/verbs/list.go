@@ -2,19 +2,25 @@ package verbs
 
 import (
 	"context"
+	"slices"
 
 	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/sessions"
 )
 
 type listVerb struct {
-	All  bool `help:"Also list the sessions that are only in the archive."`
-	JSON bool `help:"Print a JSON array."`
+	All       bool `help:"Also list the sessions that are only in the archive."`
+	Attention bool `help:"List only the sessions that need you."`
+	JSON      bool `help:"Print a JSON array."`
 }
 
 func (v *listVerb) run(_ context.Context, r *request) error {
 	all, err := r.service.List(r.caller)
 	if v.All {
 		all = append(r.service.ListArchived(r.caller), all...)
+	}
+	if v.Attention {
+		all = slices.DeleteFunc(all, func(s sessions.Info) bool { return s.Attention == nil })
 	}
 	switch {
 	case err != nil:

@@ -13,14 +13,15 @@ type modifyVerb struct {
 	Name   *string `placeholder:"NAME" help:"The new name; empty removes it."`
 	Size   string  `placeholder:"COLSxROWS|auto" help:"Pin the size, or with auto let it follow whoever types."`
 	Record bool    `help:"Record the output from the present screen on, for the recording verb."`
+	Seen   bool    `help:"Clear the mark that says it needs you."`
 	JSON   bool    `help:"Describe the session afterwards, as JSON."`
 }
 
 func (v *modifyVerb) run(_ context.Context, r *request) (err error) {
-	change := service.Change{Name: v.Name, Record: v.Record}
+	change := service.Change{Name: v.Name, Record: v.Record, Seen: v.Seen}
 	switch {
-	case v.Name == nil && v.Size == "" && !v.Record:
-		return errors.New("modify needs --name, --size or --record")
+	case v.Name == nil && v.Size == "" && !v.Record && !v.Seen:
+		return errors.New("modify needs --name, --size, --record or --seen")
 	case v.Size == "auto":
 		change.Size = new(sessions.Size)
 	case v.Size != "":

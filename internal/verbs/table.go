@@ -38,6 +38,7 @@ var table = []row{
 	{"logs", blank[logsVerb], "Print all of a session's output, as bytes or as text"},
 	{"search", blank[searchVerb], "Find lines in the output of every session"},
 	{"commands", blank[commandsVerb], "List the commands that a session's shell has run"},
+	{"notify", blank[notifyVerb], "Mark a session as needing you, or state its status"},
 	{"events", blank[eventsVerb], "Print changes to sessions, as JSON lines"},
 	{"recording", blank[recordingVerb], "Print a session's recording, as asciicast v2"},
 	{"modify", blank[modifyVerb], "Rename a session, or pin its size"},
@@ -51,6 +52,7 @@ var table = []row{
 	{"revoke", blank[revokeVerb], "End a share, and disconnect its guests"},
 	{"key", blank[keyVerb], "Add, list or remove SSH keys"},
 	{"token", blank[tokenVerb], "Add, list or remove tokens"},
+	{"push", blank[pushVerb], "List or remove the browsers that marks are pushed to"},
 	{"identity", blank[identityVerb], "Show who you are here, and what you may do"},
 	{"help", blank[helpVerb], "List the verbs, or explain one"},
 }

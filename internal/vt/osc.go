@@ -74,10 +74,16 @@ func (t *Terminal) dispatchOSC(s *sequence) {
 		t.setLink(text)
 	case 9:
 		// A leading number makes it one of ConEmu's commands, such as a progress report.
-		command, _, _ := strings.Cut(text, ";")
+		command, rest, _ := strings.Cut(text, ";")
 		if n := parseNumber(command); n < 1 || n > 12 {
 			t.notify(Notice{Message: text})
+		} else if n == 4 {
+			t.activity.progress(rest)
 		}
+	case 133:
+		t.activity.mark(text)
+	case statementOSC:
+		t.state(text)
 	case 777:
 		if text, ok := strings.CutPrefix(text, "notify;"); ok {
 			t.notify(Notice{Message: strings.Replace(strings.Trim(text, ";"), ";", ": ", 1)})

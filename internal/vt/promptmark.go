@@ -2,8 +2,6 @@ package vt
 
 import (
 	"bytes"
-	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -57,10 +55,7 @@ func (s *Transcriber) noteString(p *parser, after int) {
 			mark.Offset += int64(len(stringTerminator))
 		}
 	case string(CommandEnd):
-		digits, _, _ := strings.Cut(options, ";")
-		if status, err := strconv.Atoi(digits); err == nil {
-			mark.Status = &status
-		}
+		mark.Status = endStatus(options)
 	default:
 		return
 	}
@@ -71,12 +66,8 @@ func (s *Transcriber) noteString(p *parser, after int) {
 
 // command is the one that the options of a CommandStart name, or else the one that was typed at the prompt.
 func (s *Transcriber) command(options string) string {
-	for option := range strings.SplitSeq(options, ";") {
-		if encoded, ok := strings.CutPrefix(option, "cmdline_url="); ok {
-			if command, err := url.PathUnescape(encoded); err == nil {
-				return command
-			}
-		}
+	if command, named := namedCommand(options); named {
+		return command
 	}
 	t := s.t
 	top := s.input.line - t.progress.scrolled

@@ -35,9 +35,11 @@ type Terminal struct {
 	directory string
 	linkBytes int // at least the size of the hyperlinks on the screens
 
-	replies []byte
-	notices []Notice
-	signals signals
+	replies   []byte
+	notices   []Notice
+	signals   signals
+	activity  Activity
+	statement *Statement
 
 	transcriber *Transcriber // if set, it takes the place of history
 }

@@ -11,11 +11,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/panemux/panemux/internal/archive"
+	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -58,8 +60,10 @@ func New(t *testing.T) *service.Service {
 	sv.Sessions, err = sessions.Open(sessions.Config{Dir: dir, Keeper: []string{self, "keeper"}, Launcher: sv.Launcher, Archive: sv.Archive, Log: log})
 	check(err)
 	sv.Jobs = jobs.NewBoard(sv.Sessions, log)
+	sv.Attention = attention.Open(attention.Config{Dir: dir, Sessions: sv.Sessions, Rules: new(status.Rules), Log: log})
 	t.Cleanup(func() {
 		_, err := sv.CloseAll(Owner)
+		sv.Attention.Close()
 		sv.Jobs.Close()
 		sv.Sessions.Shutdown()
 		check(errors.Join(err, sv.Audit.Close(), sv.Keys.Close()))

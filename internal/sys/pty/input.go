@@ -32,3 +32,12 @@ func withSlave(master *os.File, fn func(fd int) error) error {
 		return fn(slave)
 	})
 }
+
+// IsBeingRead reports whether a program is blocked in a read of the terminal. One that waits in poll or select is not.
+func IsBeingRead(master *os.File) (reading bool) {
+	_ = withSlave(master, func(fd int) error { // It fails only once the terminal is closed.
+		reading = hasReader(fd)
+		return nil
+	})
+	return reading
+}

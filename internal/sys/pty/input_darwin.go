@@ -26,3 +26,9 @@ func readable(slave int) (bool, error) {
 func flushInput(slave int) error {
 	return unix.IoctlSetPointerInt(slave, unix.TIOCFLUSH, unix.TCIFLUSH)
 }
+
+// hasReader can only guess, as macOS does not say: a program that collects a line without echo is taken to be reading it.
+func hasReader(slave int) bool {
+	modes, err := unix.IoctlGetTermios(slave, GetTermios)
+	return err == nil && modes.Lflag&(unix.ICANON|unix.ECHO) == unix.ICANON
+}

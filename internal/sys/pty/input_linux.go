@@ -26,3 +26,10 @@ func readable(slave int) (bool, error) {
 }
 
 func flushInput(slave int) error { return unix.IoctlSetInt(slave, unix.TCFLSH, unix.TCIFLUSH) }
+
+// hasReader reads nothing, which is refused only while another reader has the terminal's read lock (n_tty_read).
+// Unlike /proc, that also tells of sudo and of programs in a sandbox.
+func hasReader(slave int) bool {
+	_, err := unix.Read(slave, nil)
+	return errors.Is(err, unix.EAGAIN)
+}

@@ -19,3 +19,12 @@ func Member(group int) int {
 	}
 	return 0
 }
+
+// Family returns pid and then its descendants, the nearest first, up to limit in all.
+func Family(pid, limit int) []int {
+	family := []int{pid}
+	for i := 0; i < len(family) && len(family) < limit; i++ {
+		family = append(family, children(family[i])...)
+	}
+	return family[:min(len(family), limit)]
+}

@@ -63,3 +63,14 @@ func list() (map[int]process, error) {
 	}
 	return table, err
 }
+
+// children looks only in the group that pid leads, which is far cheaper than the whole table.
+func children(pid int) (pids []int) {
+	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", pid) // It may have gone.
+	for _, info := range infos {
+		if int(info.Eproc.Ppid) == pid {
+			pids = append(pids, int(info.Proc.P_pid))
+		}
+	}
+	return pids
+}

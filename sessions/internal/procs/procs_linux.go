@@ -96,3 +96,12 @@ func number(field string) int {
 	n, _ := strconv.Atoi(field) // The kernel wrote it.
 	return n
 }
+
+// children lists those that the main thread of pid has started.
+func children(pid int) (pids []int) {
+	list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid)) // It may have gone.
+	for field := range strings.FieldsSeq(string(list)) {
+		pids = append(pids, number(field))
+	}
+	return pids
+}

@@ -19,6 +19,9 @@ type Process struct {
 	readsPlainly  bool // it has no line editor, and reads commands with the terminal in line mode
 }
 
+// Asleep reports whether p waits, and not for a child or a timer.
+func (p Process) Asleep() bool { return p.waitsForInput }
+
 // AtPrompt reports whether p, an interactive shell, waits for a command on a terminal with these modes.
 // A shell also has the terminal while it runs a builtin, such as read, wait or a loop.
 func (p Process) AtPrompt(modes *unix.Termios) bool {

@@ -90,7 +90,9 @@ func (a *API) attach(c *Call, t *terminal) (err error) {
 	if !a.service.May(c.Caller, keys.Type, t.shell.ID) {
 		options.Size = sessions.Size{Cols: t.shell.Cols, Rows: t.shell.Rows}
 	}
-	t.viewer, err = a.service.Attach(c.Caller, t.shell.ID, options)
+	if t.viewer, err = a.service.Attach(c.Caller, t.shell.ID, options); err == nil {
+		t.viewer.SetLooking(true)
+	}
 	return err
 }
 

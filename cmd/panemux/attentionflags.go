@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"log/slog"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/panemux/panemux/cmd/panemux/internal/config"
+	"github.com/panemux/panemux/internal/attention"
+	"github.com/panemux/panemux/internal/attention/delivery"
+	"github.com/panemux/panemux/internal/attention/push"
+	"github.com/panemux/panemux/internal/attention/webhook"
+	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/status"
+	"github.com/panemux/panemux/keys"
+	"github.com/panemux/panemux/sessions"
+)
+
+type attentionFlags struct {
+	Rules         string `type:"path" placeholder:"DIR" help:"Your own rules for programs' statuses (default: rules, beside the configuration file)."`
+	Webhook       string `placeholder:"URL" help:"Where to POST each mark that nobody is looking at."`
+	WebhookFormat string `default:"json" enum:"json,ntfy" help:"json, which Slack takes too, or ntfy."`
+}
+
+// alerts are the ways in which marks leave the server.
+type alerts struct {
+	board    attention.Config
+	webhook  *delivery.Queue // nil if there is none
+	push     *push.Store
+	webURL   atomic.Pointer[string] // once the doors are open
+	warnings []string
+}
+
+// openAlerts comes before the sessions are opened. A bad rule file is only a warning, as they may be waiting for a server.
+func (c *serveCommand) openAlerts(sv *service.Service, dir stateDir) (a *alerts, err error) {
+	a = new(alerts)
+	if c.Webhook != "" {
+		if a.webhook, err = webhook.New(c.Webhook, c.WebhookFormat, sv.Log); err != nil {
+			return nil, err
+		}
+	}
+	a.push = push.Open(string(dir), func(credential string) bool {
+		return sv.Keys.RoleOf(credential) == keys.Owner && (c.NoAuth || credential != keys.Anonymous().Handle())
+	}, sv.Log)
+	a.board = attention.Config{Dir: string(dir), Rules: a.loadRules(c.rulesDir(), sv.Log), Log: sv.Log, Started: time.Now(), Marked: a.post}
+	return a, nil
+}
+
+func (c *serveCommand) rulesDir() string {
+	if file := cmp.Or(c.Config, config.DefaultPath()); c.Rules == "" && file != "" {
+		return filepath.Join(filepath.Dir(file), "rules")
+	}
+	return c.Rules
+}
+
+func (a *alerts) loadRules(dir string, log *slog.Logger) *status.Rules {
+	rules, problems := status.Load(dir)
+	for _, problem := range problems {
+		log.Warn("a rule file is left out", "cause", problem)
+		a.warnings = append(a.warnings, "a rule file is left out: "+problem.Error())
+	}
+	return rules
+}
+
+func (a *alerts) post(session sessions.Info, stands func() bool) {
+	alert := delivery.Alert{Session: session, Stands: stands, URL: func() string {
+		if page := a.webURL.Load(); page != nil && *page != "" {
+			return *page + "s/" + session.ID
+		}
+		return ""
+	}}
+	if a.push.Post(alert); a.webhook != nil {
+		a.webhook.Post(alert)
+	}
+}
+
+func (a *alerts) close() {
+	if a.push.Close(); a.webhook != nil {
+		a.webhook.Close()
+	}
+}
