@@ -72,7 +72,7 @@ func TestVerbsOnEveryDoor(t *testing.T) {
 
 		do("send", id[:4], `echo "$GREETING|$TERM|$PANEMUX_SESSION|$PWD|$(stty size)|$(locale charmap)|$PANEMUX_TOKEN|"`, "--enter", "--await", `UTF-8\|`)
 		wantMatch(t, do("capture", "my job"), `^a,b c\|xterm-256color\|`+id+`\|/usr\|20 90\|UTF-8\|\|$`)
-		wantMatch(t, do("list"), `^`+id+` +my job +running +90x20 +0 +\d+s ago +bash +bash +/usr$`)
+		wantMatch(t, do("list"), `^`+id+` +my job +running +90x20 +0 +\d+s ago +bash +bash +/usr +(working|idle) +-$`)
 
 		do("modify", id, "--name", "renamed", "--size", "70x10")
 		typed := door("send", "renamed")
@@ -201,7 +201,7 @@ func TestEventsFollowASessionsLife(t *testing.T) {
 		events := json.NewDecoder(stdout)
 		expect := func(want string) (event sessions.Event) {
 			t.Helper()
-			for event.Type == "" || event.Type == sessions.EventUpdated {
+			for event.Type == "" || event.Type == sessions.EventUpdated || event.Type == sessions.EventAttention {
 				harness.Check(t, events.Decode(&event))
 			}
 			if string(event.Type) != want {

@@ -43,14 +43,14 @@ func Table(rows [][]string) string {
 	return text.String()
 }
 
-// SessionRows are the cells of a table of sessions.
+// SessionRows are the cells of a table of sessions. New columns go last, for scripts that count them.
 func SessionRows(infos []sessions.Info) [][]string {
-	rows := [][]string{{"ID", "NAME", "STATE", "STATUS", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY", "NEEDS YOU"}}
+	rows := [][]string{{"ID", "NAME", "STATE", "SIZE", "VIEWERS", "ACTIVE", "FOREGROUND", "COMMAND", "DIRECTORY", "STATUS", "NEEDS YOU"}}
 	for _, info := range infos {
 		rows = append(rows, []string{
-			info.ID, cmp.Or(info.Name, "-"), state(info), info.Status, fmt.Sprintf("%dx%d", info.Cols, info.Rows),
+			info.ID, cmp.Or(info.Name, "-"), state(info), fmt.Sprintf("%dx%d", info.Cols, info.Rows),
 			strconv.Itoa(len(info.Viewers)), Ago(info.LastActivity), cmp.Or(info.Foreground, "-"), fmt.Sprintf("%.40s", info.Command), info.Dir,
-			fmt.Sprintf("%.80s", need(info)),
+			info.Status, fmt.Sprintf("%.80s", need(info)),
 		})
 	}
 	return rows

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"strings"
 	"unicode"
 
@@ -20,15 +19,6 @@ func (sv *Service) Notify(c Caller, ref string, stated status.Status, message st
 	words := strings.FieldsFunc(message, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	sv.Attention.Notify(s, stated, strings.Join(words, " "))
 	return nil
-}
-
-// AwaitStatus waits until a session has one of the statuses.
-func (sv *Service) AwaitStatus(ctx context.Context, c Caller, ref string, wanted []status.Status) error {
-	s, err := sv.find(c, keys.View, ref)
-	if err != nil {
-		return err
-	}
-	return sv.Attention.Await(ctx, s, wanted)
 }
 
 // typed tells the board that c is sending s some text, which counts as a whole answer.

@@ -5,16 +5,18 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
-// A Condition is text to appear, or a silence to last. The zero Condition is the program's exit.
+// A Condition is text to appear, a silence to last, or one of some statuses to come. The zero Condition is the program's exit.
 type Condition struct {
 	Text     *regexp.Regexp
 	Since    int64 // the offset from which output is searched for Text
 	OnScreen bool  // the screen is searched too
 	Quiet    time.Duration
+	Statuses []status.Status
 }
 
 // Await waits for a condition. For the exit, it returns the Outcome. An exit before the text is a sessions.ErrExited.
@@ -25,6 +27,8 @@ func (sv *Service) Await(ctx context.Context, c Caller, ref string, until Condit
 		return err
 	case until.Text != nil:
 		return awaitText(ctx, s, until)
+	case len(until.Statuses) > 0:
+		return sv.Attention.Await(ctx, s, until.Statuses)
 	case until.Quiet > 0:
 		return s.AwaitIdle(ctx, until.Quiet)
 	}

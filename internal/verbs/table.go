@@ -33,7 +33,7 @@ var table = []row{
 	{"list", blank[listVerb], "List sessions"},
 	{"send", blank[sendVerb], "Type text or keys into a session"},
 	{"capture", blank[captureVerb], "Print a session's screen"},
-	{"await", blank[awaitVerb], "Wait for text, for silence or for the exit"},
+	{"await", blank[awaitVerb], "Wait for text, silence, a status or the exit"},
 	{"run", blank[runVerb], "Run a command in a session's shell, and print its output"},
 	{"logs", blank[logsVerb], "Print all of a session's output, as bytes or as text"},
 	{"search", blank[searchVerb], "Find lines in the output of every session"},
