@@ -51,7 +51,7 @@ type desk struct {
 type pane struct {
 	viewer  *service.Viewer
 	screen  *vt.Terminal
-	copying *overlay.Copy
+	copying *copyMode
 	heard   int64 // of the screen's signals
 	closed  bool
 }
@@ -190,6 +190,9 @@ func (d *desk) settle() error {
 func (d *desk) settleLocked() error {
 	if d.settled && d.settledBy == d.layoutsChanged {
 		return nil // A needless paint would hold up the echo.
+	}
+	for _, p := range d.panes {
+		d.resumeCopyLocked(p)
 	}
 	d.settled, d.settledBy = !d.aboutToOpen(), d.layoutsChanged
 	present := func(id string) bool {
@@ -349,7 +352,9 @@ func (d *desk) closeLocked(p *pane) {
 	if p == nil || p.closed {
 		return
 	}
-	p.closed = true
+	if p.closed = true; p.copying != nil {
+		p.copying.abandon()
+	}
 	d.keepAgent(p.viewer)
 	p.viewer.Leave()
 	if !service.KeepsPane(p.viewer.Session()) {

@@ -3,8 +3,6 @@ package console
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
-	"fmt"
 	"image"
 	"slices"
 	"strings"
@@ -175,7 +173,7 @@ func (d *desk) takeText(ctx context.Context, stroke hotkey.Stroke) error {
 		}
 		for press := range hotkey.Presses(stroke.Text) {
 			rest = rest[len(press.Sent):]
-			if work := d.pressLocked(press); work != nil || !d.covered() {
+			if work := d.pressLocked(press); work != nil || !d.covered() || d.mayLeaveCopyLocked() {
 				return work
 			}
 		}
@@ -247,33 +245,6 @@ func (d *desk) opening(start func() (sessions.Info, error)) errand {
 		d.loadLayouts()
 		return d.goTo(session)
 	}
-}
-
-// copyLocked gives presses to a pane's copy mode, which it enters if need be.
-func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Press) errand {
-	p := d.panes[place.Session]
-	if p == nil {
-		return nil
-	}
-	if p.copying == nil {
-		sheet, err := p.viewer.Sheet(sizeOf(place.Content()))
-		if err != nil {
-			return complaining(err.Error())
-		}
-		p.copying = overlay.NewCopy(sheet, byMouse)
-	}
-	for _, press := range presses {
-		p.copying.Press(press, place.Content())
-	}
-	if copied := p.copying.Copied; copied != "" {
-		d.copied = copied
-		d.signals = append(base64.StdEncoding.AppendEncode(append(d.signals, "\x1b]52;c;"...), []byte(copied)), '\a')
-		d.greeting = notice{fmt.Sprintf("Copied %d characters.", len([]rune(copied))), greetingTime}
-	}
-	if p.copying.Done {
-		p.copying = nil
-	}
-	return nil
 }
 
 func (d *desk) openSwitcherLocked() {

@@ -19,6 +19,8 @@ type stage interface {
 	focus() *service.Viewer
 	// goTo gives a session the focus.
 	goTo(sessions.Info) error
+	// hold keeps a stroke that has to wait for earlier ones, and reports whether it did.
+	hold(hotkey.Stroke) (bool, error)
 	takeText(context.Context, hotkey.Stroke) error
 	// obey carries out a command that depends on the stage.
 	obey(ctx context.Context, command string) error
@@ -120,6 +122,9 @@ func (k *keyboard) pressAll(ctx context.Context) error {
 }
 
 func (k *keyboard) press(ctx context.Context, stroke hotkey.Stroke) error {
+	if held, err := k.stage.hold(stroke); held {
+		return err
+	}
 	if stroke.Key != "" {
 		k.pour = pour{}
 		return k.obey(ctx, k.options.Bindings[stroke.Key])

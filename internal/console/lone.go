@@ -213,6 +213,8 @@ func (l *lone) goTo(session sessions.Info) error {
 	return &switchError{to: session.ID, desk: session.State == sessions.Exited}
 }
 
+func (l *lone) hold(hotkey.Stroke) (bool, error) { return false, nil }
+
 func (l *lone) takeText(ctx context.Context, stroke hotkey.Stroke) error {
 	return l.typeInto(ctx, l.viewer, stroke.Text)
 }

@@ -81,6 +81,11 @@ func (v *Viewer) Sheet(size sessions.Size) (*vt.Sheet, error) {
 	return copied.Sheet(), nil
 }
 
+// Archives reports whether a viewer's session has its output kept on disk.
+func (sv *Service) Archives(v *Viewer) bool {
+	return !v.Session().NoArchive && sv.Archive.Limits().Total > 0
+}
+
 // Dismiss is for a session that is listed as exited, which is a little before its viewers have been told.
 func (v *Viewer) Dismiss() {
 	if exited(v.session) {

@@ -34,7 +34,7 @@ func TestCopying(t *testing.T) {
 		"\x1b[<0;1;3M\x1b[<32;3;3M\x1b[<0;3;3m": "nee",
 		"vq":                                    "",
 	} {
-		c := NewCopy(sampleSheet(), false)
+		c := NewCopy(sampleSheet(), nil, false)
 		for p := range hotkey.Presses([]byte(keys)) {
 			c.Press(p, pane)
 		}
@@ -46,7 +46,7 @@ func TestCopying(t *testing.T) {
 
 func TestASelectionKeepsItsTextAtAnotherWidth(t *testing.T) {
 	for cols := 2; cols < 30; cols++ {
-		c := NewCopy(sampleSheet(), false)
+		c := NewCopy(sampleSheet(), nil, false)
 		for p := range hotkey.Presses([]byte("?Needle\rv3e")) {
 			c.Press(p, pane)
 		}
@@ -66,7 +66,7 @@ func TestAnyKeysAtAnySizeLeaveACursorInThePane(t *testing.T) {
 	canvas := vt.NewCanvas()
 	for range 200 {
 		area := image.Rect(0, 0, 1+random.IntN(14), 1+random.IntN(16))
-		c, s := NewCopy(sampleSheet(), false), NewSwitcher("", random.IntN(2) == 0)
+		c, s := NewCopy(sampleSheet(), nil, false), NewSwitcher("", random.IntN(2) == 0)
 		for range 30 {
 			s.SetEntries([]Entry{{ID: "1", Name: "界界界界界"}, {ID: "2", Dir: "/e"}}[:random.IntN(3)])
 			for p := range hotkey.Presses([]byte(keys[random.IntN(len(keys))])) {

@@ -2,17 +2,13 @@ package overlay
 
 import (
 	"image"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/panemux/panemux/internal/vt"
 )
 
-// A text is a sheet as lines and words. A place in it is a point whose Y is a row of the sheet.
-type text struct{ *vt.Sheet }
+// A text is a window as lines and words. A place in it is a point whose Y is a row of the window.
+type text struct{ *window }
 
 func before(a, b image.Point) bool { return a.Y < b.Y || a.Y == b.Y && a.X < b.X }
 
@@ -42,50 +38,27 @@ func cellStart(cells []string, x int) int {
 
 // between returns the text from one place to another, both included. Rows that wrap are one line.
 func (t text) between(from, to image.Point) string {
-	var copied strings.Builder
+	var copied []byte
 	for y := from.Y; y <= to.Y; y++ {
-		cells := t.Cells(y)
-		start, end := 0, len(cells)
-		if y == to.Y {
-			end = min(end, to.X+1)
+		if y == from.Y || y == to.Y {
+			cells := t.Cells(y)
+			start, end := 0, len(cells)
+			if y == to.Y {
+				end = min(end, to.X+1)
+			}
+			if y == from.Y {
+				start = min(end, cellStart(cells, from.X))
+			}
+			copied = append(copied, strings.Join(cells[start:end], "")...)
+		} else {
+			piece, row := t.locate(y)
+			copied = piece.AppendText(copied, row)
 		}
-		if y == from.Y {
-			start = min(end, cellStart(cells, from.X))
-		}
-		if copied.WriteString(strings.Join(cells[start:end], "")); y < to.Y && !t.Wraps(y) {
-			copied.WriteByte('\n')
+		if y < to.Y && !t.Wraps(y) {
+			copied = append(copied, '\n')
 		}
 	}
-	return copied.String()
-}
-
-// A match runs from one place up to, but not including, another.
-type match struct{ from, to image.Point }
-
-// find returns every match, in order. Case matters only if the words have a capital.
-func (t text) find(words string) (matches []match) {
-	expression := regexp.QuoteMeta(words)
-	if !strings.ContainsFunc(words, unicode.IsUpper) {
-		expression = "(?i)" + expression
-	}
-	pattern := regexp.MustCompile(expression)
-	var line []byte
-	var places []image.Point // of each byte of the line
-	for y := range t.Len() {
-		cells := t.Cells(y)
-		for x, cell := range cells {
-			line, places = append(line, cell...), append(places, slices.Repeat([]image.Point{{x, y}}, len(cell))...)
-		}
-		if t.Wraps(y) {
-			continue
-		}
-		places = append(places, image.Pt(len(cells), y))
-		for _, found := range pattern.FindAllIndex(line, -1) {
-			matches = append(matches, match{places[found[0]], places[found[1]]})
-		}
-		line, places = line[:0], places[:0]
-	}
-	return matches
+	return string(copied)
 }
 
 // A walker goes through a text a character at a time. A line's end is a blank.
