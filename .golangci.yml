@@ -37,14 +37,17 @@ linters:
         mux:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux}/**"]
           deny: [{pkg: github.com/panemux/panemux/mux}]
+        mcp:
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,internal/mcp}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/mcp}]
         verbs:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/mcp,internal/verbs}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/verbs}]
         console:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/mcp,internal/verbs,internal/console}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/console}]
         service:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/mcp,internal/verbs,internal/console,internal/service}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/service}]
         attention:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/attention}/**"]
@@ -62,7 +65,7 @@ linters:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/attention,internal/jobs,internal/audit,sessions}/**"]
           deny: [{pkg: github.com/panemux/panemux/sessions}]
         keys:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,keys}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/mcp,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,keys}/**"]
           deny: [{pkg: github.com/panemux/panemux/keys}]
         launch:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch}/**"]

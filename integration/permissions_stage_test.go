@@ -38,7 +38,7 @@ func newStage(t *testing.T, server *harness.Server, p persona) *stage {
 	harness.Check(t, err)
 	st := &stage{Server: server.For(t), t: t, powers: strings.Fields(p.powers), socket: filepath.Join(dir, "s"), sandboxed: p.flags == "--sandbox"}
 	if st.may("login") {
-		st.powers = append(st.powers, "ticket")
+		st.powers = append(st.powers, "ticket", "token")
 	}
 	st.values = map[string]string{"FILE": filepath.Join(dir, "f"), "PORT": quietWebServer(t)}
 	listener, err := net.Listen("unix", st.socket)

@@ -56,6 +56,9 @@ func (v muxVisitor) verb(args []string) outcome {
 	stream, err := v.client.Open(mux.Request{Args: args})
 	harness.Check(v.t, err)
 	defer stream.Close()
+	if args[0] == "mcp" {
+		_ = stream.CloseInput() // the verb may be over already
+	}
 	for output := ""; ; {
 		frame, err := stream.Receive()
 		harness.Check(v.t, err)
@@ -89,6 +92,7 @@ func byCookie(token func(*stage) string) func(*stage) visitor {
 		reply := st.fetch(st.request(http.MethodPost, "/login", `{"token":"`+token(st)+`"}`, withBearer("")))
 		cookie, err := http.ParseSetCookie(reply.header.Get("Set-Cookie"))
 		harness.Check(st.t, err)
+		st.powers = slices.DeleteFunc(st.powers, func(power string) bool { return power == "token" })
 		return newWebVisitor(st, func(r *http.Request) { r.AddCookie(cookie) })
 	}
 }
@@ -125,6 +129,9 @@ func (v *webVisitor) route(row routeRow) outcome {
 		_, reply = v.upgrade(request)
 	case "/v1/shell/ws":
 		reply = v.typeOnSocket(request)
+	case "/mcp":
+		request.Header.Set("Accept", "application/json, text/event-stream")
+		reply = v.fetch(request)
 	default:
 		reply = v.fetch(request)
 	}

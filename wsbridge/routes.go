@@ -45,6 +45,7 @@ func Routes() []Route {
 		{"GET /login", keys.View, false, (*Server).confirmLogin},
 		{"POST /tickets", keys.View, false, (*Server).issueTicket},
 		{"GET /v1/mux", keys.View, false, (*Server).serveMux}, // each verb then makes its own check
+		{"POST /mcp", keys.View, false, withoutCookie((*Server).serveMCP)},
 		{"GET /metrics", keys.Metrics, false, (*Server).serveMetrics},
 		{"/proxy/", keys.Proxy, false, (*Server).proxyOrLead},
 		{"/absproxy/", keys.Proxy, false, (*Server).proxyOrLead},

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/panemux/panemux/internal/mcp"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/wsbridge/internal/aio"
@@ -49,6 +50,7 @@ type Server struct {
 	routes      *http.ServeMux
 	page        http.Handler
 	aio         *aio.API
+	mcp         *mcp.Door
 	ports       *portproxy.Proxy
 	metrics     *metrics
 	connections connections
@@ -82,6 +84,7 @@ func New(cfg Config) (s *Server, err error) {
 		return nil, fmt.Errorf("cannot make the key for cookies: %w", err)
 	}
 	s.metrics = newMetrics(s.service, &s.connections)
+	s.mcp = &mcp.Door{Runner: s.runner, Version: s.service.Version}
 	s.routes = s.newRouter()
 	return s, nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/mcp"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/verbs"
@@ -127,6 +128,7 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir, bindings console
 	threads.Reserve(spareThreads)
 
 	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix, Bindings: bindings}
+	sv.MCP = (&mcp.Door{Runner: sv, Version: sv.Version}).Serve
 	closeService, err := c.openService(sv.Service, dir)
 	defer closeService()
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 type clientFlags struct {
 	stateFlag
 	URL     string `name:"url" placeholder:"URL" help:"Send verbs to the server at ssh://[USER@]HOST[:PORT], or at a web address with the token in PANEMUX_TOKEN."`
-	NoStart bool   `help:"Fail if no server is running, rather than start one for new or attach --create."`
+	NoStart bool   `help:"Fail if no server is running, rather than start one for new, attach --create or mcp."`
 }
 
 // splitOptions takes clientFlags out of args, wherever they stand before a "--".
@@ -79,6 +79,9 @@ func runVerb(options, args []string) (status int, err error) {
 	dial, err := flags.dialer(args)
 	if err != nil {
 		return 0, err
+	}
+	if verbs.SpeaksMCP(args) {
+		return 0, speakMCP(untilSignal(), dial, request)
 	}
 	return client.Run(untilSignal(), dial, request)
 }

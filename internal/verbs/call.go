@@ -28,6 +28,9 @@ type Service struct {
 	*service.Service
 	Prefix   string           // the default for attach --prefix
 	Bindings console.Bindings // nil for the default ones
+
+	// MCP serves the verb mcp. That door is above this package, since it runs verbs.
+	MCP func(context.Context, *Call) error
 }
 
 // Caller is the name by which package mux exports a service.Caller.

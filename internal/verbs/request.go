@@ -20,6 +20,7 @@ type request struct {
 	caller   service.Caller
 	prefix   string // the server's default
 	bindings console.Bindings
+	mcp      func(context.Context, *Call) error
 }
 
 // printJSON writes value on one line.

@@ -1,11 +1,11 @@
 package verbs
 
-// Starts reports whether args ask for a session to be started, which is worth starting a server for.
-// It fails if they are malformed.
+// Starts reports whether args ask for a session to be started, or for an agent that will start some, which
+// is worth starting a server for. It fails if they are malformed.
 func Starts(args []string) (bool, error) {
 	v, err := parse(args)
 	switch v := v.(type) {
-	case *newVerb:
+	case *newVerb, *mcpVerb:
 		return true, nil
 	case *attachVerb:
 		return v.Create, nil

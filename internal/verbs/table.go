@@ -47,6 +47,9 @@ var table = []row{
 	{"kick", blank[kickVerb], "Detach a session's viewers"},
 	{"pair", blank[pairVerb], "Find or start the shell paired with a session"},
 	{"respawn", blank[respawnVerb], "Replace an exited session with a new run of its command"},
+	{"read-file", blank[readFileVerb], "Print a file of the server's, or a part of one"},
+	{"write-file", blank[writeFileVerb], "Write text to a file of the server's"},
+	{"mcp", blank[mcpVerb], "Let an agent use sessions: speak MCP on standard input and output"},
 	{"share", blank[shareVerb], "Invite a guest to one session"},
 	{"shares", blank[sharesVerb], "List shares"},
 	{"revoke", blank[revokeVerb], "End a share, and disconnect its guests"},
@@ -101,7 +104,7 @@ func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
 
 // Run implements Runner.
 func (sv *Service) Run(ctx context.Context, call *Call) Exit {
-	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, bindings: sv.Bindings}
+	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, bindings: sv.Bindings, mcp: sv.MCP}
 	defer r.Close()
 	err := r.dispatch(ctx, call.Args)
 	if _, silent := errors.AsType[*service.ExitError](err); err != nil && !silent {
