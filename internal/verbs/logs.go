@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/archive/segment"
@@ -20,9 +23,23 @@ type logsVerb struct {
 	JSON    bool   `help:"As --text, with each line as JSON, beside its offset and time."`
 	Tail    *count `placeholder:"N" help:"Only the last N lines."`
 	Head    *count `placeholder:"N" help:"Only the first N lines; with --tail, of those."`
-	Command *int   `placeholder:"N" help:"Only the output of one command: 1 is the first, and -1 the last."`
+	Command *place `placeholder:"N" help:"Only the output of one command: 1 is the first, and -1 the last."`
 	Since   int64  `placeholder:"OFFSET" help:"Start this many bytes into the session's output."`
 	Until   *int64 `placeholder:"OFFSET" help:"Stop at this offset."`
+}
+
+// A place counts from the start or, if negative, from the end.
+type place int
+
+// Decode takes -1, which the parser would otherwise take for a flag.
+func (p *place) Decode(ctx *kong.DecodeContext) error {
+	text := ctx.Scan.Pop().String()
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return fmt.Errorf("%.40q is not a number, such as 1 or -1", text)
+	}
+	*p = place(n)
+	return nil
 }
 
 func (v *logsVerb) run(ctx context.Context, r *request) error {
@@ -69,7 +86,7 @@ func (v *logsVerb) query(ctx context.Context, output service.Output) (q archive.
 	if q.Range, err = output.Between(v.Since, v.Until); err != nil || v.Command == nil {
 		return q, err
 	}
-	command, err := output.Command(ctx, *v.Command)
+	command, err := output.Command(ctx, int(*v.Command))
 	q.From, q.To = max(q.From, command.Since), min(q.To, command.Until)
 	return q, err
 }

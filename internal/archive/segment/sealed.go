@@ -33,7 +33,8 @@ const maxSection = 8 * maxTranscript
 // In pools, an idle server keeps neither. Their options are valid, so making them cannot fail.
 var (
 	compressors = sync.Pool{New: func() any {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20),
+			zstd.WithAllLitEntropyCompression(true)) // or else hashes and numbers are stored as they are
 		return encoder
 	}}
 	decompressors = sync.Pool{New: func() any {
