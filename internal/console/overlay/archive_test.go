@@ -195,6 +195,15 @@ func TestEscapeStopsASearchAndTheKeysBehindIt(t *testing.T) {
 	}
 }
 
+func TestQuittingDoesNotWaitForASearch(t *testing.T) {
+	for keys, want := range map[string]bool{"?x\rnkq": true, "?x\r/q": false} {
+		a := newArchived(t, numbered(100)).enter()
+		if a.typeAhead(keys); a.Done != want || (a.Job() == nil) != want {
+			t.Errorf("after %q, done: %v; the job: %v", keys, a.Done, a.Job())
+		}
+	}
+}
+
 func TestASelectionHasALimit(t *testing.T) {
 	a := newArchived(t, numbered(2500), "$").enter()
 	a.press("v1000k")

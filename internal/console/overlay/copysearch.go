@@ -9,6 +9,10 @@ import (
 	"github.com/panemux/panemux/internal/hotkey"
 )
 
+var searchLabels = map[string]string{"/": "/", "C-s": "/", "?": "?", "C-r": "?"}
+
+func opensSearch(p hotkey.Press) bool { return searchLabels[p.Name] != "" }
+
 // Searching reports whether keys go to the text of a search.
 func (c *Copy) Searching() bool { return c.search != nil }
 

@@ -35,14 +35,14 @@ func (c *Copy) command(key string) {
 		}
 	case "Escape", "C-g":
 		c.Done, c.anchor = c.anchor == nil, nil
-	case "/", "C-s":
-		c.search = &Field{Label: "/"}
-	case "?", "C-r":
-		c.search = &Field{Label: "?"}
-	default:
-		if c.Done = slices.Contains(quitKeys, key); slices.Contains(copyKeys, key) {
-			c.copy()
-		}
+	}
+	switch {
+	case searchLabels[key] != "":
+		c.search = &Field{Label: searchLabels[key]}
+	case slices.Contains(copyKeys, key):
+		c.copy()
+	case slices.Contains(quitKeys, key):
+		c.Done = true
 	}
 }
 

@@ -79,6 +79,8 @@ func (c *Copy) enqueue(p hotkey.Press) {
 	switch {
 	case c.Stops(p):
 		c.giveUp("stopped")
+	case p.Name == "q" && c.job != nil && c.search == nil && !slices.ContainsFunc(c.queue, opensSearch): // Nothing that waits would be seen.
+		c.backlog, c.Done = backlog{}, true
 	case len(c.queue) >= maxQueued:
 		c.remark = "too many keys; some were dropped"
 	default:
