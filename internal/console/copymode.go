@@ -10,7 +10,6 @@ import (
 
 	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/console/overlay"
-	"github.com/panemux/panemux/internal/console/scrollback"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
 )
@@ -63,12 +62,12 @@ func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Pre
 	return nil
 }
 
-func (d *desk) olderOf(p *pane, taken archive.Range) *scrollback.Older {
+func (d *desk) olderOf(p *pane, taken archive.Range) *overlay.Older {
 	if !d.service.Archives(p.viewer) {
 		return nil
 	}
 	caller := d.caller
-	return scrollback.NewOlder(func() (*archive.Reader, error) {
+	return overlay.NewOlder(func() (*archive.Reader, error) {
 		output, err := d.service.Read(caller, p.viewer.ID())
 		return output.Reader, err
 	}, taken)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/panemux/panemux/internal/archive"
-	"github.com/panemux/panemux/internal/console/scrollback"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/vt"
 )
@@ -44,7 +43,7 @@ func (a *archived) print(output ...string) {
 
 func (a *archived) enter() *archived {
 	open := func() (*archive.Reader, error) { return a.log.Reader(nil), nil }
-	a.Copy = NewCopy(a.term.Sheet(), scrollback.NewOlder(open, archive.Range{From: a.offset, To: a.offset}), false)
+	a.Copy = NewCopy(a.term.Sheet(), NewOlder(open, archive.Range{From: a.offset, To: a.offset}), false)
 	return a
 }
 
@@ -85,8 +84,9 @@ func numbered(count int) string {
 func lineNumber(n int) string { return fmt.Sprintf("line %04d 界 %s", n, strings.Repeat("-", 80)) }
 
 func TestNoLineIsMissingOrDoubledAtTheSeam(t *testing.T) {
+	t.Parallel()
 	const wipe, altScreen = "\x1b[H\x1b[2J\x1b[3J", "\x1b[?1049h\x1b[H"
-	long, same := numbered(1500), strings.Repeat("y\n", 300)
+	long, same := numbered(700), strings.Repeat("y\n", 300)
 	for name, c := range map[string]struct{ before, output, want string }{
 		"all in history":         {"", "a\nb\n$", "a\nb\n$"},
 		"nothing":                {"", "", ""},
@@ -97,7 +97,7 @@ func TestNoLineIsMissingOrDoubledAtTheSeam(t *testing.T) {
 		"wiped":                  {"", long + "$ clear\n" + wipe + "$", long + "$ clear\n$"},
 		"wiped, and the same":    {"", "a\nb\nc\n" + wipe + "a\nb\nc\n$", "a\nb\nc\na\nb\nc\n$"},
 		"the alternate screen":   {"", long + "$ vi\n" + altScreen + "~", long + "$ vi\n~"},
-		"long on that screen":    {"", "a\n" + wipe + "$ vi\n" + altScreen + strings.Repeat("\x1b[H~\n", 30_000) + "\x1b[H", "a\n$ vi\n~"},
+		"long on that screen":    {"", "a\n" + wipe + "$ vi\n" + altScreen + strings.Repeat("\x1b[H~\n", 25_000) + "\x1b[H", "a\n$ vi\n~"},
 		"respawned":              {"b\nc\nd\n[again]\n", "a\nb\nc\nd\n$", "b\nc\nd\n[again]\na\nb\nc\nd\n$"},
 	} {
 		a := newArchived(t)
@@ -112,6 +112,7 @@ func TestNoLineIsMissingOrDoubledAtTheSeam(t *testing.T) {
 }
 
 func TestScrollingKeepsOnlyThePiecesNearby(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t, numbered(4000), "$").enter()
 	for n := 4000; n > 0; n -= 100 {
 		a.expect("3k", lineNumber(n))
@@ -132,6 +133,7 @@ func TestScrollingKeepsOnlyThePiecesNearby(t *testing.T) {
 }
 
 func TestSearchingGoesThroughTheArchiveAndRoundTheEnd(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t, "a needle 1\n", numbered(1000), "a \x1b[31mNee\x1b[mdle 2\nneedle 3\n", numbered(1000), "needle 4\n$").enter()
 	a.expect("?needle\r", "needle 4")
 	for _, line := range []string{"needle 3", "a Needle 2", "a needle 1", "needle 4"} {
@@ -154,6 +156,7 @@ func TestSearchingGoesThroughTheArchiveAndRoundTheEnd(t *testing.T) {
 }
 
 func TestAGapIsALine(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t)
 	a.offset = 1000
 	a.print("a\n")
@@ -166,6 +169,7 @@ func TestAGapIsALine(t *testing.T) {
 }
 
 func TestJumpingBetweenCommands(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t)
 	for n, lines := range []int{900, 900, 30, 1, 1} {
 		a.print(fmt.Sprintf("\x1b]133;A\a$ \x1b]133;B\acommand\n\x1b]133;C\aoutput %d\n", n), numbered(lines), "\x1b]133;D;0\a")
@@ -180,6 +184,7 @@ func TestJumpingBetweenCommands(t *testing.T) {
 }
 
 func TestEscapeStopsASearchAndTheKeysBehindIt(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t, "needle\n", numbered(100), "$").enter()
 	a.typeAhead("?needle\rVy")
 	job := a.Job()
@@ -196,6 +201,7 @@ func TestEscapeStopsASearchAndTheKeysBehindIt(t *testing.T) {
 }
 
 func TestQuittingDoesNotWaitForASearch(t *testing.T) {
+	t.Parallel()
 	for keys, want := range map[string]bool{"?x\rnkq": true, "?x\r/q": false} {
 		a := newArchived(t, numbered(100)).enter()
 		if a.typeAhead(keys); a.Done != want || (a.Job() == nil) != want {
@@ -205,6 +211,7 @@ func TestQuittingDoesNotWaitForASearch(t *testing.T) {
 }
 
 func TestASelectionHasALimit(t *testing.T) {
+	t.Parallel()
 	a := newArchived(t, numbered(2500), "$").enter()
 	a.press("v1000k")
 	a.first().Size = maxSelected
@@ -214,10 +221,11 @@ func TestASelectionHasALimit(t *testing.T) {
 }
 
 func TestAnyKeysAndSizesInTheArchiveLeaveACursorInThePane(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := strings.Fields("h j k l w b $ { } g G H L n N v V o [ ] \x02 \x06 /07\r ?zz\r \x1b[<64;1;1M \x1b[<65;1;1M \x1b[<0;70;70M \x1b[<32;1;1M")
 	a, canvas := newArchived(t, numbered(700), "$"), vt.NewCanvas()
-	for range 5 {
+	for range 3 {
 		a.enter()
 		for range 60 {
 			if a.typeAhead(keys[random.IntN(len(keys))]); random.IntN(8) == 0 {

@@ -4,7 +4,6 @@ import (
 	"image"
 	"strconv"
 
-	"github.com/panemux/panemux/internal/console/scrollback"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/vt"
 )
@@ -20,9 +19,9 @@ type Copy struct {
 	Copied string
 
 	text
-	recent *scrollback.Piece // kept even while it is out of the window
-	older  *scrollback.Older // nil without an archive
-	joined bool              // older knows where recent begins
+	recent *Piece // kept even while it is out of the window
+	older  *Older // nil without an archive
+	joined bool   // older knows where recent begins
 
 	size    image.Point // of the pane
 	top     int
@@ -35,18 +34,18 @@ type Copy struct {
 
 	search  *Field // while it is being typed
 	forward bool
-	sought  *scrollback.Words
-	matches []scrollback.Match // in recent
+	sought  *Words
+	matches []Match // in recent
 
 	backlog
 }
 
 // NewCopy starts at the sheet's screen. Unless older is nil, it goes on from there into the archive.
-func NewCopy(sheet *vt.Sheet, older *scrollback.Older, byMouse bool) *Copy {
-	recent := scrollback.Recent(sheet)
+func NewCopy(sheet *vt.Sheet, older *Older, byMouse bool) *Copy {
+	recent := recentPiece(sheet)
 	recent.First = older == nil
 	return &Copy{
-		text: text{&window{[]*scrollback.Piece{&recent}}}, recent: &recent, older: older,
+		text: text{&window{[]*Piece{&recent}}}, recent: &recent, older: older,
 		top: sheet.Top, cursor: sheet.Cursor, byMouse: byMouse,
 	}
 }
@@ -115,7 +114,7 @@ func (c *Copy) showCursor() {
 func (c *Copy) screenTop() int { return c.Len() - c.recent.Len() + c.recent.Top }
 
 // spot returns a snapshot of where the cursor is.
-func (c *Copy) spot() scrollback.Spot {
+func (c *Copy) spot() Spot {
 	p, row := c.locate(c.cursor.Y)
-	return scrollback.Spot{Piece: *p, At: image.Pt(c.cursor.X, row)}
+	return Spot{Piece: *p, At: image.Pt(c.cursor.X, row)}
 }

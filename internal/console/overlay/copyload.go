@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"image"
 	"slices"
-
-	"github.com/panemux/panemux/internal/console/scrollback"
 )
 
 // maxSelected is how many bytes of the archive's text a selection may reach over, all of which stay in memory.
@@ -14,7 +12,7 @@ const maxSelected = 4 << 20
 
 // A goal is a spot that the cursor is on its way to.
 type goal struct {
-	scrollback.Spot
+	Spot
 	view   view
 	placed bool // it was out of sight, and is being put in the middle
 }
@@ -88,7 +86,7 @@ func (c *Copy) extend(way int) bool {
 }
 
 // addBefore puts a piece before the window, in the place of rows that have been dropped.
-func (c *Copy) addBefore(piece scrollback.Piece, found bool, dropped int) {
+func (c *Copy) addBefore(piece Piece, found bool, dropped int) {
 	if c.first().First = !found; found {
 		piece.Rewrap(c.size.X)
 		c.pieces = slices.Insert(c.pieces, 0, &piece)
@@ -97,7 +95,7 @@ func (c *Copy) addBefore(piece scrollback.Piece, found bool, dropped int) {
 	c.showCursor()
 }
 
-func (c *Copy) addAfter(piece scrollback.Piece, found bool, _ int) {
+func (c *Copy) addAfter(piece Piece, found bool, _ int) {
 	next := c.recent
 	if found {
 		piece.Rewrap(c.size.X)
@@ -141,7 +139,7 @@ func (c *Copy) goToStart() {
 				if !found {
 					piece = *c.recent
 				}
-				c.goal = &goal{Spot: scrollback.Spot{Piece: piece}}
+				c.goal = &goal{Spot: Spot{Piece: piece}}
 			}, err
 		}}
 	})
@@ -164,9 +162,9 @@ func (c *Copy) pursue() {
 		}
 		return
 	case g.Recent:
-		c.pieces, c.top = []*scrollback.Piece{c.recent}, -c.size.Y
+		c.pieces, c.top = []*Piece{c.recent}, -c.size.Y
 	default:
-		c.pieces, c.top = []*scrollback.Piece{new(g.Piece)}, -c.size.Y
+		c.pieces, c.top = []*Piece{new(g.Piece)}, -c.size.Y
 	}
 	c.cursor = g.At.Add(image.Pt(0, start))
 	switch {

@@ -4,7 +4,6 @@ import (
 	"image"
 	"slices"
 
-	"github.com/panemux/panemux/internal/console/scrollback"
 	"github.com/panemux/panemux/internal/hotkey"
 )
 
@@ -66,7 +65,7 @@ func (c *Copy) move(key string) {
 	case "g", "M-<":
 		c.goToStart()
 	case "G", "M->":
-		c.goal = &goal{Spot: scrollback.Spot{Piece: *c.recent, At: c.recent.Cursor}, view: onScreen}
+		c.goal = &goal{Spot: Spot{Piece: *c.recent, At: c.recent.Cursor}, view: onScreen}
 	case "H":
 		at.Y = c.top
 	case "M":

@@ -5,7 +5,6 @@ import (
 	"image"
 	"slices"
 
-	"github.com/panemux/panemux/internal/console/scrollback"
 	"github.com/panemux/panemux/internal/hotkey"
 )
 
@@ -23,7 +22,7 @@ func (c *Copy) typeSearch(p hotkey.Press) {
 	case p.Name == "Enter", p.Name == "C-s", p.Name == "C-r":
 		c.search, c.forward = nil, field.Label == "/"
 		if field.Text != "" {
-			c.sought = scrollback.NewWords(field.Text)
+			c.sought = newWords(field.Text)
 			c.matchRecent()
 		}
 		c.findWords(c.forward)
@@ -40,8 +39,8 @@ func (c *Copy) matchRecent() {
 
 // matchAt returns the index of the first match in the recent piece that starts at place or after it.
 func (c *Copy) matchAt(place image.Point) (i int, startsThere bool) {
-	return slices.BinarySearchFunc(c.matches, place, func(m scrollback.Match, place image.Point) int {
-		return scrollback.ComparePlaces(m.From, place)
+	return slices.BinarySearchFunc(c.matches, place, func(m Match, place image.Point) int {
+		return comparePlaces(m.From, place)
 	})
 }
 
@@ -64,7 +63,7 @@ func (c *Copy) findWords(forward bool) {
 	case here.First && here.Recent:
 		c.remark, c.count = "no match", 0
 	default:
-		c.seek(forward, inSight, "no match", func(ctx context.Context, s scrollback.Search) (scrollback.Spot, bool, error) {
+		c.seek(forward, inSight, "no match", func(ctx context.Context, s Search) (Spot, bool, error) {
 			return older.FindWords(ctx, s, words)
 		})
 	}
@@ -83,9 +82,9 @@ func (c *Copy) findCommand(forward bool) {
 }
 
 // seek goes to the spot that find returns, or else remarks that it is missing.
-func (c *Copy) seek(forward bool, v view, missing string, find func(context.Context, scrollback.Search) (scrollback.Spot, bool, error)) {
+func (c *Copy) seek(forward bool, v view, missing string, find func(context.Context, Search) (Spot, bool, error)) {
 	c.join(func() {
-		search := scrollback.Search{From: c.spot(), Forward: forward, Recent: *c.recent, Cols: c.size.X}
+		search := Search{From: c.spot(), Forward: forward, Recent: *c.recent, Cols: c.size.X}
 		c.job = &Job{searching, func(ctx context.Context) (func(), error) {
 			spot, found, err := find(ctx, search)
 			return func() {

@@ -1,5 +1,5 @@
 // Package overlay holds what a person opens over sessions: the switcher, copy mode, and a line to type in.
-// Each takes keys and draws itself on a canvas, and does no I/O.
+// Each takes keys and draws itself on a canvas, and does no I/O: copy mode leaves reading the archive to its caller, as a Job.
 package overlay
 
 import (

@@ -3,15 +3,13 @@ package overlay
 import (
 	"image"
 	"slices"
-
-	"github.com/panemux/panemux/internal/console/scrollback"
 )
 
 // A window is the pieces that are in memory, which follow one another, as one run of rows.
-type window struct{ pieces []*scrollback.Piece }
+type window struct{ pieces []*Piece }
 
-func (w *window) first() *scrollback.Piece { return w.pieces[0] }
-func (w *window) last() *scrollback.Piece  { return w.pieces[len(w.pieces)-1] }
+func (w *window) first() *Piece { return w.pieces[0] }
+func (w *window) last() *Piece  { return w.pieces[len(w.pieces)-1] }
 
 // Len counts the rows.
 func (w *window) Len() (rows int) {
@@ -22,7 +20,7 @@ func (w *window) Len() (rows int) {
 }
 
 // locate returns the piece that has row y, and which row of it that is.
-func (w *window) locate(y int) (p *scrollback.Piece, row int) {
+func (w *window) locate(y int) (p *Piece, row int) {
 	for _, p = range w.pieces[:len(w.pieces)-1] {
 		if y < p.Len() {
 			return p, y
@@ -33,7 +31,7 @@ func (w *window) locate(y int) (p *scrollback.Piece, row int) {
 }
 
 // rowOf returns the first row of a piece, if the window has it.
-func (w *window) rowOf(piece *scrollback.Piece) (y int, has bool) {
+func (w *window) rowOf(piece *Piece) (y int, has bool) {
 	for _, p := range w.pieces {
 		if p.Is(piece) {
 			return y, true
@@ -57,7 +55,7 @@ func (w *window) Wraps(y int) bool {
 
 // rewrap wraps the pieces at another width, and moves places along with their text.
 func (w *window) rewrap(cols int, places ...*image.Point) {
-	within := map[*scrollback.Piece][]*image.Point{}
+	within := map[*Piece][]*image.Point{}
 	for _, place := range places {
 		p, row := w.locate(place.Y)
 		place.Y, within[p] = row, append(within[p], place)
@@ -75,7 +73,7 @@ func (w *window) rewrap(cols int, places ...*image.Point) {
 // keep lets go of the pieces that have none of the rows from first to last, and returns how many rows went from the start.
 func (w *window) keep(first, last int) (dropped int) {
 	y := 0
-	w.pieces = slices.DeleteFunc(w.pieces, func(p *scrollback.Piece) bool {
+	w.pieces = slices.DeleteFunc(w.pieces, func(p *Piece) bool {
 		start := y
 		if y += p.Len(); y <= first {
 			dropped = y

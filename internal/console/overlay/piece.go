@@ -1,6 +1,4 @@
-// Package scrollback is the text that copy mode goes through: a session's history and screen, and before them,
-// a piece at a time, whatever else its archive has.
-package scrollback
+package overlay
 
 import (
 	"image"
@@ -29,8 +27,8 @@ type Spot struct {
 	At image.Point
 }
 
-// Recent makes a piece of a session's history and screen.
-func Recent(sheet *vt.Sheet) Piece {
+// recentPiece makes a piece of a session's history and screen.
+func recentPiece(sheet *vt.Sheet) Piece {
 	p := Piece{Sheet: *sheet, Recent: true}
 	p.index()
 	return p

@@ -1,4 +1,4 @@
-package scrollback
+package overlay
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package scrollback
+package overlay
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ type Words struct {
 	pattern *regexp.Regexp
 }
 
-// NewWords takes text as it is, and never as a pattern.
-func NewWords(text string) *Words {
+// newWords takes text as it is, and never as a pattern.
+func newWords(text string) *Words {
 	expression := regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD"))
 	if !strings.ContainsFunc(text, unicode.IsUpper) {
 		expression = "(?i)" + expression
@@ -27,8 +27,8 @@ func NewWords(text string) *Words {
 // A Match runs from one place up to, but not including, another.
 type Match struct{ From, To image.Point }
 
-// ComparePlaces orders places as they are read.
-func ComparePlaces(a, b image.Point) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) }
+// comparePlaces orders places as they are read.
+func comparePlaces(a, b image.Point) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) }
 
 // Matches returns those that lie wholly in the rows from first up to end, in order.
 func (p *Piece) Matches(words *Words, first, end int) (matches []Match) {
@@ -81,7 +81,7 @@ func (p *Piece) nextMatch(words *Words, from image.Point, forward bool) (Spot, b
 			slices.Reverse(matches)
 		}
 		for _, m := range matches {
-			if ComparePlaces(m.From, from) == step {
+			if comparePlaces(m.From, from) == step {
 				return Spot{*p, m.From}, true
 			}
 		}
