@@ -1,6 +1,9 @@
 package integration
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -17,6 +20,11 @@ func TestRunReachesAShellThroughSSH(t *testing.T) {
 			sh.send("--enter", strings.Join(far.SSH("-t").Args, " ")+` "WHERE=far PS1='\$ far# ' `+command+`"`)
 			sh.await(`(?m)^\$ far#`)
 			checkRunBeyondARelay(sh)
+			const input = "it's \\c %s\x00\x01\xff1\n~.\n"
+			piped := harness.Output(t, withInput(sh.server.Command("run", sh.id, "--input", "--", "sha256sum; cd /usr"), strings.NewReader(input)))
+			wantMatch(t, piped, fmt.Sprintf(`\A%x  -\n\z`, sha256.Sum256([]byte(input))))
+			sh.want("pwd", "/usr\n", 0)
+			wantStatus(t, harness.Run(t, withInput(sh.server.Command("run", sh.id, "--input", "--", "cat"), rand.Reader)), 125, "at most 256 KiB")
 			wantMatch(t, sh.run("exit").Stderr, "nested shell exited")
 			sh.want("echo ${WHERE-near}", "near\n", 0)
 		})

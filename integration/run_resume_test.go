@@ -9,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,12 +54,25 @@ func TestRunResumesAfterATimeOut(t *testing.T) {
 	})
 }
 
-func TestRunCutsItsJSON(t *testing.T) {
+func TestRunResumesMoreThanTheJournalHolds(t *testing.T) {
 	t.Parallel()
-	got := startShell(t, harness.Start(t), "dash").do("run", "--json", "--", "seq 400000")
+	sh := startShell(t, harness.Start(t), "dash")
+	got := sh.do("run", "--json", "--", "seq 400000")
+	if all := sh.do("run", "--resume"); all != (harness.Result{Stdout: numberLines(1, 400000)}) {
+		t.Errorf("resumed %d bytes, with status %d and %q", len(all.Stdout), all.Status, all.Stderr)
+	}
 	if !strings.HasSuffix(got.Stdout, `\n400000\n","truncated":true}`+"\n") || len(got.Stdout) > 2<<20 {
 		t.Errorf("got %d bytes, ending in %q", len(got.Stdout), got.Stdout[max(0, len(got.Stdout)-100):])
 	}
+}
+
+func TestRunSaysWhatItCannotResume(t *testing.T) {
+	t.Parallel()
+	sh := startShell(t, harness.Start(t), "dash", "--no-archive")
+	sh.run("seq 300000; false")
+	wantStatus(t, sh.do("run", "--resume"), 125, "the command's status was 1")
+	sh.send("seq 300000\r", "--await", "^300000")
+	wantStatus(t, sh.do("run", "--resume"), 125, "and the command's status with them")
 }
 
 // startReading starts cmd, and returns its output once that has a first line.
@@ -146,7 +160,11 @@ func TestRunTellsAPipeFromSilence(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New()
-	for _, cmd := range []*exec.Cmd{server.Command("run", id, "--", "cat"), server.SSH("run", id, "--", "cat"), server.Command("run", server.New("--sandbox"), "--", "cat")} {
+	cats := []*exec.Cmd{server.Command("run", id, "--", "cat"), server.SSH("run", id, "--", "cat")}
+	if runtime.GOOS == "linux" {
+		cats = append(cats, server.Command("run", server.New("--sandbox"), "--", "cat"))
+	}
+	for _, cmd := range cats {
 		if got := harness.Output(t, withInput(cmd, strings.NewReader("hi\n"))); got != "hi\n" {
 			t.Errorf("%s: %q", cmd, got)
 		}
@@ -183,7 +201,7 @@ func TestRunSaysWhenItsInputWasCutShort(t *testing.T) {
 }
 
 func TestRunSitsInNoPager(t *testing.T) {
-	inEveryShell(t, func(t *testing.T, sh *liveShell) {
+	inEveryShell(t, func(_ *testing.T, sh *liveShell) {
 		const report = `true | cat; sh -c 'env | grep -E "^(GIT_)?PAG.R=" | sort'`
 		sh.want("export PAGER=less", "", 0)
 		sh.want(report, "GIT_PAGER=cat\nPAGER=cat\n", 0)

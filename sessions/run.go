@@ -16,6 +16,8 @@ import (
 
 const (
 	maxCommandLine = 256 << 10
+	// maxCarriedInput bounds the input for a shell beyond a relay, which is typed with the command.
+	maxCarriedInput = 256 << 10
 
 	// A shell that seemed to be at its prompt has this long to take a command. It reads a byte at a time.
 	handOverTimeout = 15 * time.Second
@@ -129,18 +131,39 @@ func (r *run) begin(ctx context.Context, name shell.Name, commandLine string, op
 	if err != nil {
 		return err
 	}
+	var whole []byte
+	carry := at.relayed && options.Input != nil
+	if carry {
+		s.keyboard.release() // The input may be long in coming.
+		if whole, err = readCarriedInput(options.Input(ctx)); err != nil {
+			return err
+		}
+		if at, err = s.runner.takePrompt(ctx); err != nil {
+			return err
+		}
+	}
 	defer s.keyboard.release()
 	r.shellPID, r.job = at.pid, shell.NewJob(name, at.syntax, commandLine)
-	if options.Input != nil {
-		if at.relayed {
-			return errors.New("run cannot pass input to a shell in a container, or beyond ssh or sudo; use --no-input, and send")
-		}
+	switch {
+	case carry && !at.relayed:
+		return fmt.Errorf("%w: its shell changed while the input was read", ErrBusy)
+	case carry:
+		r.job.Carry(whole)
+	case options.Input != nil:
 		if r.input, err = shell.NewPipe(at.pid, s.Spec().Sandbox); err != nil {
 			return fmt.Errorf("cannot make a pipe for the command's input: %w", err)
 		}
 		r.job.Input = r.input.Path
 	}
-	return r.start(handOverTimeout + time.Duration(len(commandLine))*handOverPerByte)
+	return r.start(handOverTimeout + time.Duration(r.job.Size())*handOverPerByte)
+}
+
+func readCarriedInput(input io.Reader) ([]byte, error) {
+	whole, err := io.ReadAll(io.LimitReader(input, maxCarriedInput+1))
+	if len(whole) > maxCarriedInput {
+		return nil, fmt.Errorf("%w: in a container, or beyond ssh or sudo, run passes on at most %d KiB of input, and ran nothing", ErrLimit, maxCarriedInput>>10)
+	}
+	return whole, err
 }
 
 func (r *run) close() {

@@ -97,7 +97,7 @@ func (f *follower) next(ctx context.Context) ([]byte, error) {
 		case gone && !exiting:
 			return nil, errors.New("the nested shell exited before it gave the command's status")
 		case overlooked:
-			return nil, fmt.Errorf("%w: %d bytes of output were lost before they were read, and the command's status with them", ErrGap, f.place.lost)
+			return nil, fmt.Errorf("%w: %d bytes of output were lost before they were read, and the command's status with them; what followed is not its output", ErrGap, f.place.lost)
 		}
 	}
 }

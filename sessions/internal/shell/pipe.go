@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const inputPrefix = "panemux-input-"
+
 // A Pipe is a named pipe for a job's standard input. Unlike the terminal it echoes nothing,
 // carries any bytes, and takes what the command has not read with it.
 type Pipe struct {
@@ -33,7 +35,7 @@ func NewPipe(pid int, sandboxed bool) (*Pipe, error) {
 	if sandboxed { // Its files are its own to replace, so no link of its making is followed.
 		seenAs, dir = "/tmp", fmt.Sprintf("/proc/%d/root/tmp", pid)
 	}
-	p := &Pipe{Path: filepath.Join(seenAs, "panemux-input-"+rand.Text())}
+	p := &Pipe{Path: filepath.Join(seenAs, inputPrefix+rand.Text())}
 	if p.dir, err = unix.Open(dir, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
 		return nil, &fs.PathError{Op: "open", Path: seenAs, Err: err}
 	}

@@ -160,12 +160,15 @@ func (j Job) evaluate(eval string, ready Ready) string {
 	if isComplete(j.command) {
 		text += "\n" + quietly(keepStatus)
 	}
-	run := j.printMarker(startMarker, "''") + "; "
-	for _, name := range quieted { // These last as long as eval, which must be called as a regular builtin.
-		run += name + "=cat "
+	var assignments []string // These last as long as eval, which must be called as a regular builtin.
+	for _, name := range quieted {
+		assignments = append(assignments, name+"=cat")
 	}
-	run += eval + " " + quote.Word(text)
-	if j.Input != "" { // The start marker then tells that the input is open.
+	run := j.printMarker(startMarker, "''") + "; " + strings.Join(append(assignments, eval, quote.Word(text)), " ")
+	switch {
+	case j.carried != "":
+		return j.carried + " && { command rm -f " + j.Input + "; " + run + " <&9 9<&-; } 9<" + j.Input
+	case j.Input != "": // The start marker then tells that the pipe is open.
 		return "{ " + run + " <&9 9<&-; } 9<" + quote.Word(j.Input)
 	}
 	return run

@@ -14,6 +14,7 @@ package shell
 
 import (
 	"crypto/rand"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,6 +73,7 @@ type Job struct {
 
 	syntax  Syntax
 	command string
+	carried string // a command that writes the file Input, if the script carries that
 }
 
 // NewJob prepares command for a shell that reads syntax.
@@ -80,3 +82,21 @@ func NewJob(name Name, syntax Syntax, command string) Job {
 	command = strings.TrimRight(strings.ReplaceAll(command, "\r\n", "\n"), "\n")
 	return Job{Name: name, syntax: syntax, command: command}
 }
+
+// Carry puts the whole of the job's input in its script, for a POSIX shell that no Pipe can reach.
+func (j *Job) Carry(input []byte) {
+	var escaped []byte
+	for _, b := range input {
+		if b >= ' ' && b <= '~' && b != '\\' {
+			escaped = append(escaped, b)
+		} else {
+			escaped = fmt.Appendf(escaped, `\0%03o`, b)
+		}
+	}
+	j.Input = "/tmp/" + inputPrefix + rand.Text()
+	// Not quote.Word, which makes each backslash five bytes for the sake of fish.
+	j.carried = "(umask 077; set -C; printf %b '" + strings.ReplaceAll(string(escaped), "'", `\0047`) + "' >" + j.Input + ")"
+}
+
+// Size is about how much the shell has to read.
+func (j Job) Size() int { return len(j.command) + len(j.carried) }
