@@ -29,9 +29,11 @@ var (
 	barePTY = kind{}
 )
 
+func (k kind) isOurs() bool { return k.keeper == "panemux" || k.keeper == unarchived }
+
 // programs are the peers that the stack is made of.
 func (k kind) programs() []string {
-	if k.keeper == "panemux" {
+	if k.isOurs() {
 		return nil
 	}
 	return strings.Fields(map[string]string{"ssh": "sshd", "web": "ttyd"}[k.door] + " " + k.keeper)
@@ -39,7 +41,7 @@ func (k kind) programs() []string {
 
 func (k kind) String() string {
 	switch {
-	case k.keeper == "panemux":
+	case k.isOurs():
 		return k.keeper
 	case k == barePTY:
 		return "bare PTY"
@@ -72,7 +74,7 @@ type stack struct {
 
 func (k kind) start(t *testing.T) *stack {
 	s := &stack{kind: k, Server: harness.Prepare(t), t: t}
-	if k.keeper == "panemux" {
+	if k.isOurs() {
 		s.startPanemux()
 		return s
 	}
@@ -90,6 +92,9 @@ func (k kind) start(t *testing.T) *stack {
 }
 
 func (s *stack) startPanemux() {
+	if s.keeper == unarchived {
+		s.Env = append(s.Env, "PANEMUX_ARCHIVE_SIZE=0")
+	}
 	s.Start()
 	s.admin, s.port, s.roots = s.Dial(), s.SSHPort, []int{s.PID(), s.KeeperPID()}
 	if s.door == "web" {
@@ -160,7 +165,7 @@ func (s *stack) write(name, content string) (path string) {
 func (s *stack) create(name, script string) {
 	path := s.write(name+".sh", script)
 	switch s.keeper {
-	case "panemux":
+	case "panemux", unarchived:
 		harness.Verb(s.t, s.admin, "new", "-d", "--name", name, "--", "sh", path)
 	case "tmux":
 		s.runTmux("new-session", "-d", "-s", name, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows), "sh", path)
@@ -175,11 +180,11 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 		script = s.write("attach-"+name, "exec "+strings.Join(s.tmux, " ")+" attach -t ="+name)
 	}
 	switch {
-	case s.door == "ssh" && s.keeper == "panemux":
+	case s.door == "ssh" && s.isOurs():
 		return viewInPTY(s.t, s.client("ssh", port, append([]string{"-t", "127.0.0.1"}, verb...)...))
 	case s.door == "ssh":
 		return viewInPTY(s.t, s.client("ssh", port, "-t", "127.0.0.1", "exec sh "+script))
-	case s.keeper == "panemux":
+	case s.isOurs():
 		return viewByMux(s.t, port, verb)
 	case s.door == "web":
 		return viewByTtyd(s.t, port, script)

@@ -152,7 +152,7 @@ func (w *watch) reviewLocked() {
 		return
 	}
 	w.status = verdict.Status
-	w.followQuestionLocked(verdict, &seen)
+	w.followQuestionLocked(verdict, seen.Quiet)
 	w.followTurnLocked(verdict, &seen)
 	w.followCommandLocked(verdict, &seen)
 	w.scheduleLocked(&seen)
@@ -192,16 +192,16 @@ func (w *watch) scheduleLocked(seen *sessions.Sighting) {
 	}
 }
 
-func (w *watch) followQuestionLocked(verdict status.Verdict, seen *sessions.Sighting) {
+func (w *watch) followQuestionLocked(verdict status.Verdict, quiet time.Duration) {
 	if verdict.Status != status.Waiting {
 		// What is typed in answer, or a background job's line, does not make the question new.
-		if seen.Quiet >= status.Settle || verdict.Prompt || verdict.Ruled || !w.answered.IsZero() {
+		if quiet >= status.Settle || verdict.Prompt || verdict.Ruled || !w.answered.IsZero() {
 			w.Asking, w.answered, w.audience.owed = "", time.Time{}, nil
 			w.unmarkLocked(Waiting)
 		}
 		return
 	}
-	askedAgain := !w.answered.IsZero() && time.Since(w.answered) > max(seen.Quiet, status.Lull)
+	askedAgain := !w.answered.IsZero() && time.Since(w.answered) > max(quiet, status.Lull)
 	if asking := "?" + verdict.Asking; asking != w.Asking || askedAgain {
 		w.Asking, w.answered = asking, time.Time{}
 		w.markLocked(Waiting, verdict.Question)

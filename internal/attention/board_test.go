@@ -1,0 +1,50 @@
+package attention
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/panemux/panemux/internal/status"
+)
+
+func TestFormatOneOpens(t *testing.T) {
+	dir := t.TempDir()
+	stored := `{"version":1,"sessions":{"a":{"mark":{"reason":"waiting","message":"Sure?","time":"2026-01-01T00:00:00Z"},"asking":"?3",` +
+		`"said":{"status":"waiting","time":"2026-01-01T00:00:00Z"},"in_turn":true,"long":"make"}}}`
+	if err := os.WriteFile(filepath.Join(dir, fileName), []byte(stored), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := openMemory(dir, slog.New(slog.DiscardHandler)).get("a")
+	if r.Mark == nil || r.Mark.Message != "Sure?" || r.Asking != "?3" || r.Said.Status != status.Waiting || !r.InTurn || r.Long != "make" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAQuestionIsMarkedOnceItsAudienceHasGoneQuiet(t *testing.T) {
+	gaze := new(Gaze)
+	w := &watch{audience: audience{gazes: map[*Gaze]time.Time{gaze: time.Now()}}}
+	question := status.Verdict{Status: status.Waiting, Question: "Sure?", Asking: "3"}
+	if w.followQuestionLocked(question, 0); w.Mark != nil || w.audience.untilLapse() < gazeTime/2 {
+		t.Fatalf("while someone looks: %+v, due in %v", w.Mark, w.audience.untilLapse())
+	}
+	w.audience.gazes[gaze] = time.Now().Add(-gazeTime)
+	if w.followQuestionLocked(question, 0); w.Mark == nil || w.Mark.Message != "Sure?" {
+		t.Fatalf("later: %+v", w.Mark)
+	}
+	w.seenLocked()
+	if w.followQuestionLocked(question, 0); w.Mark != nil {
+		t.Errorf("once it has been seen: %+v", w.Mark)
+	}
+}
+
+func TestALesserMarkLeavesAQuestion(t *testing.T) {
+	w := new(watch)
+	for _, c := range [][2]string{{Bell, Bell}, {Finished, Finished}, {Bell, Finished}, {Waiting, Waiting}, {Notification, Waiting}, {Exited, Exited}} {
+		if w.markLocked(c[0], ""); w.Mark.Reason != c[1] {
+			t.Errorf("after %s the mark is %s", c[0], w.Mark.Reason)
+		}
+	}
+}
