@@ -23,7 +23,7 @@ var archiveDefaults = kong.Vars{
 	"archive_days":         fmt.Sprint(int64(archive.DefaultLimits.Age / day)),
 }
 
-func (f archiveFlags) limits() (archive.Limits, error) {
+func (f archiveFlags) archiveLimits() (archive.Limits, error) {
 	for _, flag := range []struct {
 		name               string
 		value, least, most int64 // so that no product overflows

@@ -174,7 +174,7 @@ func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll 
 	if err != nil {
 		return closeAll, err
 	}
-	quotas, err := c.archiveFlags.limits()
+	quotas, err := c.archiveLimits()
 	if err != nil {
 		return closeAll, err
 	}

@@ -133,7 +133,7 @@ func (q *Queue) work() {
 		if len(alerts) > 0 {
 			err = q.send(q.ctx, alerts)
 		}
-		refusal, _ := errors.AsType[*Refusal](err)
+		refusal, _ := errors.AsType[*RefusalError](err)
 		if err != nil && q.ctx.Err() == nil {
 			q.log.Warn("cannot deliver a mark", "cause", err)
 		}

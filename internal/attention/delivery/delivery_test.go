@@ -25,11 +25,11 @@ func deliver(t *testing.T, post func(*Queue), answers ...error) (sent []string) 
 	synctest.Test(t, func(*testing.T) {
 		start := time.Now()
 		q := NewQueue(slog.New(slog.DiscardHandler), func(_ context.Context, alerts []Alert) (err error) {
-			message := fmt.Sprintf("%d:", time.Since(start)/time.Second)
+			message := fmt.Appendf(nil, "%d:", time.Since(start)/time.Second)
 			for _, a := range alerts {
-				message += a.Session.ID
+				message = append(message, a.Session.ID...)
 			}
-			if sent = append(sent, message); len(answers) > 0 {
+			if sent = append(sent, string(message)); len(answers) > 0 {
 				err, answers = answers[0], answers[1:]
 			}
 			return err

@@ -20,17 +20,17 @@ func NewClient() *http.Client {
 	}
 }
 
-// A Refusal is an answer that is no success.
-type Refusal struct {
+// A RefusalError is an answer that is no success.
+type RefusalError struct {
 	Status     int
 	retryAfter time.Duration
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusalError) Error() string {
 	return fmt.Sprintf("the service answered %d %s", r.Status, http.StatusText(r.Status))
 }
 
-func (r *Refusal) temporary() bool {
+func (r *RefusalError) temporary() bool {
 	return r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError
 }
 
@@ -45,7 +45,7 @@ func Outcome(response *http.Response, err error) error {
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	refusal, when := &Refusal{Status: response.StatusCode}, response.Header.Get("Retry-After")
+	refusal, when := &RefusalError{Status: response.StatusCode}, response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(when, 10, 32); err == nil {
 		refusal.retryAfter = time.Duration(seconds) * time.Second
 	} else if date, err := http.ParseTime(when); err == nil {

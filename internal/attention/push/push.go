@@ -221,7 +221,7 @@ func (s *Store) send(ctx context.Context, endpoint string, alerts []delivery.Ale
 		HTTPClient: s.client, Subscriber: contact, VAPIDPublicKey: st.PublicKey, VAPIDPrivateKey: st.PrivateKey,
 		TTL: int(lifetime.Seconds()), Urgency: webpush.UrgencyHigh, Topic: m.ID, // A later push for the session replaces one that waits.
 	}))
-	if refusal, ok := errors.AsType[*delivery.Refusal](err); ok && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusGone) {
+	if refusal, ok := errors.AsType[*delivery.RefusalError](err); ok && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusGone) {
 		return s.Remove(endpoint)
 	}
 	return err
