@@ -29,7 +29,7 @@ func TestTheOfficialMCPClient(t *testing.T) {
 	s := harness.Start(t)
 	for door, target := range map[string][]string{
 		"stdio": s.Command("mcp").Args,
-		"ssh":   s.SSH("panemux", "mcp").Args,
+		"ssh":   s.SSH("mcp").Args,
 		"http":  {s.URL + "mcp", harness.Token},
 	} {
 		t.Run(door, func(t *testing.T) { playAgent(t, s.For(t), "owner", target...) })

@@ -63,7 +63,7 @@ type answer struct {
 	ID, Output, Text, Screen, More, Warning string
 	ExitCode                                *int `json:"exit_code"`
 	TimedOut                                bool `json:"timed_out"`
-	Truncated                               bool
+	Truncated, Matched                      bool
 	Total                                   int
 	Sessions                                []struct{ ID string }
 	Matches                                 []struct{ Line string }

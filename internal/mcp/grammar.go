@@ -39,9 +39,11 @@ var wording = map[string]string{
 	"argv":        "The program and its arguments (default: a login shell).",
 	"run command": "A command line for the shell, with any pipes, quotes and lines.",
 	"run resume":  "Run nothing: return the latest run's whole output and its exit_code, and wait if it still runs.",
-	"await exit":  "Wait for the program to exit, and return its exit_code. With `for`, whichever comes first.",
-	"close id":    "The session, or an array of them.",
-	"search id":   "The session, or an array of them (default: all, closed ones too).",
+	"await exit":  "Wait for the program to exit, and return its exit_code. With `for`, whichever comes first, and `matched` tells which.",
+	"close id":    "The session.",
+	"new env":     "Environment variables, each as NAME=VALUE.",
+	"new size":    "The size, as COLSxROWS (default: 120x40).",
+	"search id":   "The session (default: all, closed ones too).",
 	"send text":   "What to type.",
 }
 
@@ -125,5 +127,9 @@ func schema(properties []property) map[string]any {
 			required = append(required, p.name)
 		}
 	}
-	return map[string]any{"type": "object", "properties": described, "required": required, "additionalProperties": false}
+	object := map[string]any{"type": "object", "properties": described, "additionalProperties": false}
+	if len(required) > 0 {
+		object["required"] = required
+	}
+	return object
 }

@@ -7,18 +7,25 @@ import (
 	"slices"
 )
 
+const (
+	// minFieldBytes keeps ids, times and names whole.
+	minFieldBytes = 128
+	// maxContext lets one match fit in a result.
+	maxContext = 50
+)
+
 // shortenFields bounds each string in a JSON value.
-func shortenFields(value any) any {
+func shortenFields(value any, limit int) any {
 	switch value := value.(type) {
 	case string:
-		return shorten(value, maxFieldBytes)
+		return shorten(value, limit)
 	case []any:
 		for i := range value {
-			value[i] = shortenFields(value[i])
+			value[i] = shortenFields(value[i], limit)
 		}
 	case map[string]any:
 		for key := range value {
-			value[key] = shortenFields(value[key])
+			value[key] = shortenFields(value[key], limit)
 		}
 	}
 	return value
@@ -32,19 +39,22 @@ type page struct {
 
 func newPage(room int) *page { return &page{room: room, items: []any{}} }
 
-// add returns errEnough if there is no room for the item.
+// add returns errEnough if there is no room for the item. The first has its strings cut further, to fit.
 func (p *page) add(value []byte) error {
-	var item any
-	if err := unmarshal(value, &item); err != nil {
-		return err
+	for limit := maxFieldBytes; ; limit /= 2 {
+		var item any
+		if err := unmarshal(value, &item); err != nil {
+			return err
+		}
+		encoded, _ := json.Marshal(shortenFields(item, limit)) // It came from JSON.
+		switch fits := len(encoded) <= p.room; {
+		case !fits && len(p.items) > 0:
+			return errEnough
+		case fits || limit <= minFieldBytes:
+			p.room, p.items = p.room-len(encoded), append(p.items, item)
+			return nil
+		}
 	}
-	item = shortenFields(item)
-	encoded, _ := json.Marshal(item) // It came from JSON.
-	if len(encoded) > p.room && len(p.items) > 0 {
-		return errEnough
-	}
-	p.room, p.items = p.room-len(encoded), append(p.items, item)
-	return nil
 }
 
 // answerArray is for a verb that prints an array, which the result holds under name.
@@ -75,6 +85,9 @@ func answerArray(name string) func(context.Context, *conversation, arguments) (r
 
 // answerSearch has no tail, which would take a search to the end.
 func answerSearch(ctx context.Context, c *conversation, args arguments) (result, error) {
+	if args.number("context", 0) > maxContext {
+		return nil, fmt.Errorf("search shows at most %d lines on each side; logs has the rest", maxContext)
+	}
 	skip, seen := args.number(skipProperty.name, 0), int64(0)
 	matches := newPage(maxResultBytes)
 	o, err := c.each(ctx, args.line(), func(match []byte) error {

@@ -30,7 +30,7 @@ func answerDone(ctx context.Context, c *conversation, args arguments) (result, e
 func answerObject(ctx context.Context, c *conversation, args arguments) (result, error) {
 	var object map[string]any
 	err := c.decode(ctx, args.line(), &object)
-	shortenFields(object)
+	shortenFields(object, maxFieldBytes)
 	return object, err
 }
 
@@ -83,8 +83,11 @@ func answerAwait(ctx context.Context, c *conversation, args arguments) (result, 
 	if r["output"] == "" {
 		delete(r, "output")
 	}
-	// With a pattern, 0 says that the text came, not that the program has exited.
-	if status != nil && args.has("exit") && (*status != 0 || !args.has("for")) {
+	switch {
+	case status == nil || !args.has("exit"):
+	case args.has("for"): // The status only tells which came first: it is not 0 even if the program's was.
+		r["matched"] = *status == 0
+	default:
 		r["exit_code"] = status
 	}
 	return r, err

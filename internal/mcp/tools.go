@@ -50,7 +50,7 @@ var table = []row{
 	},
 	{verb: "search", needs: keys.View, readOnly: true, answer: answerSearch, always: []string{"json"}, paged: true},
 	{verb: "commands", needs: keys.View, readOnly: true, answer: answerArray("commands"), always: []string{"json"}, paged: true},
-	{verb: "notify", needs: keys.Type, answer: answerDone},
+	{verb: "notify", needs: keys.Manage, answer: answerDone},
 	{verb: "close", needs: keys.Manage, answer: answerDone},
 	{verb: "read-file", needs: keys.Files, readOnly: true, answer: answerReadFile, without: []string{"size"}},
 	{verb: "write-file", needs: keys.Files, answer: answerDone},

@@ -78,6 +78,7 @@ func TestBadArguments(t *testing.T) {
 	a.refuse("new", props{"argv": make([]string, maxValues+1)}, "over 4096 values")
 	a.refuse("run", props{"id": id, "command": "true", "timeout": 5}, "such as 90s")
 	a.refuse("await", props{"id": id, "for": "("}, "missing closing )")
+	a.refuse("search", props{"pattern": ".", "context": 51}, "at most 50 lines")
 	a.refuse("list", props{"skip": -1}, "must not be negative")
 	// Some models fill in every property.
 	a.do("await", props{"id": id, "for": ".", "idle": "", "exit": false, "since": nil})
@@ -89,6 +90,12 @@ func TestAProgramsStatusIsNoFailure(t *testing.T) {
 		got := a.do("run", props{"id": id, "command": fmt.Sprintf("echo 'the screen was:'; (exit %d)", status)})
 		if got.TimedOut || got.ExitCode == nil || *got.ExitCode != status || got.Output != "the screen was:\n" {
 			t.Errorf("status %d gave %+v", status, got)
+		}
+	}
+	brief := a.do("new", props{"argv": []string{"echo", "brief"}}).ID
+	for pattern, want := range map[string]bool{"brief": true, "never": false} {
+		if got := a.do("await", props{"id": brief, "for": pattern, "exit": true}); got.Matched != want || got.ExitCode != nil {
+			t.Errorf("awaiting %s or the exit gave %+v", pattern, got)
 		}
 	}
 	if got := a.do("search", props{"pattern": "nowhere"}); got.Matches == nil || len(got.Matches) > 0 {
@@ -158,6 +165,20 @@ func TestLongOutputCanBeHadWhole(t *testing.T) {
 	more := a.do("search", middle(t, found, props{"pattern": `^\d+ é$`, "id": id, "oldest-first": true}))
 	if want := fmt.Sprintf("%d é", len(found.Matches)+1); !found.Truncated || more.Matches[0].Line != want {
 		t.Errorf("the second page starts with %q, want %q", more.Matches[0].Line, want)
+	}
+}
+
+func TestLongLinesAreBounded(t *testing.T) {
+	a, id := withShell(t)
+	a.do("run", props{"id": id, "command": `for i in $(seq 60); do printf '%09000d\n' $i; done`})
+	if got := a.do("search", props{"pattern": "^0+30$", "context": 30}); len(got.Matches) != 1 || !strings.HasSuffix(got.Matches[0].Line, "030") {
+		t.Errorf("a match among long lines is %+v", got)
+	}
+	if got := a.do("logs", props{"id": id, "command": -1, "head": 1}); !got.Truncated || !strings.HasSuffix(got.Output, "001\n") {
+		t.Errorf("a long line is %+v", got)
+	}
+	if got := a.do("capture", props{"id": id, "history": true}); !got.Truncated || !strings.Contains(got.Text, "060\n") {
+		t.Errorf("a long history ends %q", last([]byte(got.Text), 200))
 	}
 }
 
