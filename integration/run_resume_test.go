@@ -253,3 +253,15 @@ func TestPromptMarksCanBeTurnedOff(t *testing.T) {
 		}
 	}
 }
+
+func TestRunLeavesALoopItsLines(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	id := server.New()
+	writeHomeFile(t, server, "lines", "a\nb\nc\n")
+	for _, script := range []string{`%s <lines`, `cat lines | %s`} {
+		loop := exec.Command("sh", "-c", fmt.Sprintf(script, `while read x; do "$0" run "$1" -- echo $x; done`), server.Binary, id)
+		loop.Dir, loop.Env = server.Home, server.Env
+		wantOutput(t, harness.Run(t, loop), "a\nb\nc\n")
+	}
+}

@@ -48,6 +48,8 @@ type RunOptions struct {
 	Output io.Writer
 	// Input, if set, gives the command's standard input, in place of the terminal. Its reads must end with the context.
 	Input func(context.Context) io.Reader
+	// Peeked is how much of Input costs the caller nothing. No more is taken until the command has begun to read.
+	Peeked int
 	// Reached, if set, is told before anything is typed, and after each write to Output, the place from which ResumeRun would go on.
 	Reached func(place string) error
 
@@ -95,7 +97,7 @@ func (s *Session) RunWith(ctx context.Context, commandLine string, options RunOp
 		var feeding sync.WaitGroup
 		defer feeding.Wait()
 		defer cancel(nil)
-		options.started = func() { feeding.Go(func() { r.feed(ctx, options.Input(ctx)) }) }
+		options.started = func() { feeding.Go(func() { r.feed(ctx, options.Input(ctx), options.Peeked) }) }
 	}
 	result, err := r.follower(options).follow(ctx)
 	if err == nil && r.input != nil { // It has ended, so it had all the input that it wanted.
@@ -180,10 +182,13 @@ func (r *run) follower(options RunOptions) *follower {
 }
 
 // feed copies input to the command, which has opened its pipe, until that or ctx ends.
-func (r *run) feed(ctx context.Context, input io.Reader) {
+func (r *run) feed(ctx context.Context, input io.Reader, peeked int) {
 	r.input.Unlink()
 	defer r.input.Close()
 	defer context.AfterFunc(ctx, r.input.Close)()
+	if _, err := io.CopyN(r.input, input, int64(peeked)); err != nil || peeked > 0 && !r.input.AwaitRead(peeked) {
+		return
+	}
 	if _, err := io.Copy(r.input, input); err == nil {
 		r.session.amendRun(r.job.Name, completeInput)
 	}

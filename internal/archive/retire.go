@@ -66,7 +66,7 @@ func (l *Log) retire(r *Retired) {
 			return
 		}
 		l.writeRetired(r)
-		if crowded {
+		if crowded || l.store.limits.Age == 0 {
 			l.store.expire(time.Now())
 		}
 	})

@@ -266,7 +266,9 @@ func outcome(command string, code *int) string {
 func (w *watch) publishLocked() {
 	if !w.ended {
 		w.session.SetStanding(w.status, w.Mark)
-		w.board.memory.put(w.session.ID(), w.record)
+		if !w.session.Spec().NoArchive { // A record quotes the screen.
+			w.board.memory.put(w.session.ID(), w.record)
+		}
 	}
 	if mark := w.fresh; mark != nil && mark == w.Mark && !w.ended && w.board.config.Marked != nil {
 		w.board.config.Marked(w.session.Info(), func() bool {

@@ -15,6 +15,7 @@ import (
 type Link struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Peeked         []byte    // the start of Stdin, if the caller has shown that without giving it up
 	Terminal       *Terminal // nil if the caller has none
 	Layouts        bool      // the caller would have a session shown with those that it is split with
 

@@ -72,7 +72,7 @@ func (v *runVerb) follow(ctx context.Context, r *request, out *runPrinter) (sess
 	case v.looksForPipe() && r.Terminal == nil:
 		input, silent := lookForPipe(ctx, r)
 		if len(input.first) > 0 {
-			options.Input = input.open
+			options.Input, options.Peeked = input.open, len(r.Peeked)
 		} else if silent {
 			var watching sync.WaitGroup
 			defer watching.Wait()

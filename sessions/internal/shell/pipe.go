@@ -9,11 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/panemux/panemux/internal/sys/pty"
 )
 
-const inputPrefix = "panemux-input-"
+const (
+	inputPrefix  = "panemux-input-"
+	readInterval = 16 * time.Millisecond
+)
 
 // A Pipe is a named pipe for a job's standard input. Unlike the terminal it echoes nothing,
 // carries any bytes, and takes what the command has not read with it.
@@ -64,6 +70,21 @@ func (p *Pipe) create() error {
 
 // Write blocks while the command does not read, until Close.
 func (p *Pipe) Write(data []byte) (int, error) { return p.file.Write(data) }
+
+// AwaitRead waits until the command has read any of the written bytes, and reports false at Close. No event tells of a read.
+func (p *Pipe) AwaitRead(written int) bool {
+	for pause := time.Millisecond; ; pause = min(2*pause, readInterval) {
+		var unread int
+		err := pty.Control(p.file, func(fd int) (err error) {
+			unread, err = unix.IoctlGetInt(fd, fionread)
+			return err
+		})
+		if err != nil || unread < written {
+			return err == nil
+		}
+		time.Sleep(pause)
+	}
+}
 
 // Unlink removes the pipe's name, for when the shell has opened it.
 func (p *Pipe) Unlink() {

@@ -36,6 +36,7 @@ type client struct {
 	dial    Dialer
 	request mux.Request
 	console *console
+	offer   offer
 
 	watchdog *watchdog
 
@@ -52,6 +53,7 @@ type client struct {
 func Run(ctx context.Context, dial Dialer, request mux.Request) (status int, err error) {
 	c := &client{dial: dial, request: request, console: openConsole(os.Stdin, os.Stdout, os.Stderr)}
 	defer c.console.close()
+	c.offer = c.prepareOffer()
 	ctx, c.watchdog = newWatchdog(ctx, verbs.Limit(request.Args))
 	defer c.watchdog.close()
 	if status, err = c.run(ctx); err == nil {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/mux"
 	"github.com/panemux/panemux/sessions"
 )
@@ -46,18 +45,10 @@ func (c *client) connect(ctx context.Context) (mux.Exit, error) {
 		return mux.Exit{}, lost(err)
 	}
 	conn.senders.Go(conn.sendControl)
-	if c.resume == nil && verbs.LooksForPipe(c.request.Args) {
-		conn.offerPipe()
+	if c.resume == nil {
+		conn.makeOffer()
 	}
 	return conn.receive()
-}
-
-// offerPipe does not wait to be asked, as the verb gives input only a moment to come. What a person types is not for it.
-func (c *connection) offerPipe() {
-	if c.console.readsTerminal() {
-		c.sending.Do(func() { _ = c.stream.CloseInput() }) // A failed link is for receive to report.
-	}
-	c.startInput()
 }
 
 func (c *connection) startInput() { c.sending.Do(func() { c.senders.Go(c.sendInput) }) }
