@@ -107,37 +107,29 @@ func (p *piece) marks() ([]vt.PromptMark, segment.Stamps) {
 	return c.Transcribe(false).Marks, c.Stamps
 }
 
+// maxLookBack is how far from the end a command may be counted.
+const maxLookBack = 1000
+
 // Command returns the nth command, where 1 is the first and -1 the last.
 func (r *Reader) Command(ctx context.Context, n int) (Command, error) {
-	if n == 0 {
-		return Command{}, errors.New("there is no command 0: 1 is the first, and -1 the last")
+	if n == 0 || n < -maxLookBack {
+		return Command{}, fmt.Errorf("there is no command %d: they count from 1, or back from -1 to -%d", n, maxLookBack)
 	}
-	count, wanted := 0, n
-	if n < 0 {
-		total, err := r.CountCommands(ctx)
-		if err != nil {
-			return Command{}, err
-		}
-		wanted += total + 1
-	}
+	var last []Command
+	count := 0
 	for command, err := range r.Commands(ctx) {
-		if count++; err != nil || count == wanted {
+		if count++; err != nil || count == n {
 			return command, err
 		}
+		if last = append(last, command); len(last) > -n {
+			last = last[1:]
+		}
 	}
-	if count == 0 {
+	switch {
+	case len(last) == -n:
+		return last[0], nil
+	case count == 0:
 		return Command{}, errors.New("the session has no commands: its shell has run none, or does not mark them")
 	}
 	return Command{}, fmt.Errorf("there is no command %d: the session has %d", n, count)
-}
-
-// CountCommands counts them.
-func (r *Reader) CountCommands(ctx context.Context) (n int, err error) {
-	for _, err := range r.Commands(ctx) {
-		if err != nil {
-			return 0, err
-		}
-		n++
-	}
-	return n, nil
 }
