@@ -25,7 +25,7 @@ func TestSwitcherLeavesVimAsItWas(t *testing.T) {
 	screen, modes := term.Screen(), term.Format(state)
 
 	term.Type(prefixKey + "s")
-	term.Await(`^ builder +cat +\d+s ago +0 .*\n>work +vim +\d+s ago +0 `)
+	term.Await(`^ builder +\w+ +cat +\d+s ago +0 .*\n>work +\w+ +vim +\d+s ago +0 `)
 	term.Type("bld")
 	term.Await(`^>builder(?s:.*)^building$`)
 	server.Do("send", "builder", "--enter", "live")

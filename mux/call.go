@@ -154,7 +154,7 @@ func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
 		return nil, fmt.Errorf("%w: OPEN has no args", errMalformed)
 	}
 	call := &verbs.Call{Caller: caller, Args: request.Args}
-	call.Layouts, call.Peeked = request.Layouts, request.Peeked
+	call.Layouts, call.Term, call.Peeked = request.Layouts, request.Term, request.Peeked
 	if size := (sessions.Size{Cols: request.Cols, Rows: request.Rows}); size != (sessions.Size{}) {
 		if err := size.Validate(); err != nil {
 			return nil, err

@@ -53,6 +53,8 @@ type Request struct {
 	// Cols and Rows are both zero for a client without a terminal.
 	Cols int `json:"cols,omitempty"`
 	Rows int `json:"rows,omitempty"`
+	// Term is the client's TERM, which decides how it is notified of other sessions.
+	Term string `json:"term,omitempty"`
 	// Env is for a session that the verb starts. Only locale and colour variables are taken.
 	Env []string `json:"env,omitempty"`
 	// Layouts asks for a session to be drawn with those that it is split with.

@@ -39,6 +39,8 @@ type Output struct {
 	Gap Gap
 	// Data is valid until the next call of Next.
 	Data []byte
+	// Unfinished says that Data ends inside an escape sequence, so that nothing else may be written to the terminal yet.
+	Unfinished bool
 	// Offset and Position are where a viewer that has shown Data resumes from.
 	Offset   int64
 	Position Position
@@ -95,6 +97,7 @@ func (v *Viewer) Next(ctx context.Context) (Output, error) {
 			next.Data = v.output
 			next.Offset -= int64(v.filter.Held())
 		}
+		next.Unfinished = v.filter.InString()
 		if len(next.Data) > 0 || next.Scene != nil || next.Gap != (Gap{}) {
 			return next.Output, nil
 		}

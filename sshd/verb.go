@@ -16,7 +16,7 @@ func (ch *channel) verb(args []string) program {
 		call := &verbs.Call{Caller: ch.caller, Link: link, Args: args}
 		call.Env, call.AgentSocket = ch.environment(), ch.agent
 		if ch.terminal != nil {
-			call.Terminal = ch.terminal.Terminal
+			call.Terminal, call.Term = ch.terminal.Terminal, ch.terminal.name
 		}
 		// A layout, like the prefix key, would lead to sessions that a forced command does not name.
 		_, forced := ch.caller.ForcedCommand()

@@ -47,6 +47,7 @@ type serveCommand struct {
 	AuthorizedKeys string     `type:"path" placeholder:"FILE" help:"The owners' keys (default: the state directory's authorized_keys, and your own in ~/.ssh)."`
 	ReadOnly       bool       `help:"Let SSH and HTTP users only watch."`
 	Prefix         string     `default:"${prefix}" placeholder:"KEY" help:"The key that comes before each of panemux's own while attached, such as C-b; or none."`
+	Notifications  string     `default:"auto" enum:"auto,osc9,osc777,bell,none" placeholder:"WAY" help:"How an attached terminal tells you that another session needs you: auto, osc9, osc777, bell or none."`
 	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
 
@@ -127,7 +128,7 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir, bindings console
 	defer guard.release()
 	threads.Reserve(spareThreads)
 
-	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix, Bindings: bindings}
+	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix, Notifications: c.Notifications, Bindings: bindings}
 	sv.MCP = (&mcp.Door{Runner: sv, Version: sv.Version}).Serve
 	closeService, err := c.openService(sv.Service, dir)
 	defer closeService()

@@ -68,7 +68,7 @@ func runVerb(options, args []string) (status int, err error) {
 			return 0, errors.Join(err, writeToTerminal(output))
 		}
 	}
-	request := mux.Request{Args: args, Layouts: true, Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	request := mux.Request{Args: args, Layouts: true, Term: os.Getenv("TERM"), Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !launch.AcceptedFromClient(name) && (name != "PATH" || flags.URL != "")
 	})}

@@ -1,7 +1,7 @@
 // Package attention follows each session's status, and marks those that need someone while nobody is looking.
 //
 // It looks at a session when that changes, and a few more times as it stays quiet. After that a session costs nothing.
-// Locks are taken in this order: watch.mu; then Board.mu, or any of a session's.
+// Locks are taken in this order: watch.mu; then Board.mu, listeners.mu, or any of a session's.
 package attention
 
 import (
@@ -43,6 +43,8 @@ type Board struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
+
+	listeners listeners
 
 	mu      sync.Mutex
 	watches map[string]*watch

@@ -270,6 +270,9 @@ func (w *watch) publishLocked() {
 			w.board.memory.put(w.session.ID(), w.record)
 		}
 	}
+	if w.fresh != nil {
+		w.board.listeners.tell(w.session.ID())
+	}
 	if mark := w.fresh; mark != nil && mark == w.Mark && !w.ended && w.board.config.Marked != nil {
 		w.board.config.Marked(w.session.Info(), func() bool {
 			w.mu.Lock()

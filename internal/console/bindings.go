@@ -18,6 +18,7 @@ var commandTable = []struct{ commands, keys, help string }{
 	{"new", "c", "A new session"},
 	{"switch", "s w", "The switcher"},
 	{"next previous last", "n p l", "The next, previous or last session"},
+	{"attention", "a", "The next session that needs you"},
 	{"go-1 go-2 go-3 go-4 go-5 go-6 go-7 go-8 go-9", "1 2 3 4 5 6 7 8 9", "A session by its place"},
 	{"split-right", "% |", "Split to the right"},
 	{"split-down", `" -`, "Split below"},

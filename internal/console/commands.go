@@ -22,6 +22,8 @@ func (k *keyboard) obey(ctx context.Context, command string) error {
 		return complaintError(fmt.Sprintf("Nothing was sent. %s lists the keys; %s detaches.", k.howTo("help"), k.options.Bindings.keysOf("detach")))
 	case command == "detach":
 		return errDetached
+	case command == "attention" && v == nil:
+		return k.goTo(k.nextInNeed(""))
 	case v == nil:
 		return nil // The switcher is all that there is.
 	}
@@ -38,6 +40,8 @@ func (k *keyboard) obey(ctx context.Context, command string) error {
 		return k.goTo(k.split(here, layout.Column))
 	case "next", "previous", "last":
 		return k.switchTo(k.otherPlace(here, command))
+	case "attention":
+		return k.goTo(k.nextInNeed(here))
 	case "paste":
 		if k.copied == "" {
 			return complaintError("Nothing has been copied. " + k.howTo("copy") + " is copy mode.")

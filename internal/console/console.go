@@ -34,6 +34,8 @@ type Options struct {
 	Bindings Bindings
 	Layouts  bool // a session is shown with those that it is split with
 	Repaint  bool // the screen has been drawn over since Since
+	// Notifications are how the terminal is told that another session needs its user.
+	Notifications Notifications
 	// Piped is for a caller that stands in a pipeline: the end of its input is passed on, and a gap is a failure.
 	Piped bool
 	// Summon is for a caller inside a session: whoever typed its command there is switched, if they can be.
@@ -55,6 +57,7 @@ type Console struct {
 	caller     service.Caller
 	options    Options
 	pacer      *pacer
+	herald     *herald // nil if the caller is not to be told
 	scrollback sessions.Scrollback
 	summons    chan string // the id that `attach` was given, inside a session
 	// leftAgents takes the caller's SSH agent back from each session that it has switched away from, by id.
@@ -152,6 +155,7 @@ func (c *Console) Show(ctx context.Context, ref string) error {
 // show runs a stage, and each that it switches to.
 func (c *Console) show(ctx context.Context, first func(context.Context) error) error {
 	defer c.watchTheme(ctx)()
+	defer c.startHerald()()
 	var pacing sync.WaitGroup
 	defer pacing.Wait()
 	ctx, cancel := context.WithCancel(ctx)

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/console/overlay"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
@@ -49,11 +52,12 @@ type desk struct {
 
 // A pane is a session in sight.
 type pane struct {
-	viewer  *service.Viewer
-	screen  *vt.Terminal
-	copying *copyMode
-	heard   int64 // of the screen's signals
-	closed  bool
+	viewer   *service.Viewer
+	screen   *vt.Terminal
+	copying  *copyMode
+	heard    int64  // of the screen's signals
+	notified string // the last notification among them
+	closed   bool
 }
 
 // showDesk shows the place of a session, or with "" only the switcher, until there is no more need of a desk.
@@ -64,7 +68,7 @@ func (c *Console) showDesk(ctx context.Context, focus string) error {
 	}
 	defer events.Close()
 	d := &desk{Console: c, dirty: make(chan struct{}, 1), wake: make(chan struct{}, 1), announced: "none yet"}
-	d.scene = scene{sessions: events.Sessions, panes: map[string]*pane{}, refused: map[string]error{}, zoomed: c.zoomed, display: inPane(c.caller.Display), hint: c.hint()}
+	d.scene = scene{sessions: events.Sessions, panes: map[string]*pane{}, refused: map[string]error{}, zoomed: c.zoomed, display: inPane(c.caller.Display), hint: c.hint(), needHint: c.needHint()}
 	d.ctx, d.end = context.WithCancelCause(ctx)
 	c.shown.Store(false)
 	c.loadLayouts()
@@ -79,6 +83,7 @@ func (c *Console) showDesk(ctx context.Context, focus string) error {
 	d.workers.Go(func() { d.end(d.follow(events)) })
 	if err = d.settle(); err == nil {
 		d.workers.Go(func() { d.end(d.paint(painter)) })
+		d.workers.Go(func() { c.herald.run(d.ctx, d) })
 		err = c.passKeys(d.ctx, d, d.wake)
 	}
 	c.Terminal.listen(nil)
@@ -177,8 +182,11 @@ func (d *desk) resize(size sessions.Size) {
 func (d *desk) settle() error {
 	d.mu.Lock()
 	err := d.settleLocked()
+	hidden := d.switcher != nil || d.help != nil
 	d.mu.Unlock()
-	if err == nil {
+	if hidden {
+		d.gaze.turnTo(nil)
+	} else if err == nil {
 		d.gaze.turnTo(d.focus())
 	}
 	if err == nil && d.announced != d.scene.focus {
@@ -218,6 +226,7 @@ func (d *desk) settleLocked() error {
 	if d.pointer.dragged.IsSplit() && slices.Equal(d.pointer.dragged.Sessions(), d.tree.Sessions()) {
 		d.tree = d.pointer.dragged
 	}
+	d.marked = slices.DeleteFunc(d.inNeed(d.sessions), func(other sessions.Info) bool { return other.ID == d.scene.focus })
 	if !d.tree.IsSplit() {
 		delete(d.scene.zoomed, d.scene.focus)
 	}
@@ -319,7 +328,9 @@ func (d *desk) feed(p *pane, audible bool) error {
 		d.mu.Lock()
 		closed := p.closed
 		p.screen.Write(output.Data)
-		p.screen.TakeNotices()
+		for _, notice := range p.screen.TakeNotices() {
+			p.notified = cmp.Or(notice.Message, p.notified)
+		}
 		if audible && len(d.signals) < maxSignals {
 			d.signals, p.heard = p.screen.AppendSignals(d.signals, p.heard)
 		}
@@ -347,6 +358,24 @@ func (d *desk) feed(p *pane, audible bool) error {
 
 // maxSignals bounds the bytes of signals that wait for a slow link. Later ones wait in their panes, which keep the latest.
 const maxSignals = 2 << 20
+
+// hasTold knows that a pane in sight passes on its program's own bells and notifications.
+func (d *desk) hasTold(session sessions.Info) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	p, mark := d.panes[session.ID], session.Attention
+	return session.ID == d.scene.focus || p != nil && (mark.Reason == attention.Bell ||
+		mark.Reason == attention.Notification && mark.Message != "" && strings.HasPrefix(p.notified, mark.Message))
+}
+
+func (d *desk) signal(sequence []byte) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.signals) < maxSignals {
+		d.signals = append(d.signals, sequence...)
+	}
+	nudge(d.dirty)
+}
 
 func (d *desk) closeLocked(p *pane) {
 	if p == nil || p.closed {
@@ -398,4 +427,11 @@ func (c *Console) hint() string {
 		return ""
 	}
 	return c.howTo("help") + " for help"
+}
+
+func (c *Console) needHint() string {
+	if c.options.Prefix == hotkey.None || c.options.Bindings.keysOf("attention") == "" {
+		return ""
+	}
+	return ": " + c.howTo("attention")
 }

@@ -255,6 +255,9 @@ func (d *desk) openSwitcherLocked() {
 			selected, latest = s.ID, s.LastActivity
 		}
 	}
+	if marked := d.inNeed(d.sessions); d.scene.focus == "" && len(marked) > 0 {
+		selected = marked[0].ID
+	}
 	d.switcher = overlay.NewSwitcher(selected, !d.options.ReadOnly && d.service.May(d.caller, keys.Create, ""))
 	d.switcher.SetEntries(d.entries())
 }

@@ -27,6 +27,10 @@ type lone struct {
 	missed   int64          // bytes in gaps
 	board    board
 	position sessions.Position // of the last output
+
+	// outputMu guards these.
+	unfinished bool   // the last output ended inside a sequence
+	signals    []byte // the latest notification, while it waits for a place
 }
 
 // showLone shows one session until it exits, the caller detaches, or the returned error.
@@ -110,12 +114,13 @@ func (l *lone) exchange(ctx context.Context) error {
 		defer l.Terminal.listen(nil)
 	}
 
-	var typing sync.WaitGroup
-	defer typing.Wait()
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	workers.Go(func() { l.herald.run(ctx, l) })
 	if l.live {
-		typing.Go(func() {
+		workers.Go(func() {
 			if err := l.passKeys(ctx, l, nil); err != nil {
 				cancel(err)
 			}
@@ -170,7 +175,7 @@ func (l *lone) passOutput(ctx context.Context) error {
 		l.WarnGap(output.Gap)
 		l.missed += output.Gap.To - output.Gap.From
 	}
-	l.position = output.Position
+	l.position, l.unfinished = output.Position, output.Unfinished
 	l.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
 	if err := l.Send(output.Data, l.resume); err != nil {
 		return err
@@ -181,7 +186,25 @@ func (l *lone) passOutput(ctx context.Context) error {
 	if !v.Exact {
 		l.pacer.sent(len(output.Data))
 	}
+	l.sendSignalsLocked()
 	return nil
+}
+
+func (l *lone) hasTold(session sessions.Info) bool { return session.ID == l.viewer.ID() }
+
+func (l *lone) signal(sequence []byte) {
+	l.outputMu.Lock()
+	defer l.outputMu.Unlock()
+	l.signals = sequence
+	l.sendSignalsLocked()
+}
+
+// sendSignalsLocked repeats the last offset, since they are no part of the session's output.
+func (l *lone) sendSignalsLocked() {
+	if l.signals != nil && l.shown.Load() && !l.unfinished {
+		_ = l.Send(l.signals, l.resume) // A broken link fails the next output too.
+		l.signals = nil
+	}
 }
 
 // news returns the events that come before output's data.

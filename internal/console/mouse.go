@@ -41,6 +41,9 @@ func (d *desk) pointLocked(m vt.Mouse) errand {
 		return d.pointAtLocked(place, m, m)
 	}
 
+	if _, area := d.call(); m.Cell.In(area) {
+		return d.opening(func() (sessions.Info, error) { return d.nextInNeed(d.scene.focus) })
+	}
 	if tab := d.tabAt(m.Cell); tab.Sessions() != nil {
 		session, _ := d.session(d.entranceOf(tab))
 		return d.opening(func() (sessions.Info, error) { return session, nil })

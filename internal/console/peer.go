@@ -17,6 +17,7 @@ type Link struct {
 	Stdout, Stderr io.Writer
 	Peeked         []byte    // the start of Stdin, if the caller has shown that without giving it up
 	Terminal       *Terminal // nil if the caller has none
+	Term           string    // its TERM, if that is known
 	Layouts        bool      // the caller would have a session shown with those that it is split with
 
 	// Acknowledge, if set, returns once the peer has taken all that was written before it

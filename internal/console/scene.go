@@ -1,11 +1,8 @@
 package console
 
 import (
-	"cmp"
-	"fmt"
 	"image"
 	"slices"
-	"strings"
 
 	"github.com/panemux/panemux/internal/console/overlay"
 	"github.com/panemux/panemux/internal/layout"
@@ -14,14 +11,12 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// maxTabWidth is the most of the status line that one place takes.
-const maxTabWidth = 28
-
 // A scene is all that a desk shows. Composing it does no I/O.
 type scene struct {
 	size     sessions.Size
 	display  sessions.Display
 	sessions []sessions.Info // oldest first
+	marked   []sessions.Info // but for the focus, in the order of their need
 	places   []layout.Tree
 	tree     layout.Tree // the place of the focus
 	focus    string      // only the keyboard changes it
@@ -37,6 +32,7 @@ type scene struct {
 	help     []string
 	notice   string
 	hint     string
+	needHint string // how to go to a marked session
 }
 
 func areaOf(size sessions.Size) image.Rectangle { return image.Rect(0, 0, size.Cols, size.Rows) }
@@ -122,7 +118,7 @@ func (s *scene) compose(c *vt.Canvas) {
 	default:
 		s.drawPanes(c)
 		if s.tree.IsSplit() {
-			s.drawStatus(c, lastRow)
+			s.drawStatus(c)
 		} else if listed && session.State == sessions.Exited && !s.covered() {
 			drawBar(c, lastRow, exitNotice(session)+". Enter runs it again. "+s.hint)
 		}
@@ -176,12 +172,15 @@ func (s *scene) drawTitle(c *vt.Canvas, place layout.Pane) {
 	}
 	row := c.Text(overlay.Row(place.Frame, 0), rule, "─")
 	title, detail, look := shortName(session), program(session), rule
+	const spaces = 4
 	if session.State == sessions.Exited {
-		const spaces = 4
 		if detail, look = howItExited(session), vt.Alarm; vt.Width(title+detail)+spaces > row.Dx() {
 			detail = state(session)
 			title = crop(title, max(row.Dx()-len(detail)-spaces, 1))
 		}
+	} else if s.isMarked(session.ID) {
+		title = crop(title, max(row.Dx()/2-spaces, 1))
+		detail, look = crop(needSign+" "+Printable(need(session)), max(row.Dx()-vt.Width(title)-spaces, 1)), vt.Found
 	}
 	row = c.Text(row, name, " "+title+" ")
 	overlay.Rule(c, c.Text(row, look, " "+detail+" "), rule)
@@ -202,67 +201,22 @@ func (s *scene) drawBorders(c *vt.Canvas) {
 	}
 }
 
-// A tab is a place's part of the status line.
-type tab struct {
-	place layout.Tree
-	text  string
-	area  image.Rectangle
-}
-
-// tabs leaves out as many of the first places as keeps the focus's in sight.
-func (s *scene) tabs() (tabs []tab) {
-	if !s.tree.IsSplit() || s.size.Rows < 2 {
-		return nil
-	}
-	here := slices.IndexFunc(s.places, func(place layout.Tree) bool { return place.Has(s.focus) })
-	first := max(0, here+1-max(s.size.Cols/maxTabWidth, 1))
-	row := overlay.Row(areaOf(s.size), -1)
-	for i := first; i < len(s.places) && !row.Empty(); i++ {
-		var names []string
-		for _, id := range s.places[i].Sessions() {
-			session, _ := s.session(id)
-			names = append(names, cmp.Or(Printable(session.Name), program(session)))
-		}
-		text := fmt.Sprintf(" %d %s ", i+1, crop(strings.Join(names, "|"), maxTabWidth-len(" 999  ")))
-		area := row
-		area.Max.X = min(row.Max.X, row.Min.X+vt.Width(text))
-		tabs, row.Min.X = append(tabs, tab{s.places[i], text, area}), area.Max.X
-	}
-	return tabs
-}
-
-func (s *scene) drawStatus(c *vt.Canvas, row image.Rectangle) {
-	for _, tab := range s.tabs() {
-		look := vt.Normal
-		if tab.place.Has(s.focus) {
-			look = vt.Selected
-		}
-		c.Text(tab.area, look, tab.text)
-		row.Min.X = tab.area.Max.X
-	}
-	note, look := s.hint, vt.Faint
-	if session, _ := s.session(s.focus); len(s.plan.Panes) == 1 {
-		note, look = fmt.Sprintf("%s, 1 of %d panes", shortName(session), len(s.tree.Sessions())), vt.Accent
-	}
-	if room := row.Dx() - vt.Width(note) - 1; s.size.Rows > 1 && (room > 0 || len(s.plan.Panes) == 1) {
-		row.Min.X = max(0, row.Min.X+room-1)
-		c.Text(row, look, " "+note+" ")
-	}
-}
-
 // own notes a viewer as ours. The list of sessions may still have it after it has left.
 func (s *scene) own(v *service.Viewer) {
 	const most = 16 * layout.MaxPanes
 	s.viewers = append(s.viewers[max(0, len(s.viewers)-most):], [2]string{v.ID(), v.Info().ID})
 }
 
-// entries are the sessions as the switcher lists them. Its viewers are the other people's.
+// entries are the sessions as the switcher lists them, the marked ones first. Its viewers are the other people's.
 func (s *scene) entries() []overlay.Entry {
 	entries := make([]overlay.Entry, len(s.sessions))
-	for i, session := range s.sessions {
-		entry := overlay.Entry{ID: session.ID, Name: shortName(session), Program: program(session), Active: Ago(session.LastActivity), Dir: session.Dir}
+	for i, session := range slices.SortedStableFunc(slices.Values(s.sessions), byNeed) {
+		entry := overlay.Entry{
+			ID: session.ID, Name: shortName(session), Status: session.Status, Need: needBesideStatus(session),
+			Program: program(session), Active: Ago(session.LastActivity), Dir: session.Dir,
+		}
 		if session.State == sessions.Exited {
-			entry.Program = state(session)
+			entry.Status = state(session)
 		}
 		for _, viewer := range session.Viewers {
 			if !slices.Contains(s.viewers, [2]string{session.ID, viewer.ID}) {

@@ -27,6 +27,8 @@ type viewFlags struct {
 	Colors string `placeholder:"#FG,#BG" help:"Your terminal's colours, for programs that ask."`
 	Keep   bool   `help:"Leave the session listed after it exits."`
 
+	Notifications string `placeholder:"WAY" help:"How your terminal tells you that another session needs you: auto, osc9, osc777, bell or none."`
+
 	Position   string `group:"For clients" placeholder:"TEXT" help:"With --since: the position from the same offset event."`
 	Repaint    bool   `group:"For clients" help:"With --since: the screen has been drawn over since."`
 	FollowSize bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
@@ -87,11 +89,24 @@ func (f viewFlags) options(r *request, forPerson bool) (options console.Options,
 	if options.Display, err = f.display(); err != nil {
 		return options, err
 	}
+	if options.Notifications, err = f.notifications(r); err != nil {
+		return options, err
+	}
 	if forPerson && r.Terminal == nil && r.caller.Door == service.DoorSSH {
 		// Only the client knows whether it is at a terminal, so this cannot be an error.
 		options.Hint = "-t is missing: at a terminal, use ssh -t, or keys go a line at a time and the size is wrong"
 	}
 	return options, nil
+}
+
+// notifications are for a person's own terminal. The page has its own, a forced command is not given layouts,
+// and a caller that counts bytes must get only the session's.
+func (f viewFlags) notifications(r *request) (console.Notifications, error) {
+	way, err := console.ParseNotifications(cmp.Or(f.Notifications, r.notifications), r.Term, r.caller.Env)
+	if !r.Layouts || f.FollowSize || f.Exact || f.Piped || f.Since != nil && f.Position == "" {
+		way = ""
+	}
+	return way, err
 }
 
 // display is what the flags say of the caller's terminal.
@@ -128,6 +143,7 @@ func (f viewFlags) resumeArgs(id string, visited []string) []string {
 		{f.Piped, "--piped"},
 		{len(visited) > 0, "--visited=" + strings.Join(visited, ",")},
 		{f.Prefix != "", "--prefix=" + f.Prefix},
+		{f.Notifications != "", "--notifications=" + f.Notifications},
 		{f.Colors != "", "--colors=" + f.Colors},
 		{f.Sixel != "", "--sixel=" + f.Sixel},
 	} {

@@ -26,8 +26,9 @@ type Runner interface {
 // Service is the Runner that runs the verbs on this machine's service.
 type Service struct {
 	*service.Service
-	Prefix   string           // the default for attach --prefix
-	Bindings console.Bindings // nil for the default ones
+	Prefix        string           // the default for attach --prefix
+	Notifications string           // the default for attach --notifications
+	Bindings      console.Bindings // nil for the default ones
 
 	// MCP serves the verb mcp. That door is above this package, since it runs verbs.
 	MCP func(context.Context, *Call) error

@@ -16,11 +16,12 @@ import (
 // A request is a call as a verb sees it.
 type request struct {
 	*console.Peer
-	service  *service.Service
-	caller   service.Caller
-	prefix   string // the server's default
-	bindings console.Bindings
-	mcp      func(context.Context, *Call) error
+	service       *service.Service
+	caller        service.Caller
+	prefix        string // the server's default
+	notifications string // the server's default
+	bindings      console.Bindings
+	mcp           func(context.Context, *Call) error
 }
 
 // printJSON writes value on one line.

@@ -104,7 +104,7 @@ func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
 
 // Run implements Runner.
 func (sv *Service) Run(ctx context.Context, call *Call) Exit {
-	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, bindings: sv.Bindings, mcp: sv.MCP}
+	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, notifications: sv.Notifications, bindings: sv.Bindings, mcp: sv.MCP}
 	defer r.Close()
 	err := r.dispatch(ctx, call.Args)
 	if _, silent := errors.AsType[*service.ExitError](err); err != nil && !silent {

@@ -32,6 +32,9 @@ const c1Lead = 0xc2
 // Held returns how many bytes of input are held back until more arrives.
 func (f *QueryFilter) Held() int { return len(f.held) }
 
+// InString reports whether the viewer has been sent part of a long string, such as an image, and not yet its end.
+func (f *QueryFilter) InString() bool { return f.route == forward || f.stringOpen }
+
 // Append appends what a viewer may see of src. The stream that results does not depend on how
 // the input was split.
 func (f *QueryFilter) Append(dst, src []byte) []byte {

@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"fmt"
 	"image"
 	"slices"
 	"strconv"
@@ -15,16 +16,23 @@ import (
 // listTop is the row of the first entry, under the filter and the heading.
 const listTop = 2
 
-var switcherHeading = []string{"NAME", "PROGRAM", "ACTIVE", "VIEWERS", "DIRECTORY"}
+// needFilter, typed first, leaves only the sessions that need someone.
+const needFilter = "!"
+
+// leastForNeed is the narrowest room worth giving to a mark's message.
+const leastForNeed = 36
+
+var switcherHeading = []string{"NAME", "STATUS", "PROGRAM", "ACTIVE", "VIEWERS", "DIRECTORY"}
 
 // An Entry is a session in the switcher. The one with no ID stands for a new session.
 type Entry struct {
-	ID, Name, Program, Active, Dir string
-	Viewers                        int
+	ID, Name, Status, Program, Active, Dir string
+	Need                                   string // why it needs someone, if it does
+	Viewers                                int
 }
 
 func (e Entry) cells() []string {
-	return []string{e.Name, e.Program, e.Active, strconv.Itoa(e.Viewers), e.Dir}
+	return []string{e.Name, e.Status, e.Program, e.Active, strconv.Itoa(e.Viewers), e.Dir}
 }
 
 // An Action is what a key asks of the switcher's selection.
@@ -65,10 +73,14 @@ func (s *Switcher) SetEntries(all []Entry) {
 
 func (s *Switcher) narrow() {
 	s.shown = slices.Clone(s.all)
-	if words := strings.TrimSpace(s.filter.Text); words != "" {
-		s.shown = matching(s.all, words)
+	words, onlyInNeed := strings.CutPrefix(s.filter.Text, needFilter)
+	if onlyInNeed {
+		s.shown = slices.DeleteFunc(s.shown, func(e Entry) bool { return e.Need == "" })
 	}
-	if s.mayChange {
+	if words = strings.TrimSpace(words); words != "" {
+		s.shown = matching(s.shown, words)
+	}
+	if s.mayChange && !onlyInNeed {
 		s.shown = append(s.shown, Entry{Name: strings.TrimSpace(s.filter.Text)})
 	}
 }
@@ -127,6 +139,8 @@ func (s *Switcher) Press(p hotkey.Press, area image.Rectangle) Action {
 	case p.Name == "C-x" && s.mayChange && entry.ID != "":
 		return Close
 	case p.Name == "C-t" && s.mayChange:
+		s.filter.Text = strings.TrimLeft(s.filter.Text, needFilter)
+		s.narrow()
 		s.selected = ""
 		return Open
 	case steps[p.Name] != 0:
@@ -182,14 +196,18 @@ func (s *Switcher) Draw(c *vt.Canvas, area image.Rectangle) {
 		if entry.ID == "" {
 			c.Text(row, vt.Normal, " + new session "+entry.Name)
 		} else {
-			drawCells(c, row, vt.Normal, entry.cells(), widths)
+			entry.draw(c, row, widths)
 		}
 		if s.top+y == selected {
 			c.Text(row, vt.Normal, ">")
 			c.Mark(row, vt.Selected)
 		}
 	}
-	Rule(c, Row(area, list.Max.Y-area.Min.Y), vt.Faint)
+	rule := Row(area, list.Max.Y-area.Min.Y)
+	if entry, _ := s.Selected(); entry.Need != "" {
+		rule = c.Text(c.Text(rule, vt.Faint, "─"), vt.Found, " "+entry.Need+" ")
+	}
+	Rule(c, rule, vt.Faint)
 	keys := "Type to filter  Enter open  Esc back"
 	if s.mayChange {
 		keys += "  ^T new  ^R rename  ^X close"
@@ -197,6 +215,40 @@ func (s *Switcher) Draw(c *vt.Canvas, area image.Rectangle) {
 	c.Fill(Row(area, -1))
 	c.Text(Row(area, -1), vt.Faint, keys)
 	s.filter.Draw(c, Row(area, 0))
+	s.drawNeedCount(c, Row(area, 0))
+}
+
+// drawNeedCount uses the filter's row while that is empty. The marked entries may have scrolled out of sight.
+func (s *Switcher) drawNeedCount(c *vt.Canvas, row image.Rectangle) {
+	count := 0
+	for _, entry := range s.all {
+		if entry.Need != "" {
+			count++
+		}
+	}
+	text := fmt.Sprintf(" %d need you: type %s ", count, needFilter)
+	if count == 1 {
+		text = strings.Replace(text, "need", "needs", 1)
+	}
+	if row.Min.X = row.Max.X - len(text); count > 0 && s.filter.Text == "" && row.Min.X > len(s.filter.Label) {
+		c.Text(row, vt.Found, text)
+	}
+}
+
+// draw gives a mark the place of the last cells: as many as make room for it, but never the name or status.
+func (e Entry) draw(c *vt.Canvas, row image.Rectangle, widths []int) {
+	cells := e.cells()
+	if e.Need == "" {
+		drawCells(c, row, vt.Normal, cells, widths)
+		return
+	}
+	kept := len(cells) - 1
+	for kept > 2 && row.Dx()-columnStart(widths, kept) < leastForNeed {
+		kept--
+	}
+	drawCells(c, row, vt.Normal, cells[:kept], widths)
+	row.Min.X += columnStart(widths, kept)
+	drawCropped(c, row, vt.Found, e.Need)
 }
 
 func columnWidths(entries []Entry, cols int) []int {
@@ -213,16 +265,28 @@ func columnWidths(entries []Entry, cols int) []int {
 	return widths
 }
 
-func drawCells(c *vt.Canvas, row image.Rectangle, look vt.Look, cells []string, widths []int) {
+// columnStart leaves a cell for the selection's sign, and a gap after each column.
+func columnStart(widths []int, column int) int {
 	const gap = 2
-	row.Min.X++
+	x := 1
+	for _, width := range widths[:column] {
+		x += width + gap
+	}
+	return x
+}
+
+func drawCells(c *vt.Canvas, row image.Rectangle, look vt.Look, cells []string, widths []int) {
 	for i, cell := range cells {
 		room := row
-		room.Max.X = min(row.Max.X, row.Min.X+widths[i])
-		if c.Text(room, look, cell); vt.Width(cell) > room.Dx() && !room.Empty() {
-			room.Min.X = room.Max.X - 1
-			c.Text(room, look, "…")
-		}
-		row.Min.X += widths[i] + gap
+		room.Min.X += columnStart(widths, i)
+		room.Max.X = min(row.Max.X, room.Min.X+widths[i])
+		drawCropped(c, room, look, cell)
+	}
+}
+
+func drawCropped(c *vt.Canvas, room image.Rectangle, look vt.Look, text string) {
+	if c.Text(room, look, text); vt.Width(text) > room.Dx() && !room.Empty() {
+		room.Min.X = room.Max.X - 1
+		c.Text(room, look, "…")
 	}
 }
