@@ -44,7 +44,7 @@ func TestTheConsoleShowsWhoNeedsYouAndGoesThere(t *testing.T) {
 	term.Await(`^ 1 work\|tests  2 api `)
 
 	server.Do("notify", "--id", "tests", "all green")
-	term.Await(`┬─ tests  ! notification: all green (?s:.*)^ 1! work\|tests  2 api .* ! tests needs you$`)
+	term.Await(`┬─ tests  ! notification: all green (?s:.*)^ 1! work\|tests  2 api .* ! tests: Ctrl-\\ then a$`)
 	awaitSent(t, sent, "\x1b]9;[panemux] tests: all green\x1b\\")
 	server.Do("notify", "--id", "api", "--status", "waiting", "Migrate?")
 	term.Type(prefixKey + "z")
@@ -67,9 +67,11 @@ func TestTheConsoleShowsWhoNeedsYouAndGoesThere(t *testing.T) {
 
 	server.Do("notify", "--id", "api", "again")
 	term.Type("\x1b[I")
-	term.Await(`! api needs you$`)
+	term.Await(`! api: Ctrl-\\ then a$`)
 	term.Type(click(image.Pt(75, 23)))
 	term.Await(`^ api: again`)
+	term.Type(click(image.Pt(75, 23)) + "key") // The rest of a double click, on a slow link.
+	term.Await(`^migrating\nkey$`)
 }
 
 func TestOnlyAPersonsTerminalIsNotifiedAndNeverInsideASequence(t *testing.T) {

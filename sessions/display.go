@@ -21,6 +21,13 @@ func (v *Viewer) SetDisplay(display Display) {
 	v.changeDisplay(func(d *Display) { *d = display })
 }
 
+// TracksMouse reports whether the program has asked for the mouse.
+func (v *Viewer) TracksMouse() bool {
+	v.session.mu.Lock()
+	defer v.session.mu.Unlock()
+	return v.session.screen.TracksMouse()
+}
+
 // SetColors tells the session the viewer's colours. Programs that ask are told the latest typist's.
 func (v *Viewer) SetColors(colors Colors) {
 	v.changeDisplay(func(d *Display) { d.Colors = &colors })

@@ -72,6 +72,7 @@ type Console struct {
 	visited        []string        // the sessions that have had the focus, latest first
 	zoomed         map[string]bool // the sessions that hide the rest of their layouts
 	copied         string
+	mouseLingers   bool   // no key has come since a desk had the mouse, so its reports may still be on their way
 	greeting       notice // waits for the stage to be shown
 	outboxes       outboxes
 	pour           pour

@@ -87,6 +87,7 @@ func (c *Console) showDesk(ctx context.Context, focus string) error {
 		err = c.passKeys(d.ctx, d, d.wake)
 	}
 	c.Terminal.listen(nil)
+	c.mouseLingers = true
 	d.end(err)
 	d.workers.Wait()
 	return d.leave(painter, context.Cause(d.ctx))

@@ -112,8 +112,10 @@ func (k *keyboard) pressAll(ctx context.Context) error {
 			return err
 		}
 		stroke := k.strokes[0]
-		k.strokes, k.greeting = k.strokes[1:], notice{}
-		k.clearNotice()
+		if k.strokes = k.strokes[1:]; !endsClick(stroke) {
+			k.greeting = notice{}
+			k.clearNotice()
+		}
 		if err := k.bear(k.press(ctx, stroke)); err != nil {
 			return err
 		}

@@ -239,7 +239,14 @@ func (l *lone) goTo(session sessions.Info) error {
 func (l *lone) hold(hotkey.Stroke) (bool, error) { return false, nil }
 
 func (l *lone) takeText(ctx context.Context, stroke hotkey.Stroke) error {
-	return l.typeInto(ctx, l.viewer, stroke.Text)
+	text := stroke.Text
+	if l.mouseLingers && !stroke.Pasted && !l.viewer.TracksMouse() {
+		if text = afterMouse(text); len(text) == 0 {
+			return nil
+		}
+	}
+	l.mouseLingers = false
+	return l.typeInto(ctx, l.viewer, text)
 }
 
 func (l *lone) obey(context.Context, string) error { return complaintError(l.onlyOnePane()) }

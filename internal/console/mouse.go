@@ -97,3 +97,24 @@ func (s *scene) tabAt(cell image.Point) layout.Tree {
 	}
 	return layout.Tree{}
 }
+
+// afterMouse returns what follows the mouse reports that text starts with.
+func afterMouse(text []byte) []byte {
+	for press := range hotkey.Presses(text) {
+		if press.Mouse == nil {
+			break
+		}
+		text = text[len(press.Sent):]
+	}
+	return text
+}
+
+// endsClick reports whether a stroke only moves the mouse or lets go of it. That must not take away what the click has to say.
+func endsClick(stroke hotkey.Stroke) bool {
+	for press := range hotkey.Presses(stroke.Text) {
+		if press.Mouse == nil || !press.Mouse.Released && !press.Mouse.Moved() {
+			return false
+		}
+	}
+	return stroke.Key == ""
+}
