@@ -158,6 +158,7 @@ var routeRows = []routeRow{
 	{"files", "GET /v1/file/download", "/v1/file/download?path=$FILE", ""},
 	{"list", "GET /v1/shell/sessions", "", ""},
 	{"list", "GET /v1/shell/sessions/stats", "", ""},
+	{"view", "GET /v1/logs/{id}", "/v1/logs/$ID", ""},
 	{"view", "POST /v1/shell/view", "", `{"id":"$ID"}`},
 	{"view", "POST /v1/shell/wait", "", `{"id":"$ID","seconds":0}`},
 	{"type", "POST /v1/shell/exec", "", `{"id":"$ID","command":"true ` + typedText + `"}`},

@@ -46,6 +46,7 @@ func Routes() []Route {
 		{"POST /tickets", keys.View, false, (*Server).issueTicket},
 		{"GET /v1/mux", keys.View, false, (*Server).serveMux}, // each verb then makes its own check
 		{"POST /mcp", keys.View, false, withoutCookie((*Server).serveMCP)},
+		{"GET /v1/logs/{id}", keys.View, onSession, (*Server).serveLog},
 		{"GET /metrics", keys.Metrics, false, (*Server).serveMetrics},
 		{"/proxy/", keys.Proxy, false, (*Server).proxyOrLead},
 		{"/absproxy/", keys.Proxy, false, (*Server).proxyOrLead},

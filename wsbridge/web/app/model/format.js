@@ -20,3 +20,10 @@ export function formatMoment(time) {
   const date = new Date(time);
   return (date.toDateString() === new Date().toDateString() ? times : dates).format(date);
 }
+
+/** @param {number} seconds */
+export function formatDuration(seconds) {
+  if (seconds < 59.5) return `${seconds.toFixed(seconds < 9.95 ? 1 : 0)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}

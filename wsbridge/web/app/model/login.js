@@ -1,6 +1,6 @@
 // Who this tab is. A browser has one cookie, so a guest's token stays with the tab that opened the link.
 
-import { dial, isRefused, linkedSession, postLogin, postLogout, root } from "../net/site.js";
+import { address, dial, isRefused, linkedSession, postLogin, postLogout, postTicket, root } from "../net/site.js";
 import { keepDrafts } from "./drafts.js";
 import { load, save } from "./storage.js";
 
@@ -11,6 +11,15 @@ const guestTokens = new Map(Object.entries(load("guest tokens", "sessionStorage"
 let guestOf = linkedSession();
 
 export const connect = () => dial(guestTokens.get(guestOf));
+
+/**
+ * An address that the browser can fetch by itself, once, as whoever this tab is.
+ * @param {string} path with no query
+ */
+export async function addressWithLogin(path) {
+  const token = guestTokens.get(guestOf);
+  return address(token ? `${path}?${new URLSearchParams({ ticket: await postTicket(token) })}` : path);
+}
 
 /** @param {string} token */
 export async function logIn(token) {

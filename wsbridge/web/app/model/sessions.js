@@ -123,7 +123,7 @@ export class Sessions {
   }
 }
 
-/** @param {SessionInfo} session one with no name goes by the start of its id, which verbs accept too */
+/** @param {Pick<SessionInfo, "name" | "id" | "paired_with">} session one with no name goes by the start of its id, which verbs accept too */
 export const nameOf = ({ name, id, paired_with }) => name || (paired_with ? "paired" : id.slice(0, 6));
 
 /** @param {SessionInfo} session */

@@ -1,4 +1,5 @@
 import { Frame } from "./call.js";
+import { LineSplitter } from "./json-lines.js";
 import { RetryLadder } from "./ladder.js";
 
 /** @import { Call } from "./call.js" */
@@ -32,15 +33,12 @@ export class Feed {
     if (this.#connection.state !== "open") return;
     const call = this.#connection.call(this.#args);
     this.#call = call;
-    const decoder = new TextDecoder();
-    let partial = "";
+    const splitter = new LineSplitter();
     await call
       .run((type, payload) => {
         if (type !== Frame.DATA || this.#call !== call) return;
         this.#ladder.reset();
-        const lines = (partial + decoder.decode(payload, { stream: true })).split("\n");
-        partial = lines.pop() ?? "";
-        for (const line of lines) this.#onLine(JSON.parse(line));
+        for (const line of splitter.push(payload)) this.#onLine(JSON.parse(line));
       })
       .catch((error) => this.#call === call && this.#connection.state === "open" && reportError(error));
     if (this.#call !== call) return;

@@ -9,6 +9,13 @@ export const address = (path) => new URL(path, root).href;
 /** @param {string} id */
 export const sessionAddress = (id) => address(`s/${encodeURIComponent(id)}`);
 
+/**
+ * Has the browser save a file.
+ * @param {string} href
+ * @param {string} name
+ */
+export const download = (href, name) => Object.assign(document.createElement("a"), { href, download: name }).click();
+
 /** The session that the page's address names, or "". */
 export function linkedSession() {
   const [, ref = ""] = location.pathname.slice(root.pathname.length).match(/^s\/([^/]+)$/) ?? [];
@@ -67,6 +74,17 @@ export async function postLogin(token) {
   });
   if (!response.ok) throw complaint(response.status, await response.text());
   return response.status === 200 ? (await response.json()).session : "";
+}
+
+/**
+ * Swaps a token for a ticket, which works once and so can go in an address.
+ * @param {string} token
+ * @returns {Promise<string>}
+ */
+export async function postTicket(token) {
+  const response = await request("tickets", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+  if (!response.ok) throw complaint(response.status, await response.text());
+  return (await response.json()).ticket;
 }
 
 export async function postLogout() {

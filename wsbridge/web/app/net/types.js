@@ -8,7 +8,7 @@
  * @typedef {object} SessionInfo
  * @property {string} id
  * @property {string} name
- * @property {"running" | "exited"} state
+ * @property {"running" | "exited" | "archived"} state
  * @property {number | null} exit_code
  * @property {string} command
  * @property {string} foreground the program that has the terminal; empty after the exit, and in a container
@@ -33,6 +33,26 @@
  * @property {SessionInfo} session
  * @property {string} [message]
  * @property {string} [successor] of a removed session, the one whose "created" comes next
+ */
+
+/**
+ * @typedef {object} Hit a line that `search` has found
+ * @property {string} id its session's
+ * @property {string} name
+ * @property {string} line
+ * @property {number} offset
+ * @property {string} time
+ */
+
+/**
+ * @typedef {object} ShellCommand
+ * @property {string} command
+ * @property {string} cwd
+ * @property {string} started_at
+ * @property {number} seconds
+ * @property {number | null} exit_code null while it runs, or if the shell did not say
+ * @property {number} since the offset at which its output begins; its prompt is the line before
+ * @property {number} until
  */
 
 /** @typedef {"row" | "column"} Direction a row's children are side by side */

@@ -41,6 +41,8 @@ export class Attachment {
   sizePinned = false;
   /** Whether the output now being parsed is from before we attached. */
   catchingUp = true;
+  /** The offset that the terminal has parsed up to. */
+  shownOffset = 0;
   outbox = new Outbox(() => this.#display.changed());
 
   #connection;
@@ -193,18 +195,21 @@ export class Attachment {
         });
         break;
       case "offset":
-        this.#drawBatch();
+        this.#drawBatch(event.offset);
         this.#resume = { offset: event.offset, position: event.position };
         if (this.state !== "live") this.#onLive();
     }
   }
 
-  #drawBatch() {
+  /** @param {number} end */
+  #drawBatch(end) {
     const old = this.state !== "live" || this.offset < this.#liveFrom;
     this.#afterOutput(() => {
       this.catchingUp = old;
     });
-    this.#display.write(this.#batch.take());
+    this.#display.write(this.#batch.take(), () => {
+      this.shownOffset = end;
+    });
   }
 
   #onLive() {

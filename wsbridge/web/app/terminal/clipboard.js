@@ -22,8 +22,11 @@ export async function copyText(text) {
 
 /** @param {Terminal} terminal */
 export async function copySelection(terminal) {
-  if (terminal.hasSelection()) await copyOrOffer(terminal.getSelection(), "Copied", `Not copied: ${REFUSED}.`);
+  if (terminal.hasSelection()) await copyAndTell(terminal.getSelection());
 }
+
+/** @param {string} text */
+export const copyAndTell = (text) => copyOrOffer(text, "Copied", `Not copied: ${REFUSED}.`);
 
 /**
  * Copies text, or if the browser wants a click for that, offers a button.

@@ -53,6 +53,18 @@ export function cellsIn(box, cell) {
 }
 
 /**
+ * How to lay out ordinary text in an element so that it falls where a terminal's would.
+ * @param {HTMLElement} element
+ * @param {number} fontSize
+ * @param {boolean} webgl
+ */
+export function textMetrics({ offsetWidth, offsetHeight }, fontSize, webgl) {
+  const cell = cellSize(fontSize, webgl);
+  const { cols } = cellsIn({ width: offsetWidth, height: offsetHeight }, cell);
+  return { fontSize, cell, cols, spacing: cell.width - cellSize(fontSize, false).width };
+}
+
+/**
  * The largest font, up to `preferred`, at which a terminal of `size` fits in `box`.
  * @param {Size} size
  * @param {Box} box

@@ -9,6 +9,7 @@ import { byPosition, select, wordAt } from "./lines.js";
  * @typedef {object} Target what gestures need of a pane
  * @property {Screen} screen
  * @property {(fontSize: number) => void} zoom
+ * @property {(pixels: number) => boolean} scrollLog takes a movement that leads past the scrollback
  * @property {boolean} onlyLooking whether input would take the session's size from someone else
  */
 
@@ -179,6 +180,7 @@ export class Gestures {
    */
   #scroll(pixels, { clientX, clientY }) {
     const { element, terminal, cell } = this.#screen;
+    if (this.#doing === "view" && this.#target.scrollLog(pixels)) return;
     const before = element.scrollTop;
     if (this.#doing === "view") element.scrollTop += pixels;
     this.#unscrolled += pixels - (element.scrollTop - before);

@@ -4,6 +4,9 @@
 
 /** @typedef {{x: number, y: number}} Cell y counts from the top of the scrollback */
 
+/** After a flood, the server sends this dim line in place of many. */
+export const SKIPPED = /^\[\d+ lines? skipped\]$/;
+
 /**
  * The first row of the line that row `y` is part of.
  * @param {IBuffer} buffer
@@ -26,6 +29,20 @@ export function* linesOf(buffer, from = 0, to = buffer.length) {
     while (y < buffer.length && buffer.getLine(y)?.isWrapped);
     yield line;
   }
+}
+
+/**
+ * The row from which no line has been skipped.
+ * @param {IBuffer} buffer
+ */
+export function unbrokenFrom(buffer) {
+  const cell = buffer.getNullCell();
+  for (let y = buffer.length - 1; y >= 0; y--) {
+    if (buffer.getLine(y)?.getCell(0, cell)?.getChars() !== "[" || !cell.isDim()) continue;
+    const [{ text }] = linesOf(buffer, y, y + 1);
+    if (SKIPPED.test(text)) return cellOf(buffer, y, text.length - 1).y + 1;
+  }
+  return 0;
 }
 
 /**

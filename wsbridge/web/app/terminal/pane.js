@@ -1,13 +1,19 @@
+import { Log } from "../model/log.js";
 import { messageOf, notify } from "../model/notices.js";
 import { redraw } from "../model/redraw.js";
 import { currentTheme, nearestFontSize, onSettings, setFontSize, touch } from "../model/settings.js";
 import { encode } from "../net/bytes.js";
 import { Attachment } from "./attachment.js";
-import { acceptClipboardWrites, acceptTransfers, copyOnRelease, copySelection } from "./clipboard.js";
+import { acceptClipboardWrites, acceptTransfers, copyAndTell, copyOnRelease, copySelection } from "./clipboard.js";
+import { Find } from "./find.js";
 import { sameSize } from "./fit.js";
 import { Gestures } from "./gestures.js";
 import { arrowKey, describeKeys, isReport, safeToPaste, shiftEnter, withControl } from "./keys.js";
+import { Prompts } from "./prompts.js";
+import { Reader } from "./reader.js";
+import { handleReaderInput, scrollByKey } from "./reader-input.js";
 import { Screen } from "./screen.js";
+import { Seam } from "./seam.js";
 import { Search } from "./search.js";
 import { themes } from "./themes.js";
 import { handleWheel } from "./wheel.js";
@@ -28,6 +34,8 @@ const ENTER_DELAY = 150;
 /** How many bytes of unsent input are shown. */
 const PREVIEW = 200;
 
+const MODIFIERS = new Set(["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"]);
+
 const FOCUS_REPORTS = 1004;
 const MOUSE_MODES = new Set([9, 1000, 1002, 1003, 1005, 1006, 1015, 1016]);
 
@@ -38,10 +46,12 @@ export class Pane {
   /** Unlike its session's id, this is known from the start. */
   serial = ++panesMade;
   screen = new Screen(() => this.#onLayout());
-  search = new Search(this.screen.terminal);
   attachment;
+  reader;
+  find;
+  prompts;
   readOnly;
-  /** Whether the user is reading history. */
+  /** Whether the user is reading the scrollback. */
   scrolledBack = false;
   /** Whether the toolbar's Ctrl applies to the next key. */
   ctrl = false;
@@ -52,6 +62,8 @@ export class Pane {
 
   /** Whether the text box is open. It and its keyboard cover rows of the terminal, rather than take them away. */
   #composing = false;
+  #search = new Search(this.screen.terminal);
+  #seam;
   #gestures = new Gestures(this);
   /** @type {PromiseWithResolvers<Size>} */
   #laidOut = Promise.withResolvers();
@@ -80,6 +92,11 @@ export class Pane {
       }),
       changed: () => this.#onAttachmentChange(),
     });
+    const log = new Log(connection, () => this.attachment.id);
+    this.reader = new Reader(log, { metrics: () => this.screen.metrics, leave: () => this.backToLive() });
+    this.#seam = new Seam(this.screen, this.reader, () => this.attachment.shownOffset);
+    this.find = new Find(this.reader, () => this.focus(), { search: this.#search, seam: this.#seam });
+    this.prompts = new Prompts(this.reader, (signal) => this.#seam.top(signal));
     terminal.options.disableStdin = readOnly;
     terminal.onData((input) => this.#onInput(input));
     terminal.onBinary((report) => this.#report(Uint8Array.from(report, (byte) => byte.charCodeAt(0))));
@@ -88,10 +105,18 @@ export class Pane {
     terminal.parser.registerCsiHandler({ prefix: "?", final: "h" }, (modes) => this.#filterModes(modes.flat()));
     element.addEventListener("focusout", releaseKeys);
     element.addEventListener("scroll", () => this.#onRender());
-    handleWheel(this.screen, (fontSize) => this.zoom(fontSize));
+    handleWheel(
+      this.screen,
+      (fontSize) => this.zoom(fontSize),
+      (pixels) => this.scrollLog(pixels),
+    );
     copyOnRelease(element, terminal);
     acceptClipboardWrites(terminal, () => !readOnly && !this.attachment.catchingUp && this.#hasFocus);
-    acceptTransfers(element, (text) => this.paste(text), onFiles);
+    const page = this.reader.view.element;
+    for (const target of [element, page]) acceptTransfers(target, (text) => this.paste(text), onFiles);
+    handleReaderInput(this.reader, () => this.focus());
+    page.addEventListener("keydown", (event) => this.#passKey(event));
+    page.addEventListener("pointerdown", () => this.#gestures.stop());
   }
 
   /** Whether the session's size is not the one that would fill this pane. */
@@ -104,9 +129,13 @@ export class Pane {
     return this.borrowsSize && !this.attachment.sizePinned;
   }
 
+  get showsFullScreenProgram() {
+    return this.screen.terminal.buffer.active.type === "alternate" && !this.reader.open;
+  }
+
   /** Whether keys come here while the page is in front. */
   get hasKeyboard() {
-    return this.screen.element.contains(document.activeElement);
+    return [this.screen, this.reader.view].some(({ element }) => element.contains(document.activeElement));
   }
 
   /** The size that fills the pane, once it is on screen. One that was left before it was drawn has the default. */
@@ -143,6 +172,7 @@ export class Pane {
    */
   show(parent) {
     this.screen.show(parent);
+    if (!this.reader.view.element.isConnected) parent.append(this.reader.view.element);
     if (touch.matches) this.softKeyboard = false;
   }
 
@@ -198,6 +228,8 @@ export class Pane {
   }
 
   copySelection() {
+    const { selection, match } = this.reader.view;
+    if (selection || match) return copyAndTell(selection || match);
     return this.screen.terminal.hasSelection() ? copySelection(this.screen.terminal) : notify("Nothing is selected");
   }
 
@@ -213,8 +245,17 @@ export class Pane {
     redraw();
   }
 
+  /**
+   * Takes scrolling that leads past the scrollback, and reports whether it has.
+   * @param {number} pixels
+   */
+  scrollLog(pixels) {
+    return this.#seam.scroll(pixels);
+  }
+
   backToLive() {
     this.#gestures.stop();
+    this.#leaveLog();
     this.screen.terminal.scrollToBottom();
     this.screen.follower.resume();
   }
@@ -230,8 +271,18 @@ export class Pane {
     this.#gestures.stop();
     if (this.unsent) notify(`Not sent, since its session has gone: ${this.unsent}`, "error");
     this.attachment.stop();
-    this.search.dispose();
+    this.#search.dispose();
+    this.#seam.release();
+    this.reader.dispose();
     this.screen.dispose();
+  }
+
+  #leaveLog() {
+    const { view } = this.reader;
+    if (view.element.contains(document.activeElement)) this.focus();
+    this.#seam.release();
+    this.reader.close();
+    if (this.find.requests === 0) view.highlight(null);
   }
 
   /** @param {Size} size */
@@ -249,7 +300,7 @@ export class Pane {
 
   #onSettings() {
     this.attachment.reportColors(colors());
-    this.search.refresh(); // its highlights have the old theme's colours
+    this.#search.refresh(); // its highlights have the old theme's colours
   }
 
   /** Only a pane that is on screen is laid out, so a hidden one never asks for a size. */
@@ -288,6 +339,7 @@ export class Pane {
     if (this.ctrl) redraw();
     this.ctrl = false;
     this.lineEnded = keys.endsWith("\r") || keys.endsWith("\x04");
+    this.#leaveLog();
     this.screen.follower.resume();
     try {
       this.attachment.type(encode(keys));
@@ -307,11 +359,31 @@ export class Pane {
    */
   #filterKey(event) {
     this.#gestures.stop();
+    if (this.reader.open && scrollByKey(this.reader, event, this.readOnly)) return false;
     const onlyShift = event.shiftKey && !event.ctrlKey && !event.altKey && !event.metaKey;
+    const pagesUp = event.key === "PageUp" && onlyShift && event.type === "keydown";
+    if (pagesUp && this.scrollLog((1 - this.screen.terminal.rows) * this.screen.cell.height)) {
+      event.preventDefault();
+      return false;
+    }
     if (event.key !== "Enter" || !onlyShift || event.isComposing) return true;
     event.preventDefault();
     if (event.type === "keydown") this.press(shiftEnter(this.screen.terminal.modes));
     return false;
+  }
+
+  /**
+   * The reader has the keyboard only while it has a selection. What is typed is still for the program.
+   * @param {KeyboardEvent} event
+   */
+  #passKey(event) {
+    if (scrollByKey(this.reader, event, this.readOnly) || MODIFIERS.has(event.key)) return;
+    const copies = event.key === "c" && (event.metaKey || (event.ctrlKey && this.readOnly));
+    if (copies) return;
+    this.focus();
+    // xterm.js takes some keys as they go down, and the rest from the events that follow the focus.
+    const { textarea } = this.screen.terminal;
+    if (textarea?.dispatchEvent(new KeyboardEvent(event.type, event)) === false) event.preventDefault();
   }
 
   /**

@@ -4,8 +4,9 @@ import { Terminal } from "@xterm/xterm";
 import { currentTheme, onSettings, settings } from "../model/settings.js";
 import { unicodeProvider } from "../widths.js";
 import { guardEraseAbove } from "./erase-guard.js";
-import { cellSize, cellsIn, FONT_FAMILY, fontToFit, sameSize } from "./fit.js";
+import { cellSize, cellsIn, FONT_FAMILY, fontToFit, sameSize, textMetrics } from "./fit.js";
 import { lineStart, linesOf } from "./lines.js";
+import { MINIMUM_CONTRAST } from "./pen-style.js";
 import { Follower, keepingPlace } from "./place.js";
 import { Renderer } from "./renderer.js";
 import { themes } from "./themes.js";
@@ -74,6 +75,11 @@ export class Screen {
 
   get cell() {
     return cellSize(this.fontSize, this.#renderer.webgl);
+  }
+
+  /** For text that is to look as the terminal's does in the user's font. */
+  get metrics() {
+    return textMetrics(this.element, settings.fontSize, this.#renderer.webgl);
   }
 
   get #box() {
@@ -152,8 +158,7 @@ export class Screen {
   #applySettings() {
     const { options } = this.terminal;
     options.theme = themes[currentTheme()];
-    // Programs mostly choose their colours for a dark background.
-    options.minimumContrastRatio = currentTheme() === "light" ? 4.5 : 1;
+    options.minimumContrastRatio = MINIMUM_CONTRAST[currentTheme()];
     options.screenReaderMode = settings.screenReader;
     this.#layOut();
   }

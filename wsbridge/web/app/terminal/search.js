@@ -1,6 +1,7 @@
+import { literally } from "../model/excerpt.js";
 import { redraw } from "../model/redraw.js";
 import { currentTheme } from "../model/settings.js";
-import { cellOf, linesOf, markRow, select } from "./lines.js";
+import { cellOf, linesOf, markRow, select, unbrokenFrom } from "./lines.js";
 import { matchColors } from "./themes.js";
 
 /** @import { IDecorationOptions, IMarker, Terminal } from "@xterm/xterm" */
@@ -20,8 +21,6 @@ const RECOUNT_EVERY = 400;
  * it keeps up with output that never pauses, and leaves the selection to the user.
  */
 export class Search {
-  /** How many times the user has asked for the search box since it was last closed. */
-  requests = 0;
   query = "";
   matchCase = false;
   /** @type {Match[]} oldest first */
@@ -48,22 +47,15 @@ export class Search {
   }
 
   get #active() {
-    return this.requests > 0 && this.query !== "";
+    return this.query !== "";
   }
 
-  open() {
-    if (this.requests++ === 0) this.change({});
-    redraw();
-  }
-
-  /** Leaves the current match selected, unless something else is. */
-  close() {
+  /** @param {boolean} keepMatch whether to leave the current match selected, unless something else is */
+  close(keepMatch) {
     this.#recount();
     const match = this.matches[this.index];
-    if (match && !this.#terminal.hasSelection()) select(this.#terminal, ...this.#span(match));
-    this.requests = 0;
-    this.change({});
-    this.#terminal.focus();
+    if (match && keepMatch && !this.#terminal.hasSelection()) select(this.#terminal, ...this.#span(match));
+    this.change({ query: "" });
   }
 
   /** @param {{query?: string, matchCase?: boolean}} changes */
@@ -74,12 +66,28 @@ export class Search {
     this.#reveal();
   }
 
-  /** @param {"up" | "down"} direction */
-  step(direction) {
+  /** Whether the current match comes before lines that were skipped, which may hold newer ones. */
+  get beyondSkip() {
+    return this.#beyondSkip(this.index);
+  }
+
+  /**
+   * Whether the next match that way is here, and not past an end of the scrollback or lines that it has skipped.
+   * @param {"up" | "down"} direction
+   */
+  has(direction) {
     this.#recount();
+    const next = this.index + (direction === "up" ? -1 : 1);
+    return next in this.matches && (this.beyondSkip || !this.#beyondSkip(next));
+  }
+
+  /** @param {"up" | "down"} direction from one end it goes to the other */
+  step(direction) {
     const count = this.matches.length;
     if (count > 0) this.#choose((this.index + (direction === "up" ? count - 1 : 1)) % count);
+    this.#paintSoon();
     this.#reveal();
+    redraw();
   }
 
   /** For when the text or the theme has changed. */
@@ -101,7 +109,7 @@ export class Search {
    */
   #find(from, to) {
     if (!this.#active) return [];
-    const pattern = new RegExp(this.query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), this.matchCase ? "gu" : "giu");
+    const pattern = literally(this);
     const found = [];
     for (const { y, text } of [...linesOf(this.#terminal.buffer.active, from, to)].reverse()) {
       for (const { index, 0: hit } of [...text.matchAll(pattern)].reverse()) {
@@ -120,6 +128,11 @@ export class Search {
     this.#markRuler();
     this.#paintSoon();
     redraw();
+  }
+
+  /** @param {number} index */
+  #beyondSkip(index) {
+    return index in this.matches && this.matches[index].y < unbrokenFrom(this.#terminal.buffer.active);
   }
 
   /** @param {Match} match */

@@ -7,23 +7,33 @@ const PIXELS_PER_POINT = 50;
 const PIXELS_PER_LINE = 40;
 
 /**
- * Makes the wheel zoom while Ctrl is held, and scroll a pager at a terminal's pace.
+ * A handler that turns the wheel into steps of a point. A touchpad's small movements add up.
+ * @param {(step: number) => void} zoom
+ */
+export function wheelZoom(zoom) {
+  let unzoomed = 0;
+  return (/** @type {WheelEvent} */ { deltaY }) => {
+    unzoomed -= deltaY;
+    if (Math.abs(unzoomed) < PIXELS_PER_POINT) return;
+    zoom(Math.sign(unzoomed));
+    unzoomed = 0;
+  };
+}
+
+/**
+ * Makes the wheel zoom while Ctrl is held, scroll a pager at a terminal's pace, and go on past the scrollback.
  * @param {Screen} screen
  * @param {(fontSize: number) => void} zoom
+ * @param {(pixels: number) => boolean} scrollLog reports whether it has taken the movement
  */
-export function handleWheel(screen, zoom) {
+export function handleWheel(screen, zoom, scrollLog) {
   const { element, terminal } = screen;
+  const zoomBy = wheelZoom((step) => zoom(screen.fontSize + step));
   // Movement too small to count yet. A touchpad's adds up.
-  let unzoomed = 0;
   let unscrolled = 0;
 
   /** @param {WheelEvent} event */
-  function zoomBy({ deltaY }) {
-    unzoomed -= deltaY;
-    if (Math.abs(unzoomed) < PIXELS_PER_POINT) return;
-    zoom(screen.fontSize + Math.sign(unzoomed));
-    unzoomed = 0;
-  }
+  const pixelsOf = ({ deltaY, deltaMode }) => deltaY * [1, screen.cell.height, element.clientHeight][deltaMode];
 
   /** @param {WheelEvent} event xterm.js would send one arrow for each, however far it goes */
   function pressArrows({ deltaY, deltaMode }) {
@@ -35,7 +45,12 @@ export function handleWheel(screen, zoom) {
 
   /** @param {WheelEvent} event */
   function onWheel(event) {
-    const pager = terminal.buffer.active.type === "alternate" && terminal.modes.mouseTrackingMode === "none";
+    const unclaimed = terminal.modes.mouseTrackingMode === "none";
+    if (unclaimed && !event.ctrlKey && scrollLog(pixelsOf(event))) {
+      event.preventDefault();
+      return event.stopPropagation();
+    }
+    const pager = terminal.buffer.active.type === "alternate" && unclaimed;
     if (!event.ctrlKey && !pager) return;
     event.stopPropagation();
     const pans = element.dataset.overflow !== "clip" && element.scrollHeight > element.clientHeight;

@@ -66,11 +66,12 @@ function Navigation({ workspace }) {
       <${CommandButton} commands=${commands} id="sidebar" icon="sidebar" />
       <${CommandButton} commands=${commands} id="new" icon="plus" />
       <${CommandButton} commands=${commands} id="switcher" icon="search" />
+      <${CommandButton} commands=${commands} id="search" icon="history" />
     </nav>`;
 }
 
 /** @param {Workspace} workspace */
-function pageTitle({ session, sessions, loggedOut }) {
+function pageTitle({ shownSession: session, sessions, loggedOut }) {
   if (loggedOut || !session) return "panemux";
   const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
   return `${rung ? "● " : ""}${nameOf(session)} · panemux`;

@@ -20,6 +20,12 @@ export function IconButton({ icon, label, ...rest }) {
     </button>`;
 }
 
+/** @param {{text: string, label: string, on: boolean} & Record<string, unknown>} props */
+export function Toggle({ text, label, on, ...rest }) {
+  return html`
+    <button type="button" class="icon-button" aria-label=${label} title=${label} aria-pressed=${on} ...${rest}>${text}</button>`;
+}
+
 /**
  * A button for one of `commands`, or nothing if the user cannot run that one.
  * @param {{commands: Command[], id: string, icon: IconName} & Record<string, unknown>} props

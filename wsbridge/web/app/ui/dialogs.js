@@ -1,9 +1,11 @@
 import { useLayoutEffect } from "preact/hooks";
+import { CommandList } from "./command-list.js";
 import { html } from "./html.js";
 import { Menu } from "./menu.js";
 import { Modal } from "./modal.js";
 import { Replay } from "./replay.js";
-import { Close, Connect, Rename, Restart, TextView, Viewers } from "./session-dialogs.js";
+import { SearchDialog } from "./search-dialog.js";
+import { Close, Connect, Erase, Rename, Restart, TextView, Viewers } from "./session-dialogs.js";
 import { Settings } from "./settings.js";
 import { Share } from "./share.js";
 import { Sidebar } from "./sidebar.js";
@@ -14,12 +16,15 @@ import { Switcher } from "./switcher.js";
 
 const DIALOGS = {
   close: Close,
+  commands: CommandList,
   connect: Connect,
   drawer: Drawer,
+  erase: Erase,
   menu: Menu,
   rename: Rename,
   replay: Replay,
   restart: Restart,
+  search: SearchDialog,
   settings: Settings,
   share: Share,
   switcher: Switcher,
@@ -33,7 +38,8 @@ const DIALOGS = {
  */
 export function Dialogs({ workspace }) {
   const { dialog } = workspace;
-  const session = dialog?.id ? workspace.sessions.get(dialog.id) : undefined;
+  // A dialog about a live session must not outlast it, though the archive has it by then.
+  const session = dialog?.id ? (dialog.archived ? workspace.archive : workspace.sessions).get(dialog.id) : undefined;
   const orphaned = dialog?.id && !session;
   const close = () => workspace.dialog === dialog && workspace.setDialog(null);
   useLayoutEffect(() => {

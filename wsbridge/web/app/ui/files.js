@@ -5,9 +5,10 @@ import { parent } from "../model/paths.js";
 import { droppedFiles, pickedFiles } from "../model/picked.js";
 import { upload, uploads } from "../model/uploads.js";
 import { checkDownload, downloadAddress, listDirectory } from "../net/files.js";
+import { download } from "../net/site.js";
 import { IconButton, Problem } from "./controls.js";
 import { useElement, useLoaded } from "./hooks.js";
-import { arrowsMoveAmong, download, html, withValue } from "./html.js";
+import { arrowsMoveAmong, html, withValue } from "./html.js";
 import { Icon } from "./icons.js";
 
 /** @import { SessionInfo } from "../net/types.js" */

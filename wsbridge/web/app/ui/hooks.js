@@ -54,3 +54,27 @@ export function useRefresh() {
   const [, setCount] = useState(0);
   return () => setCount((count) => count + 1);
 }
+
+/**
+ * The keys of a text box that steers a list: the arrows move along its options, and Enter chooses one.
+ * @param {object} options
+ * @param {number} options.count
+ * @param {number} options.active
+ * @param {(index: number) => void} options.move
+ * @param {(index: number, event: KeyboardEvent) => unknown} options.choose
+ */
+export function useListKeys({ count, active, move, choose }) {
+  const reveal = (/** @type {HTMLElement} */ list) =>
+    list.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+  // A list has no height until its dialog has opened.
+  const list = useElement((element) => queueMicrotask(() => reveal(element)), [active]);
+  /** @param {KeyboardEvent} event */
+  function onKeyDown(event) {
+    const step = { ArrowDown: 1, ArrowUp: count - 1, Enter: 0 }[event.key];
+    if (step === undefined || count === 0 || event.isComposing) return;
+    event.preventDefault();
+    if (event.key === "Enter") choose(active, event);
+    else move((active + step) % count);
+  }
+  return { list, onKeyDown };
+}

@@ -18,13 +18,6 @@ export const withValue = (use) => (/** @type {{currentTarget: HTMLInputElement}}
 export const keepFocus = (event) => event.preventDefault();
 
 /**
- * Has the browser save a file.
- * @param {string} href
- * @param {string} name
- */
-export const download = (href, name) => Object.assign(document.createElement("a"), { href, download: name }).click();
-
-/**
  * A key handler with which the arrows, Home and End move the focus among an element's descendants.
  * @param {string} selector
  */

@@ -7,9 +7,9 @@ import { Modal } from "./modal.js";
 
 const GROUPS = [
   ["paired", "split-right", "split-down", "beside", "unsplit"],
-  ["find", "text", "replay"],
+  ["find", "search", "commands", "start", "text", "download", "replay"],
   ["share", "connect", "viewers"],
-  ["rename", "restart", "close"],
+  ["rename", "restart", "close", "erase"],
   ["settings"],
 ];
 

@@ -5,6 +5,7 @@ import { describeExit } from "../model/sessions.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { html, keepFocus } from "./html.js";
 import { Icon } from "./icons.js";
+import { ReaderBar, ReaderNews } from "./reader-bar.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -21,13 +22,16 @@ export function PaneNotes({ workspace, session, pane }) {
     state === "exited"
       ? html`<${Exited} workspace=${workspace} session=${session} />`
       : exit && connected && html`<${Interrupted} pane=${pane} />`;
+  const reading = pane.reader.open;
   // A program's last words are at the cursor, so keep clear of it.
   return html`
-    <div class="pane-notes" data-edge=${ending && buffer.active.cursorY > rows / 2 ? "top" : "bottom"}>${ending}</div>
+    <div class="pane-notes" data-edge=${ending && (reading || buffer.active.cursorY > rows / 2) ? "top" : "bottom"}>${ending}</div>
     <div class="pane-notes" data-edge="bottom">
-      ${state === "live" && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
+      ${state === "live" && !reading && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
       ${pane.unsent && (pane.attachment.outbox.handedBack || !connected) && html`<${Unsent} pane=${pane} />`}
-      ${pane.scrolledBack && html`<${BackToLive} pane=${pane} />`}
+      ${!reading && pane.reader.travelling && pane.find.requests === 0 && html`<${ReaderNews} text="Loading…" />`}
+      ${reading && html`<${ReaderBar} pane=${pane} session=${session} />`}
+      ${(reading || pane.scrolledBack) && html`<${BackToLive} pane=${pane} />`}
     </div>`;
 }
 

@@ -36,7 +36,7 @@ export function PaneView({ workspace, id, pane, place }) {
       ${!session && !compact.matches && html`<header class="bar hint">Starting…</header>`}
       <div class="pane-body">
         <div ref=${host} />
-        ${pane.search.requests > 0 && html`<${FindBar} search=${pane.search} />`}
+        ${pane.find.requests > 0 && html`<${FindBar} find=${pane.find} />`}
         ${chrome && html`<${PaneNotes} workspace=${workspace} session=${session} pane=${pane} />`}
       </div>
     </section>`;

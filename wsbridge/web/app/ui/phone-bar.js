@@ -12,8 +12,8 @@ import { html } from "./html.js";
  * @param {{workspace: Workspace}} props
  */
 export function PhoneBar({ workspace }) {
-  const { session, sessions, identity } = workspace;
-  const main = session && (sessions.parentOf(session) ?? session);
+  const { shownSession: session, sessions, identity, archivedPane } = workspace;
+  const main = archivedPane ? session : session && (sessions.parentOf(session) ?? session);
   const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
   const openDrawer = () => workspace.setDialog({ kind: "drawer" });
   const drawerButton = html`<${IconButton} icon="menu" label="Sessions" data-marked=${rung} onClick=${openDrawer} />`;
@@ -22,7 +22,8 @@ export function PhoneBar({ workspace }) {
       ${identity?.role !== "guest" && drawerButton}
       <h2 class="clip grow">${main ? nameOf(main) : "panemux"}</h2>
       ${workspace.pane?.readOnly && html`<span class="tag">read-only</span>`}
-      ${main && html`<${ViewPicker} workspace=${workspace} main=${main} />`}
+      ${archivedPane && html`<span class="tag">archived</span>`}
+      ${main && !archivedPane && html`<${ViewPicker} workspace=${workspace} main=${main} />`}
       ${session && html`<${MenuButton} workspace=${workspace} id=${session.id} />`}
     </header>`;
 }

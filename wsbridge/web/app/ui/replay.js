@@ -1,10 +1,11 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { parseCast } from "../model/asciicast.js";
 import { nameOf } from "../model/sessions.js";
+import { download } from "../net/site.js";
 import { Player } from "../terminal/player.js";
 import { Choice, IconButton, Problem } from "./controls.js";
 import { useElement, useLoaded, useRefresh } from "./hooks.js";
-import { download, html, withValue } from "./html.js";
+import { html, withValue } from "./html.js";
 import { Sheet } from "./modal.js";
 
 /** @import { Cast } from "../model/asciicast.js" */

@@ -6,6 +6,7 @@ import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
 import { sessionAddress } from "../net/site.js";
 import { closeSession, renameSession, restartSession } from "../workspace/actions.js";
+import { eraseSession } from "../workspace/log-actions.js";
 import { CopyField, Problem, useAction } from "./controls.js";
 import { useElement, useRepeated } from "./hooks.js";
 import { html } from "./html.js";
@@ -54,6 +55,20 @@ export function Close({ workspace, session, close }) {
       <div class="buttons">
         <button type="button" class="button" onClick=${close}>Cancel</button>
         <button type="button" class="button danger" autofocus onClick=${run}>Close session</button>
+      </div>
+    <//>`;
+}
+
+/** @param {DialogProps} props */
+export function Erase({ workspace, session, close }) {
+  const { run, error } = useAction(() => eraseSession(workspace, session));
+  return html`
+    <${Sheet} title="Erase ${nameOf(session)}?" close=${close}>
+      <p>This removes all that it printed from the server, for everyone. It cannot be undone.</p>
+      <${Problem} text=${error} />
+      <div class="buttons">
+        <button type="button" class="button" autofocus onClick=${close}>Cancel</button>
+        <button type="button" class="button danger" onClick=${run}>Erase</button>
       </div>
     <//>`;
 }

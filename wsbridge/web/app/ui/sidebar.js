@@ -1,5 +1,6 @@
 import { nameOf } from "../model/sessions.js";
 import { commandsFor } from "../workspace/commands.js";
+import { ArchiveList } from "./archive-list.js";
 import { CommandButton, MenuButton } from "./controls.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Icon } from "./icons.js";
@@ -21,10 +22,12 @@ export function Sidebar({ workspace }) {
       <header class="bar">
         <h2>Sessions</h2>
         <${CommandButton} commands=${commands} id="switcher" icon="search" />
+        <${CommandButton} commands=${commands} id="search" icon="history" />
         <${CommandButton} commands=${commands} id="new" icon="plus" />
         <${CommandButton} commands=${commands} id="sidebar" icon="sidebar" />
       </header>
       <ul onKeyDown=${arrowsMoveAmong(".session")}>${rows}</ul>
+      <${ArchiveList} workspace=${workspace} />
       <footer class="bar">
         <span class="hint clip">${workspace.identity?.name}${!workspace.can("type") && " · read-only"}</span>
         <${CommandButton} commands=${commands} id="settings" icon="settings" />

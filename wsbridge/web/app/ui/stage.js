@@ -5,6 +5,7 @@ import { arrange, moveDivider, sameShape, slice, WHOLE } from "../model/tree.js"
 import { leastBox } from "../terminal/fit.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { shortcutOf } from "../workspace/shortcuts.js";
+import { ArchivedView } from "./archived-view.js";
 import { html } from "./html.js";
 import { PaneView } from "./pane-view.js";
 
@@ -25,10 +26,11 @@ export function Stage({ workspace }) {
   useLayoutEffect(() => {
     if (!workspace.wantsFocus || workspace.dialog) return;
     workspace.wantsFocus = false;
-    workspace.pane?.focus();
+    workspace.logPane?.focus();
   });
 
   const { shown, focused } = workspace.views;
+  const { archivedPane } = workspace;
   const { panes, dividers } =
     shown && !compact.matches ? arrange(shown) : { panes: new Map([[focused, WHOLE]]), dividers: [] };
   const paneViews = [...workspace.panes]
@@ -43,6 +45,7 @@ export function Stage({ workspace }) {
     <main class="stage" data-split=${dividers.length > 0}>
       ${dividers.map((divider) => html`<${Handle} workspace=${workspace} tree=${shown} divider=${divider} />`)}
       ${paneViews}
+      ${archivedPane && html`<${ArchivedView} key=${focused} workspace=${workspace} pane=${archivedPane} />`}
       ${workspace.ready && !shown && html`<${Empty} workspace=${workspace} />`}
     </main>`;
 }

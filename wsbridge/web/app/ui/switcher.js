@@ -4,7 +4,7 @@ import { nameOf } from "../model/sessions.js";
 import { canOpenBeside, openBeside } from "../workspace/actions.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
 import { shortcutOf } from "../workspace/shortcuts.js";
-import { useElement } from "./hooks.js";
+import { useListKeys } from "./hooks.js";
 import { html, withValue } from "./html.js";
 import { Modal } from "./modal.js";
 import { activityOf, StateDot } from "./sidebar.js";
@@ -22,6 +22,9 @@ import { activityOf, StateDot } from "./sidebar.js";
  * @property {(aside: boolean) => void} choose
  */
 
+/** A longer query reaches the rest. */
+const MAX_ARCHIVED = 50;
+
 /**
  * Finds a session or a command by typing.
  * @param {DialogProps} props
@@ -29,9 +32,8 @@ import { activityOf, StateDot } from "./sidebar.js";
 export function Switcher({ workspace, close }) {
   const [query, setQuery] = useState("");
   const [wanted, setWanted] = useState(0);
-  const options = matching(allOptions(workspace), query);
+  const options = [...matching(allOptions(workspace), query), ...(query ? archivedOptions(workspace, query) : [])];
   const active = Math.min(wanted, options.length - 1);
-  const list = useElement((element) => element.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
 
   /** @param {string} text */
   function search(text) {
@@ -46,14 +48,12 @@ export function Switcher({ workspace, close }) {
     close();
     option.choose(shiftKey);
   }
-  /** @param {KeyboardEvent} event */
-  function onKeyDown(event) {
-    const step = { ArrowDown: 1, ArrowUp: options.length - 1, Enter: 0 }[event.key];
-    if (step === undefined || options.length === 0 || event.isComposing) return;
-    event.preventDefault();
-    if (event.key === "Enter") choose(options[active], event);
-    else setWanted((active + step) % options.length);
-  }
+  const { list, onKeyDown } = useListKeys({
+    count: options.length,
+    active,
+    move: setWanted,
+    choose: (index, event) => choose(options[index], event),
+  });
 
   const hint = `Enter opens.${canOpenBeside(workspace) ? " Shift+Enter opens to the side." : ""}`;
   const rows = options.map(
@@ -105,6 +105,20 @@ function allOptions(workspace) {
       choose: () => runCommand(command),
     }));
   return [...sessions, ...commands];
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} query
+ */
+function archivedOptions(workspace, query) {
+  const options = workspace.archive.all.map((session) => ({
+    session,
+    label: nameOf(session),
+    detail: `archived · ${session.command} · ${workspace.shorten(session.cwd)}`,
+    choose: () => workspace.showAny(session),
+  }));
+  return matching(options, query).slice(0, MAX_ARCHIVED);
 }
 
 /**

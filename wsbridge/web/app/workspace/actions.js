@@ -36,7 +36,8 @@ export function createSession(workspace, direction) {
 export function canOpenBeside(workspace, id = "") {
   const { focused } = workspace.views;
   const finished = [id, focused].flatMap((each) => workspace.sessions.get(each) ?? []).some(hasFinished);
-  return workspace.can("manage") && !compact.matches && Boolean(focused) && id !== focused && !finished;
+  const live = Boolean(focused) && !workspace.archivedPane;
+  return workspace.can("manage") && !compact.matches && live && id !== focused && !finished;
 }
 
 /**

@@ -13,10 +13,11 @@ import {
   restartSession,
   unsplit,
 } from "./actions.js";
+import { downloadLog } from "./log-actions.js";
 import { takeShortcut } from "./shortcuts.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
-/** @import { OpenDialog, Workspace } from "./workspace.js" */
+/** @import { LogPane, OpenDialog, Workspace } from "./workspace.js" */
 
 /**
  * @typedef {object} Command
@@ -31,9 +32,15 @@ import { takeShortcut } from "./shortcuts.js";
  * @param {Workspace} workspace
  * @param {SessionInfo | undefined} [session] what they act on; by default the focused one, which may be starting
  */
-export function commandsFor(workspace, session = workspace.session) {
+export function commandsFor(workspace, session = workspace.shownSession) {
   const id = session?.id ?? workspace.views.focused;
-  const own = [...(id ? paneCommands(workspace, id) : []), ...(session ? sessionCommands(workspace, session) : [])];
+  const live = session?.state !== "archived";
+  const own = [
+    ...(id && live ? paneCommands(workspace, id) : []),
+    ...(id ? readingCommands(workspace, id) : []),
+    ...(session && live ? sessionCommands(workspace, session) : []),
+    ...(session ? logCommands(workspace, session) : []),
+  ];
   return [...own, ...pageCommands(workspace)].filter(({ when = true }) => when);
 }
 
@@ -45,7 +52,8 @@ export const runCommand = (command) => attempt(command.run);
  * @param {KeyboardEvent} event
  */
 export function handleShortcut(workspace, event) {
-  const wanted = takeShortcut(event);
+  const inBox = event.target instanceof Element && event.target.matches("input, .compose textarea");
+  const wanted = takeShortcut(event, inBox || Boolean(workspace.pane?.showsFullScreenProgram));
   if (wanted === "copy" && workspace.dialog) document.execCommand("copy");
   if (!wanted || workspace.dialog || workspace.loggedOut) return;
   const command = commandsFor(workspace).find(({ id }) => id === wanted);
@@ -62,7 +70,6 @@ function paneCommands(workspace, id) {
   const { views } = workspace;
   const wide = !compact.matches;
   const shown = views.neighbours.includes(id);
-  const pane = workspace.visible.includes(id) ? workspace.panes.get(id) : undefined;
   const splits = wide && shown && workspace.can("create");
   const parent = workspace.parentOf(id);
   /** @param {() => unknown} action */
@@ -70,10 +77,6 @@ function paneCommands(workspace, id) {
     workspace.show(id);
     return action();
   };
-  function find() {
-    workspace.wantsFocus = false; // the search box takes it
-    pane?.search.open();
-  }
   return [
     {
       id: "paired",
@@ -105,8 +108,59 @@ function paneCommands(workspace, id) {
       when: wide && shown && views.neighbours.length > 1 && workspace.can("manage"),
       run: () => unsplit(workspace, id),
     },
-    { id: "find", label: "Find", when: !!pane, run: focused(find) },
-    { id: "copy", label: "Copy selection", when: !!pane, run: () => pane?.copySelection() },
+  ];
+}
+
+/**
+ * Those of a pane that is on screen, whether its session is live or archived.
+ * @param {Workspace} workspace
+ * @param {string} id
+ * @returns {Command[]}
+ */
+function readingCommands(workspace, id) {
+  const pane = workspace.visible.includes(id) && (workspace.archivedPane ?? workspace.panes.get(id));
+  if (!pane) return [];
+  const { reader, prompts } = pane;
+  const started = Boolean(workspace.liveOrArchived(id));
+  /** @param {(pane: LogPane) => unknown} action */
+  const focused = (action) => () => {
+    workspace.show(id);
+    return action(pane);
+  };
+  /** @param {LogPane} pane */
+  function find(pane) {
+    workspace.wantsFocus = false; // the search box takes it
+    pane.find.open();
+  }
+  const inLog = [
+    { id: "commands", label: "List commands…", run: focused(() => workspace.setDialog({ kind: "commands", id })) },
+    { id: "command-previous", label: "Previous command", run: () => prompts.step("up") },
+    { id: "command-next", label: "Next command", run: () => prompts.step("down") },
+    { id: "output", label: `Copy ${reader.open ? "this" : "the last"} command’s output`, run: () => prompts.copy() },
+    { id: "start", label: "Go to the first line", run: focused(() => reader.goTo(0)) },
+    { id: "end", label: "Go to the end", run: () => reader.goToEnd() },
+  ];
+  return [
+    { id: "find", label: "Find", run: focused(find) },
+    { id: "copy", label: "Copy selection", run: () => pane.copySelection() },
+    ...(started ? inLog : []),
+  ];
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {SessionInfo} session
+ * @returns {Command[]}
+ */
+function logCommands(workspace, session) {
+  return [
+    { id: "download", label: "Download the log", run: () => downloadLog(workspace, session) },
+    {
+      id: "erase",
+      label: "Erase…",
+      when: session.state === "archived" && workspace.can("manage"),
+      run: () => workspace.setDialog({ kind: "erase", id: session.id }),
+    },
   ];
 }
 
@@ -161,6 +215,11 @@ function pageCommands(workspace) {
       id: "switcher",
       label: "Go to session or command",
       run: () => workspace.setDialog({ kind: "switcher" }),
+    },
+    {
+      id: "search",
+      label: workspace.identity?.role === "guest" ? "Search this session…" : "Search all sessions…",
+      run: () => workspace.setDialog({ kind: "search" }),
     },
     { id: "next", label: "Next pane", run: () => cycleFocus(workspace, 1) },
     { id: "previous", label: "Previous pane", run: () => cycleFocus(workspace, -1) },

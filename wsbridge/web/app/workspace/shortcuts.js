@@ -5,8 +5,11 @@
  * @type {Record<string, string[]>}
  */
 export const KEYS = {
+  "command-next": ["ArrowDown"],
+  "command-previous": ["ArrowUp"],
   close: ["KeyX"],
   copy: ["KeyC"],
+  end: ["End"],
   files: ["KeyE"],
   find: ["KeyF"],
   larger: ["Period"],
@@ -15,18 +18,31 @@ export const KEYS = {
   next: ["BracketRight"],
   paired: ["Backquote"],
   previous: ["BracketLeft"],
+  search: ["KeyG"],
   sidebar: ["KeyB"],
   smaller: ["Comma"],
   "split-down": ["KeyS"],
   "split-right": ["KeyD"],
+  start: ["Home"],
   switcher: ["KeyK", "Space"],
 };
 
 /** The commands that a held key runs again and again. */
-const REPEATING = new Set(["larger", "smaller", "next", "previous"]);
+const REPEATING = new Set(["larger", "smaller", "next", "previous", "command-next", "command-previous"]);
+
+/** Terminals do encode these commands' keys, and editors and text boxes select with them. */
+const SHARED = new Set(["command-next", "command-previous", "start", "end"]);
 
 /** @type {Record<string, string>} */
-const KEY_NAMES = { Backquote: "`", BracketLeft: "[", BracketRight: "]", Comma: ",", Period: "." };
+const KEY_NAMES = {
+  ArrowDown: "↓",
+  ArrowUp: "↑",
+  Backquote: "`",
+  BracketLeft: "[",
+  BracketRight: "]",
+  Comma: ",",
+  Period: ".",
+};
 
 /** @param {{id: string}} command */
 export function shortcutOf({ id }) {
@@ -38,11 +54,12 @@ export function shortcutOf({ id }) {
  * The id of the command that a key press stands for, if any. Such a press is kept
  * from the browser and the terminal even when its command cannot run.
  * @param {KeyboardEvent} event
+ * @param {boolean} editing whether the keys go to a text box or a full-screen program
  */
-export function takeShortcut(event) {
+export function takeShortcut(event, editing) {
   if (!event.ctrlKey || !event.shiftKey || event.altKey || event.metaKey) return undefined;
   const id = Object.keys(KEYS).find((command) => KEYS[command].includes(event.code));
-  if (!id) return undefined;
+  if (!id || (editing && SHARED.has(id))) return undefined;
   event.preventDefault();
   event.stopPropagation();
   return event.repeat && !REPEATING.has(id) ? undefined : id;

@@ -1,10 +1,12 @@
 import { alertAbout } from "../model/alerts.js";
+import { Archive } from "../model/archive.js";
 import { keepDrafts, moveDraft } from "../model/drafts.js";
 import { Layouts } from "../model/layouts.js";
 import { connect, needsLogin } from "../model/login.js";
 import { migrateLayouts } from "../model/migration.js";
 import { attempt, notify } from "../model/notices.js";
 import { redraw, redrawSoon } from "../model/redraw.js";
+import { SearchAll } from "../model/search-all.js";
 import { hasFinished, Sessions } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
 import { Shares } from "../model/shares.js";
@@ -12,6 +14,7 @@ import { load, save } from "../model/storage.js";
 import { Views } from "../model/views.js";
 import { Connection } from "../net/connection.js";
 import { linkedSession, root, sessionAddress } from "../net/site.js";
+import { ArchivedPane } from "../terminal/archived-pane.js";
 import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
@@ -23,8 +26,9 @@ import { catchBack, onBack, setAddress } from "./address.js";
 /**
  * @typedef {object} OpenDialog
  * @property {"switcher" | "menu" | "drawer" | "settings" | "rename" | "close" | "connect" | "share" | "viewers"
- *   | "replay" | "restart" | "text"} kind
+ *   | "replay" | "restart" | "text" | "search" | "commands" | "erase"} kind
  * @property {string} [id] the session that it is about
+ * @property {boolean} [archived] whether that one was closed already; `setDialog` fills it in
  * @property {DOMRect} [anchor] where a menu opens from
  */
 
@@ -37,13 +41,19 @@ import { catchBack, onBack, setAddress } from "./address.js";
  * @property {string} [parent] the session whose paired terminal it is
  */
 
+/** @typedef {Pane | ArchivedPane} LogPane either has a reader, Find and prompts */
+
 /** All that the page shows once the user has logged in. */
 export class Workspace {
   connection = new Connection(connect, () => this.#onLinkChange());
   sessions = new Sessions(this.connection, (event) => this.#onEvent(event));
   layouts = new Layouts(this.connection, this.sessions, () => this.#catchUp());
   shares = new Shares(this.connection);
+  archive = new Archive(this.connection, () => this.#catchUp());
+  search = new SearchAll(this.connection, () => this.#searchable());
   views = new Views();
+  /** @type {ArchivedPane | null} a closed session is open only while it has the focus */
+  archivedPane = null;
   /** @type {Map<string, Pane>} the open sessions that have been on screen */
   panes = new Map();
   /** @type {Identity | null} */
@@ -70,6 +80,7 @@ export class Workspace {
     const wake = () => {
       if (document.hidden) return;
       this.connection.wake();
+      if (this.ready) this.#refreshArchive();
       this.#seeVisible();
       redraw();
     };
@@ -100,6 +111,21 @@ export class Workspace {
 
   get pane() {
     return this.panes.get(this.views.focused);
+  }
+
+  /** The focused session, even if it is archived. */
+  get shownSession() {
+    return this.archivedPane?.session ?? this.session;
+  }
+
+  /** @returns {LogPane | undefined} its pane */
+  get logPane() {
+    return this.archivedPane ?? this.pane;
+  }
+
+  /** @param {string} id */
+  liveOrArchived(id) {
+    return this.sessions.get(id) ?? this.archive.get(id);
   }
 
   /** The sessions on screen. */
@@ -140,9 +166,18 @@ export class Workspace {
     this.rearrange((views) => views.show(id));
   }
 
+  /** @param {SessionInfo} session live or archived */
+  showAny(session) {
+    if (session.state === "archived" && this.archivedPane?.session.id !== session.id) {
+      this.archivedPane?.dispose();
+      this.archivedPane = new ArchivedPane(this.connection, session);
+    }
+    this.show(session.id);
+  }
+
   /** @param {OpenDialog | null} dialog */
   setDialog(dialog) {
-    this.dialog = dialog;
+    this.dialog = dialog && { ...dialog, archived: !this.sessions.get(dialog.id ?? "") };
     this.wantsFocus = !dialog;
     this.#catchBack();
     redraw();
@@ -213,7 +248,23 @@ export class Workspace {
   }
 
   #exists = (/** @type {string} */ id) =>
-    this.#starting.has(id) || this.#restarting.has(id) || Boolean(this.sessions.get(id));
+    this.#starting.has(id) || this.#restarting.has(id) || Boolean(this.sessions.get(id)) || this.#isArchived(id);
+
+  #isArchived = (/** @type {string} */ id) => id === this.archivedPane?.session.id;
+
+  /** A guest's share ends with its session. */
+  get #seesArchive() {
+    return this.identity?.role !== "guest";
+  }
+
+  async #refreshArchive() {
+    if (this.#seesArchive) await this.archive.refresh();
+  }
+
+  async #searchable() {
+    await this.#refreshArchive();
+    return [...new Set([...this.sessions.all, ...this.archive.all].map(({ id }) => id))];
+  }
 
   /** Notes where the next visit should start. A guest's link must not change that for the browser's owner. */
   #remember() {
@@ -251,7 +302,7 @@ export class Workspace {
     for (const { id, earlier = [] } of this.sessions.all) {
       for (const old of earlier) {
         moveDraft(old, id);
-        if (!open.has(old) || open.has(id)) continue;
+        if (!open.has(old) || open.has(id) || this.#isArchived(old)) continue;
         this.wantsFocus ||= this.panes.get(old)?.hasKeyboard ?? false;
         this.views.replace(old, id);
       }
@@ -263,6 +314,10 @@ export class Workspace {
    * has gone, its neighbour does not get the keyboard: only the user moves that, or keys would go astray.
    */
   #settle() {
+    if (!this.#isArchived(this.views.focused) || !this.archive.get(this.views.focused)) {
+      this.archivedPane?.dispose();
+      this.archivedPane = null;
+    }
     this.#followRestarts();
     this.views.update(this.layouts.all, this.#exists);
     keepDrafts(this.#exists);
@@ -273,9 +328,10 @@ export class Workspace {
       this.panes.delete(id);
     }
     for (const id of this.visible) {
-      if (!this.panes.has(id)) this.panes.set(id, this.#newPane(id));
+      if (!this.panes.has(id) && !this.#isArchived(id)) this.panes.set(id, this.#newPane(id));
     }
-    if (!this.#starting.has(this.views.focused)) setAddress(this.session ? sessionAddress(this.session.id) : root.href);
+    const shown = this.shownSession;
+    if (!this.#starting.has(this.views.focused)) setAddress(shown ? sessionAddress(shown.id) : root.href);
     this.#seeVisible();
     redraw();
   }
@@ -318,6 +374,7 @@ export class Workspace {
   #onEvent(event) {
     // Restart tells of the shares that it would end.
     if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
+    if (["snapshot", "removed"].includes(event.type)) this.#refreshArchive();
     if (event.type === "snapshot") {
       this.#restarting.clear();
       return this.#catchUp();
@@ -345,8 +402,10 @@ export class Workspace {
   }
 
   #catchUp() {
-    if (this.ready) this.#settle();
-    else if (this.sessions.known && this.layouts.known) this.#restore();
+    if (this.ready) return this.#settle();
+    const ref = linkedSession();
+    const needsArchive = ref && !this.sessions.find(ref) && this.#seesArchive && !this.archive.known;
+    if (this.sessions.known && this.layouts.known && !needsArchive) this.#restore();
   }
 
   /** Opens what the address names, else what was focused last time, else something useful. */
@@ -354,12 +413,13 @@ export class Workspace {
     this.ready = true;
     if (this.can("manage")) attempt(() => migrateLayouts(this.layouts, this.sessions));
     const ref = linkedSession();
-    const linked = ref && this.sessions.find(ref);
+    const linked = ref && (this.sessions.find(ref) ?? this.archive.find(ref));
     if (ref && !linked) notify(`There is no session “${ref}”.`, "error");
     const last = load("last session");
     const [latest] = this.sessions.all.toSorted((a, b) => Date.parse(b.last_activity) - Date.parse(a.last_activity));
     const first = ref ? linked : (last && this.sessions.find(last)) || latest;
-    this.rearrange((views) => first && views.show(first.id));
+    if (first) this.showAny(first);
+    else this.rearrange(() => {});
     if (!ref && !first && this.can("create")) attempt(() => createSession(this));
   }
 }

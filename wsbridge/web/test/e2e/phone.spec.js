@@ -149,7 +149,7 @@ test("text far up is copied by a long press, or viewed in place", async ({ app, 
   await expect(app.screen).toContainText("word2000");
 
   for (let i = 0; i < 5; i++) await page.keyboard.press("Shift+PageUp");
-  await expect(app.screen).not.toContainText("word1850");
+  await expect(app.screen).toContainText("word1770");
   const [first, second] = await Promise.all([0, 1].map((i) => app.lines.nth(i).textContent()));
   const { x, y, height } = await app.lines.first().boundingBox();
   const touch = await fingers(page);

@@ -71,7 +71,14 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       await page.keyboard.type("12");
       await check("find", app.button("Back to live"));
       await page.keyboard.press("Escape");
+      await app.shortcut("Home");
+      await check("log", app.button("Previous command"));
       await app.button("Back to live").click();
+      await checkDialog("list commands", app.dialog.getByRole("option"));
+      await app.shortcut("G");
+      await page.keyboard.type("fail");
+      await check("search", app.dialog.getByRole("option"));
+      await page.keyboard.press("Escape");
 
       await app.command("share");
       await app.button("Watch and type").click();
@@ -111,6 +118,8 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       relay.down = false;
       await server.cli("close", "build", "done");
       await check("empty", page.getByText("There are no sessions"));
+      await app.command("done archived");
+      await check("archived", app.reader.getByText("failed"));
 
       await page.goto((await server.json("share", await server.session("lent"))).url);
       await check("guest", app.screen.getByText("$"));

@@ -9,6 +9,7 @@ export class WorkspacePage {
     this.pane = page.locator(".pane[data-focused=true]");
     this.screen = this.pane.locator(".xterm-rows");
     this.lines = this.screen.locator("> div");
+    this.reader = this.pane.getByRole("document", { name: "Log" });
     this.dialog = page.getByRole("dialog");
     this.toasts = page.locator(".toasts");
     this.banner = page.locator(".banner");
@@ -107,6 +108,23 @@ export class WorkspacePage {
       await new Promise((resolve) => connection.whenOpen(resolve));
       return connection.text(...args).catch((error) => error.message);
     }, args);
+  }
+
+  /** The reader's lines that are in view, each with its distance from the top of the window. */
+  reading() {
+    return this.reader.evaluateAll(([reader]) => {
+      if (!reader) return [];
+      const { top, bottom } = reader.getBoundingClientRect();
+      return [...reader.firstChild.children]
+        .map((row) => ({ text: row.textContent.trimEnd(), box: row.getBoundingClientRect() }))
+        .filter(({ box }) => box.bottom > top + 5 && box.top < bottom)
+        .map(({ text, box }) => ({ text, y: Math.round(box.top) }));
+    });
+  }
+
+  /** Waits until the reader's top line is this. */
+  readsFrom(pattern) {
+    return expect.poll(async () => (await this.reading())[0]?.text).toMatch(pattern);
   }
 
   clipboard() {
