@@ -38,6 +38,7 @@ test: system-packages lint build
 # What takes minutes or gigabytes: large transfers, idle connections, a real nginx and Podman, many SSH clients.
 test-slow: build
 	@scripts/test-packages slow
+	@scripts/test-agents
 	GOOS=darwin go build ./...
 	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
 	npm run test:slow

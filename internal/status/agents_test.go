@@ -22,6 +22,7 @@ const colour = "Which colour should the button be?"
 var questions = map[string]string{
 	"codex/trust":    "Trust this folder?",
 	"codex/upgrade":  "Try new model",
+	"codex/hooks":    "Hooks need review",
 	"codex/shell":    "Would you like to run the following command? $ touch made.txt",
 	"codex/long":     "Would you like to run the following command? $ echo line 1",
 	"codex/edit":     "Would you like to make the following edits? /src/demo/notes.txt",
