@@ -108,6 +108,21 @@ func TestTheArchiveOutlastsCloseUntilItIsForgotten(t *testing.T) {
 	}
 }
 
+func TestStopLeavesTheArchiveTheNamesAndLastWordsOfSessions(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	ran(server, "echo early", "--name", "exited")
+	server.Do("stop", "--close-sessions") // with no keeper to ask
+	server.Signal(0)
+	server.Start()
+	server.Await(server.New("--name", "running", "--", "sh", "-c", `trap 'echo late; exit' HUP; echo ready; read x`), "ready")
+	server.Do("stop", "--close-sessions")
+	server.Signal(0)
+	server.Start()
+	wantOutput(t, server.Try("logs", "exited", "--text"), "early\n")
+	wantOutput(t, server.Try("logs", "running", "--text"), "ready\nlate\n")
+}
+
 func TestTheArchiveOutlastsAReboot(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
@@ -144,6 +159,8 @@ func TestNoArchiveKeepsOutputOffTheDisk(t *testing.T) {
 
 	server.Start("--archive-size=0")
 	server.Do("close", ran(server, "echo other"))
+	server.Await(server.New("--", "sh", "-c", "echo another; cat"), "another")
+	server.Do("stop", "--close-sessions")
 	if _, err := os.Stat(filepath.Join(server.StateDir, "archive")); err == nil {
 		t.Error("there is an archive")
 	}

@@ -36,6 +36,8 @@ type Config struct {
 	Launcher *launch.Launcher // needed only by Create
 	Archive  *archive.Store   // not yet loaded; nil for none
 	Log      *slog.Logger
+	// InheritArchive, in place of Archive, goes on with that of the last server. It is for a caller that lacks the server's flags.
+	InheritArchive bool
 
 	MaxSessions    int
 	HistoryLines   int   // per session
@@ -80,6 +82,9 @@ func Open(config Config) (*Store, error) {
 	client, programs, err := keeper.Connect(keeper.Config{Dir: config.Dir, Command: config.Keeper, Archive: config.Archive.Limits(), Log: config.Log})
 	if err != nil {
 		return nil, err
+	}
+	if config.InheritArchive {
+		config.Archive = archive.New(config.Dir, cmp.Or(client.LastArchive, archive.Untouched), config.Log)
 	}
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -79,7 +79,8 @@ func awaitLock(dir stateDir) (*os.File, error) {
 func closeSessions(dir stateDir) error {
 	// This command may be running in one of them.
 	signal.Ignore(syscall.SIGHUP)
-	store, err := dir.openSessions(sessions.Config{Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))})
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	store, err := dir.openSessions(sessions.Config{Log: log, InheritArchive: true})
 	if err != nil {
 		return err
 	}

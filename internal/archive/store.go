@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,9 @@ type Limits struct {
 
 // DefaultLimits suit a laptop.
 var DefaultLimits = Limits{Total: 2048 << 20, Session: 512 << 20, Age: 14 * 24 * time.Hour}
+
+// Untouched are the limits under which no output is added, and none is dropped or expires.
+var Untouched = Limits{Age: math.MaxInt64}
 
 // A Store is the archive of a state directory. A nil Store has nothing, and keeps nothing.
 type Store struct {

@@ -29,6 +29,9 @@ func (c Config) socket() string { return filepath.Join(c.Dir, "keeper.sock") }
 // A Client is the server's link to the keeper. If the keeper dies, the client starts
 // another and hands it the programs.
 type Client struct {
+	// LastArchive is what the server before this one archived within. It is zero if the keeper does not know.
+	LastArchive archive.Limits
+
 	config  Config
 	closing chan struct{}
 	done    chan struct{}
@@ -57,7 +60,7 @@ func Connect(config Config) (*Client, []*Program, error) {
 	config.Log.Info("keeper connected", "pid", g.pid, "sessions", len(g.held))
 	c := &Client{
 		config: config, conn: g.conn, pid: g.pid, version: g.version, programs: map[string]*Program{},
-		closing: make(chan struct{}), done: make(chan struct{}),
+		closing: make(chan struct{}), done: make(chan struct{}), LastArchive: g.archive,
 	}
 	programs := make([]*Program, len(g.held))
 	for i, m := range g.held {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/sys/spawn"
 	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/sessions/internal/procs"
@@ -23,6 +24,7 @@ type greeting struct {
 	conn         *net.UnixConn
 	pid, version int
 	held         []message
+	archive      archive.Limits
 }
 
 // reach connects to a keeper, and tells it how to stand in for this server.
@@ -113,7 +115,7 @@ func readGreeting(conn *net.UnixConn) (greeting, error) {
 		switch {
 		case err != nil:
 		case m.Kind == kindReady:
-			g.pid, g.version = m.PID, m.Version
+			g.pid, g.version, g.archive = m.PID, m.Version, m.Archive
 			return g, conn.SetReadDeadline(time.Time{})
 		case m.Kind != kindHeld:
 			closeAll(m.files)

@@ -134,7 +134,7 @@ func (k *keeper) greet(conn *net.UnixConn) {
 	for _, w := range k.wards {
 		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, ExitedAt: w.exitedAt, files: []*os.File{w.master, w.journal}})
 	}
-	k.tell(message{Kind: kindReady, Version: protocolVersion, PID: os.Getpid()})
+	k.tell(message{Kind: kindReady, Version: protocolVersion, PID: os.Getpid(), Archive: k.limits})
 }
 
 // takeOver reads the PTYs in place of a server that has gone, so that programs never block.

@@ -38,7 +38,7 @@ const (
 const (
 	// From the keeper.
 	kindHeld    = "held"    // ID, PID, perhaps Status; master and journal. One per program, on connecting.
-	kindReady   = "ready"   // Version, PID. Follows the last "held"; the server may now read.
+	kindReady   = "ready"   // Version, PID, perhaps the last server's Archive. Follows the last "held"; the server may now read.
 	kindStarted = "started" // ID, and PID or Error.
 	kindExited  = "exited"  // ID, Status.
 
