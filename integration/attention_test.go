@@ -54,6 +54,7 @@ func TestStatusOfRealPrograms(t *testing.T) {
 		{"less /etc/passwd", "less", "idle"},
 		{"cat", "cat", "idle"},
 		{"read -p 'Name: ' x", "bash", "waiting waiting Name:"},
+		{"read -e -p 'File: ' x", "bash", "waiting waiting File:"},
 		{"read -s -p 'Secret word ' x", "bash", "waiting waiting Secret word"},
 		{"read -n1 -p 'Go on? [y/N] ' x", "bash", `waiting waiting Go on\? \[y/N\]`},
 		{"touch f; rm -i f", "rm", `waiting waiting rm: remove .*\?`},
@@ -81,7 +82,7 @@ func TestStatusOfRealPrograms(t *testing.T) {
 	for i, c := range cases { // Seconds have passed since the first were seen.
 		awaitStanding(t, server, ids[i], c[2])
 	}
-	if marked := strings.Count(server.Do("list", "--attention"), "\n"); marked != 1+9 {
+	if marked := strings.Count(server.Do("list", "--attention"), "\n"); marked != 1+10 {
 		t.Errorf("list --attention has %d lines", marked)
 	}
 }

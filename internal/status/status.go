@@ -112,7 +112,7 @@ func (o *Observation) atPrompt() bool {
 		return true
 	}
 	// A builtin that uses the line editor looks like the prompt, and so does a nested shell that sends no marks.
-	return o.AtPrompt && (!o.Running || !question.MatchString(o.Cursor.Text))
+	return o.AtPrompt && (!o.Running || !question.MatchString(o.Cursor.Text) && !o.asksInLineEditor())
 }
 
 // asked returns the question that the program has stopped at, if it has.
@@ -133,8 +133,13 @@ func (o *Observation) asked() (text string, ok bool) {
 	case o.LineMode:
 		return text, o.Reading && !replPrompt.MatchString(line) && (o.Cursor.Spaced || invitation.MatchString(line))
 	}
-	// With a line editor, as Python's input has. A pager's bare colon is too short.
-	return text, len(line) > 2 && o.Cursor.Spaced && strings.ContainsAny(line[len(line)-1:], "?:") && !replLine.MatchString(line)
+	return text, o.asksInLineEditor()
+}
+
+// asksInLineEditor knows such as Python's input and bash's read -e. A pager's bare colon is too short.
+func (o *Observation) asksInLineEditor() bool {
+	line := strings.TrimSpace(o.Cursor.Text)
+	return len(line) > 2 && o.Cursor.Spaced && strings.ContainsAny(line[len(line)-1:], "?:") && !replLine.MatchString(line)
 }
 
 // replLine matches what a REPL or a remote shell shows while someone types at it.

@@ -35,6 +35,8 @@ func TestVerdicts(t *testing.T) {
 		{"$ echo [y/N]", "bash", "shell prompt raw", "idle"},
 		{running + "$ ", "bash", "shell prompt raw", "idle"},
 		{running + "Sure? [y/N] ", "bash", "shell prompt raw", "waiting Sure? [y/N]"},
+		{running + "Name: ", "bash", "shell prompt raw asleep", "waiting Name:"},
+		{running + "nested$ git commit -m fix: ", "bash", "shell prompt raw asleep", "idle"},
 		{"Compiling...", "cc1", "", "working"},
 		{"Compiling... ", "cc1", "secret", "working"},
 		{"Continue? [y/N] ", "sleep", "", "working"},
