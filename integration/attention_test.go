@@ -155,6 +155,20 @@ func TestAProgramStatesItsStatus(t *testing.T) {
 	}
 }
 
+func TestAShellFindsNotifyThoughItsProfileSetsThePath(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	server.Env = append(server.Env, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(server.Binary))
+	writeHomeFile(t, server, ".bash_profile", "set -eu; PATH=/nowhere PS1='$ ' HISTFILE=")
+	for _, flags := range [][]string{nil, {"--sandbox"}} {
+		if started := server.Try(append([]string{"new", "-d"}, flags...)...); started.Status == 0 || flags == nil {
+			id := strings.TrimSpace(started.Stdout)
+			server.Do("run", id, "--", "panemux notify found")
+			awaitStanding(t, server, id, "idle notification found")
+		}
+	}
+}
+
 func TestOwnRulesAreReadFromTheConfigurationFolder(t *testing.T) {
 	t.Parallel()
 	server := harness.Prepare(t)

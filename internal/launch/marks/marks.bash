@@ -99,11 +99,24 @@ _panemux_leave_posix() {
 	[[ $(declare -p MAILCHECK 2>/dev/null) != 'declare -i '* ]] || MAILCHECK=60
 }
 
+_panemux_note_bin() {
+	builtin hash panemux 2>/dev/null || return 0
+	_panemux_bin=${BASH_CMDS[panemux]%/*}
+	builtin hash -d panemux
+}
+
+# Debian's /etc/profile sets PATH anew, which would leave the session without `panemux notify`.
+_panemux_restore_bin() {
+	[[ ${_panemux_bin-} != /* ]] || builtin type -P panemux >/dev/null || builtin export PATH="${PATH:+$PATH:}$_panemux_bin" || :
+	builtin unset _panemux_bin
+}
+
 # One command, so that all of it is parsed before the user's files can define aliases.
 # A file's last status must not set off set -e or an ERR trap.
 {
 	if shopt -q login_shell; then
 		_panemux_leave_posix
+		_panemux_note_bin
 		if [[ -e /etc/profile ]]; then . /etc/profile || :; fi
 		if [[ -r ~/.bash_profile ]]; then
 			. ~/.bash_profile || :
@@ -112,6 +125,7 @@ _panemux_leave_posix() {
 		elif [[ -e ~/.profile ]]; then
 			. ~/.profile || :
 		fi
+		{ _panemux_restore_bin; } 2>/dev/null
 	elif [[ -e ~/.bashrc ]]; then
 		. ~/.bashrc || :
 	fi
