@@ -257,8 +257,11 @@ func TestMistakesAboutTheArchiveAreExplained(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	ran(server, "echo hello", "--name", "a")
+	server.Do("close", ran(server, "echo hello", "--name", "closed"))
 	for line, want := range map[string]string{
 		"search a(":                   "missing closing )",
+		"capture closed":              "it has been closed",
+		"run closed --resume":         "it has been closed",
 		"search a nobody":             "no such session",
 		"search a --since 1":          "exactly one",
 		"search a -C 5000":            "at most 1000",
@@ -270,6 +273,26 @@ func TestMistakesAboutTheArchiveAreExplained(t *testing.T) {
 		"logs a --follow --command 1": "has no end",
 	} {
 		wantStatus(t, server.Try(strings.Fields(line)...), 125, want)
+	}
+}
+
+func TestSearchSaysWhatItCouldNotSearch(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	ran(server, "echo first; seq 300000", "--no-archive", "--name", "long")
+	wantStatus(t, server.Try("search", "first", "long"), 1, "the output of session long from offset 0 to ")
+}
+
+func TestARecordingIsForgottenWithoutAnArchive(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t, "--archive-size=0")
+	id := ran(server, "echo $((6*7))42", "--record")
+	server.Do("close", id)
+	wantMatch(t, server.Do("recording", id), "4242")
+	server.Do("close", "--forget", id)
+	wantStatus(t, server.Try("close", "--forget", id), 125, "no such session")
+	if left := filesHolding(t, server, `4242\r`); len(left) > 0 {
+		t.Errorf("left are %q", left)
 	}
 }
 

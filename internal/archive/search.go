@@ -25,6 +25,8 @@ type Search struct {
 	OldestFirst bool
 	// Pause, if set, is called whenever the next hit may be a while in coming.
 	Pause func()
+	// Gone, if set, is told of each range that cannot be searched.
+	Gone func(Range)
 
 	text []byte // for reuse
 }
@@ -48,6 +50,9 @@ func (s *Search) In(ctx context.Context, r *Reader, want Range) iter.Seq2[Hit, e
 				s.Pause()
 			}
 			pg, matches, err := s.scan(ctx, r, i, want)
+			if s.Gone != nil && !pg.gap.IsEmpty() {
+				s.Gone(pg.gap)
+			}
 			around := surroundings{reader: r, want: want, pages: map[int]page{i: pg}}
 			for ; err == nil && len(matches) > 0; matches = matches[1:] {
 				at := pg.LineAt(matches[0])

@@ -64,6 +64,12 @@ func (sv *Service) findSource(c Caller, action keys.Action, ref string) (source,
 	return source{live: s}, err
 }
 
+func (sv *Service) isArchived(c Caller, ref string) bool {
+	return ref != "" && slices.ContainsFunc(sv.Archive.Retired(), func(r *archive.Retired) bool {
+		return (r.ID == ref || r.Name == ref) && sv.May(c, keys.View, r.ID)
+	})
+}
+
 // ListArchived tells of the sessions that c may see and that are only in the archive, oldest first.
 func (sv *Service) ListArchived(c Caller) []sessions.Info {
 	infos := []sessions.Info{}
@@ -203,6 +209,11 @@ func (sv *Service) Forget(c Caller, refs ...string) error {
 	var archived []sessions.Info
 	for _, ref := range refs {
 		switch s, err := sv.findSource(c, keys.Manage, ref); {
+		case errors.Is(err, sessions.ErrNotFound): // A recording outlives the archive.
+			if id, missing := sv.Sessions.FindRecording(ref); missing != nil || id != ref {
+				return err
+			}
+			archived = append(archived, sessions.Info{ID: ref})
 		case err != nil:
 			return err
 		case s.live != nil:

@@ -35,6 +35,8 @@ func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (
 	switch {
 	case ref == ownSession && errors.Is(err, sessions.ErrNotFound):
 		err = fmt.Errorf("%w, which has a meaning only for a panemux that runs inside one", err)
+	case errors.Is(err, sessions.ErrNotFound) && sv.isArchived(c, ref):
+		err = fmt.Errorf("%w; it has been closed, and only logs, search, commands and recording read it", err)
 	case errors.Is(err, sessions.ErrNotReady):
 		return nil, err
 	case err != nil, ref == s.ID(), ref == s.Spec().Name:

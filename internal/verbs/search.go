@@ -56,6 +56,11 @@ func (v *searchVerb) run(ctx context.Context, r *request) error {
 		if err != nil {
 			return err
 		}
+		if len(v.IDs) > 0 && !v.JSON { // Of all sessions, some have always lost their start to a quota.
+			search.Gone = func(gap archive.Range) {
+				r.Warnf("gap: the output of %s from offset %d to %d is gone", console.Label(output.Session), gap.From, gap.To)
+			}
+		}
 		for hit, err := range search.In(ctx, output.Reader, want) {
 			if err != nil {
 				return err
