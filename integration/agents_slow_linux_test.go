@@ -181,7 +181,7 @@ func (s agentSession) expect(status, reason, text string) {
 	harness.Eventually(s.t, func() error {
 		info := s.server.Info(s.id)
 		mark := info.Attention
-		if string(info.Status) == status && (mark == nil && reason == "" || mark != nil && mark.Reason == reason && strings.Contains(mark.Message, text)) {
+		if info.Status == status && (mark == nil && reason == "" || mark != nil && mark.Reason == reason && strings.Contains(mark.Message, text)) {
 			return nil
 		}
 		return fmt.Errorf("it is %s with the mark %+v, not %s with %q %q:\n%s", info.Status, mark, status, reason, text, s.server.Do("capture", s.id))
