@@ -59,6 +59,8 @@ func TestStatusOfRealPrograms(t *testing.T) {
 		{"read -n1 -p 'Go on? [y/N] ' x", "bash", `waiting waiting Go on\? \[y/N\]`},
 		{"touch f; rm -i f", "rm", `waiting waiting rm: remove .*\?`},
 		{"sleep 7; (exit 3)", "bash", `idle finished sleep 7; \(exit 3\) \(status 3\)`},
+		{"sleep 7; (exit 4)\rtrue", "bash", `idle finished sleep 7; \(exit 4\) \(status 4\)`},
+		{"bash --norc\rsleep 7", "bash", "idle finished sleep"},
 		{`printf '\a'`, "bash", "idle bell"},
 		{`printf '\033]777;notify;Build;done\a'`, "bash", "idle notification Build: done"},
 		{server.Binary + " notify all done", "bash", "idle notification all done"},
@@ -82,7 +84,7 @@ func TestStatusOfRealPrograms(t *testing.T) {
 	for i, c := range cases { // Seconds have passed since the first were seen.
 		awaitStanding(t, server, ids[i], c[2])
 	}
-	if marked := strings.Count(server.Do("list", "--attention"), "\n"); marked != 1+10 {
+	if marked := strings.Count(server.Do("list", "--attention"), "\n"); marked != 1+12 {
 		t.Errorf("list --attention has %d lines", marked)
 	}
 }
@@ -114,6 +116,7 @@ func TestAMarkLastsUntilAnOwnerLooks(t *testing.T) {
 	wantStanding(t, server, id, "waiting")
 	server.Signal(syscall.SIGTERM)
 	server.Start()
+	wantStanding(t, server, id, "waiting") // before the screen has been looked at, too
 	server.Do("await", id, "--status", "waiting")
 	wantStanding(t, server, id, "waiting")
 

@@ -53,6 +53,7 @@ type Sighting struct {
 	status.Observation
 	Statement *vt.Statement // new since the last sighting
 	Collected bool          // the shell is starting, or the caller of Run has had its last command's result
+	IsShell   bool          // the program in front is a shell, even a busy one
 	Exited    bool
 	Closing   bool
 }
@@ -63,7 +64,7 @@ func (s *Session) Observe() (seen Sighting, ready bool) {
 		return seen, false
 	}
 	if s.observeScreen(&seen) {
-		ready = s.observeProcesses(&seen.Observation)
+		ready = s.observeProcesses(&seen)
 	}
 	s.runner.mu.Lock()
 	defer s.runner.mu.Unlock()
@@ -85,7 +86,7 @@ func (s *Session) observeScreen(seen *Sighting) (running bool) {
 	return !seen.Exited && s.failure == nil
 }
 
-func (s *Session) observeProcesses(o *status.Observation) bool {
+func (s *Session) observeProcesses(o *Sighting) bool {
 	defer inspectors.Take()()
 	master := s.program.Master
 	modes, err := pty.Modes(master)
@@ -99,7 +100,7 @@ func (s *Session) observeProcesses(o *status.Observation) bool {
 	o.LineMode, o.Echo = modes.Lflag&unix.ICANON != 0, modes.Lflag&unix.ECHO != 0
 	o.Reading, o.Asleep = pty.IsBeingRead(master), process.Asleep()
 	o.Relayed, o.AtPrompt = o.Relayed || process.Relays(), interactive && process.AtPrompt(modes)
-	if _, isShell := shell.Interactive(process.Argv[:min(len(process.Argv), 1)]); isShell {
+	if _, o.IsShell = shell.Interactive(process.Argv[:min(len(process.Argv), 1)]); o.IsShell {
 		o.Shell = process.Asleep() // Otherwise it has left the terminal to a child.
 	}
 	for _, pid := range procs.Family(leader, maxFamily) {

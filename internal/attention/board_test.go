@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/status"
+	"github.com/panemux/panemux/sessions"
 )
 
 func TestFormatOneOpens(t *testing.T) {
@@ -46,5 +47,25 @@ func TestALesserMarkLeavesAQuestion(t *testing.T) {
 		if w.markLocked(c[0], ""); w.Mark.Reason != c[1] {
 			t.Errorf("after %s the mark is %s", c[0], w.Mark.Reason)
 		}
+	}
+}
+
+func TestOnlyAFailureThatNobodySawIsTheOutcome(t *testing.T) {
+	var s stint
+	succeeded, seen := 0, &sessions.Sighting{}
+	seen.Running, seen.Command = true, "make"
+	seen.Failure.Number, seen.Failure.Command, seen.Failure.Status = 1, "false", 1
+	s.follow(seen, time.Time{})
+	seen.Running, seen.Command, seen.Status = false, "ls", &succeeded
+	if got := s.outcome(seen, "make"); got != "ls (status 0)" {
+		t.Errorf("after an earlier failure: %q", got)
+	}
+	seen.Failure.Number, seen.Failure.Command, seen.Failure.Status = 2, "make", 2
+	if got := s.outcome(seen, "make"); got != "make (status 2)" {
+		t.Errorf("after a new one: %q", got)
+	}
+	s.follow(seen, time.Now())
+	if got := s.outcome(seen, "make"); got != "ls (status 0)" {
+		t.Errorf("after a key: %q", got)
 	}
 }

@@ -113,7 +113,7 @@ func (b *Board) Await(ctx context.Context, s *sessions.Session, wanted []status.
 	for began := time.Now(); ; {
 		w.mu.Lock()
 		w.reviewLocked()
-		now, sinceKeys, isPrompt := w.status, time.Since(w.typedAt), w.busySince.IsZero() && !w.covered
+		now, sinceKeys, isPrompt := w.status, time.Since(w.typedAt), w.stint.since.IsZero() && !w.covered
 		w.mu.Unlock()
 		if w.hasExited() {
 			now = status.Exited

@@ -2,8 +2,6 @@ package attention
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -12,8 +10,6 @@ import (
 )
 
 const (
-	// longCommand is how long a command must run untouched for its end to be marked.
-	longCommand = 5 * time.Second
 	// steadyTime is how long a rule's new verdict must hold, since a program may be seen halfway through drawing.
 	steadyTime = 300 * time.Millisecond
 	// busyInterval is how often a session that no rule covers is looked at while its output goes on.
@@ -34,6 +30,14 @@ type record struct {
 	Long   string              `json:"long,omitempty"`    // the command that has been running for long
 }
 
+// lastStatus stands in after a restart, until the screen has been rebuilt. It is empty if the record does not tell.
+func (r record) lastStatus() status.Status {
+	if r.Asking != "" {
+		return status.Waiting
+	}
+	return r.Said.Status
+}
+
 // A statement is a status that a program has given for itself.
 type statement struct {
 	Status  status.Status `json:"status"`
@@ -48,15 +52,14 @@ type watch struct {
 
 	mu sync.Mutex
 	record
-	status    status.Status
-	ended     bool
-	busySince time.Time // zero at a prompt
-	running   string    // the command since then
-	typedAt   time.Time
-	answered  time.Time           // when a line was entered at the open question
-	fresh     *sessions.Attention // a mark that is yet to be told of
-	doubt     doubt
-	audience  audience
+	status   status.Status
+	ended    bool
+	stint    stint
+	typedAt  time.Time
+	answered time.Time           // when a line was entered at the open question
+	fresh    *sessions.Attention // a mark that is yet to be told of
+	doubt    doubt
+	audience audience
 
 	timer    *time.Timer
 	lookedAt time.Time
@@ -221,31 +224,6 @@ func (w *watch) followTurnLocked(verdict status.Verdict, seen *sessions.Sighting
 	}
 }
 
-func (w *watch) followCommandLocked(verdict status.Verdict, seen *sessions.Sighting) {
-	if w.Said.Status != "" {
-		return
-	}
-	if !verdict.Prompt && w.busySince.IsZero() {
-		w.busySince = time.Now().Add(-min(seen.Quiet, status.Lull))
-	}
-	isLong := !w.busySince.IsZero() && min(time.Since(w.busySince), time.Since(w.typedAt)) >= longCommand
-	if !verdict.Prompt {
-		if seen.Running && seen.Command != "" {
-			w.running = seen.Command
-		} else if w.running == "" || !seen.Shell {
-			w.running = seen.Program()
-		}
-		if isLong {
-			w.Long = w.running
-		}
-		return
-	}
-	if (isLong || w.Long != "") && !seen.Collected {
-		w.markLocked(Finished, outcome(cmp.Or(seen.Command, w.Long, w.running), seen.Status))
-	}
-	w.busySince, w.Long, w.running = time.Time{}, "", ""
-}
-
 func (w *watch) exitLocked(closing bool) {
 	info := w.session.Info()
 	w.status, w.record, w.audience.owed = status.Exited, record{Mark: w.Mark}, nil
@@ -255,17 +233,10 @@ func (w *watch) exitLocked(closing bool) {
 	}
 }
 
-func outcome(command string, code *int) string {
-	if command = fmt.Sprintf("%.200s", strings.TrimSpace(command)); code == nil {
-		return command
-	}
-	return fmt.Sprintf("%s (status %d)", command, *code)
-}
-
 // publishLocked shows and saves what has been concluded.
 func (w *watch) publishLocked() {
 	if !w.ended {
-		w.session.SetStanding(w.status, w.Mark)
+		w.session.SetStanding(cmp.Or(w.status, w.lastStatus()), w.Mark)
 		if !w.session.Spec().NoArchive { // A record quotes the screen.
 			w.board.memory.put(w.session.ID(), w.record)
 		}

@@ -14,9 +14,17 @@ const statementOSC = 7771
 type Activity struct {
 	// Prompting and Running follow the prompt marks, once they have shown that they mark commands too.
 	Prompting, Running bool
-	Command            string // that is running, or last ran
-	Status             *int   // of Command, once it has ended
-	Progress           bool   // a progress bar is up (OSC 9;4)
+	Command            string  // that is running, or last ran
+	Status             *int    // of Command, once it has ended
+	Progress           bool    // a progress bar is up (OSC 9;4)
+	Failure            Failure // the last, however many commands have run since
+}
+
+// A Failure is a command that ended with a status other than 0.
+type Failure struct {
+	Number  int // from 1; 0 if there has been none
+	Command string
+	Status  int
 }
 
 // A Statement is a program's own word on its status.
@@ -58,10 +66,14 @@ func (a *Activity) mark(text string) {
 		if !named && a.Running { // A second set of hooks has less to say.
 			return
 		}
-		*a = Activity{Running: true, Command: printable(strings.ReplaceAll(command, "\n", " "), maxNoticeLength)}
+		*a = Activity{Running: true, Command: printable(strings.ReplaceAll(command, "\n", " "), maxNoticeLength), Failure: a.Failure}
 	case string(CommandEnd):
-		if a.Running {
-			*a = Activity{Prompting: true, Command: a.Command, Status: endStatus(options)}
+		if !a.Running {
+			return
+		}
+		*a = Activity{Prompting: true, Command: a.Command, Status: endStatus(options), Failure: a.Failure}
+		if a.Status != nil && *a.Status != 0 {
+			a.Failure = Failure{a.Failure.Number + 1, a.Command, *a.Status}
 		}
 	case string(PromptStart):
 		a.Prompting, a.Running, a.Progress = a.Prompting || a.Running, false, false
