@@ -137,6 +137,7 @@ var routeRows = []routeRow{
 	{"", "GET /{$}", "/", ""},
 	{"", "GET /s/{id}", "/s/$ID", ""},
 	{"", "GET /app/{file...}", "/app/main.js", ""},
+	{"", "GET /service-worker.js", "", ""},
 	{"", "GET /terminal", "/terminal?session_id=$ID", ""},
 	{"", "GET /healthz", "", ""},
 	{"", "POST /login", "", `{"token":"` + harness.Token + `"}`},

@@ -37,6 +37,7 @@ func Routes() []Route {
 		{"GET /{$}", open, false, (*Server).servePage},
 		{"GET /s/{id}", open, false, (*Server).servePage},
 		{"GET /app/{file...}", open, false, (*Server).servePage},
+		{"GET /service-worker.js", open, false, (*Server).servePage},
 		{"GET /terminal", open, false, (*Server).leadToWorkspace},
 		{"GET /healthz", open, false, (*Server).serveHealth},
 		{"POST /login", open, false, (*Server).logIn},

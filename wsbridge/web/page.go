@@ -141,6 +141,7 @@ func securityPolicy(libraries []library, importMap []byte) string {
 	}
 	return strings.Join([]string{
 		"default-src 'none'", strings.Join(scripts, " "), strings.Join(styles, " "),
-		"img-src 'self'", "connect-src 'self'", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'self'",
+		"img-src 'self'", "connect-src 'self'", "manifest-src 'self'", "worker-src 'self'",
+		"base-uri 'none'", "form-action 'none'", "frame-ancestors 'self'",
 	}, "; ")
 }

@@ -11,7 +11,11 @@ import (
 //go:embed app
 var embedded embed.FS
 
-// Handler serves the workspace at / and /s/ID, and its files under /app/.
+//go:embed worker/service-worker.js
+var serviceWorker []byte
+
+// Handler serves the workspace at / and /s/ID, its files under /app/, and its
+// service worker, which has to be at the top to have the whole site as its scope.
 // None of them is secret, so none needs a credential. The page uses only
 // relative addresses: mount the handler under any prefix, and strip it.
 func Handler() http.Handler {
@@ -36,5 +40,9 @@ func newHandler(files fs.FS) (http.Handler, error) {
 		routes.Handle(pattern, page)
 	}
 	routes.Handle("GET /app/", assets)
+	for name, icon := range icons {
+		routes.Handle("GET /"+name, icon.handler(name))
+	}
+	routes.Handle("GET /service-worker.js", newAsset("service-worker.js", serviceWorker))
 	return routes, nil
 }

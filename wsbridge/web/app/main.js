@@ -1,13 +1,15 @@
 import { render } from "preact";
 import { logIn, needsLogin } from "./model/login.js";
 import { messageOf } from "./model/notices.js";
-import { address, takeToken } from "./net/site.js";
+import { takeToken } from "./net/site.js";
 import { App } from "./ui/app.js";
 import { html } from "./ui/html.js";
 import { Workspace } from "./workspace/workspace.js";
 
-// Its address is relative, and would be looked up again each time that the page's changes.
-document.querySelector("link[rel=icon]")?.setAttribute("href", address("app/icon.svg"));
+// Their addresses are relative, and would be looked up again each time that the page's changes.
+for (const link of document.querySelectorAll("link")) {
+  if (/icon|manifest/.test(link.rel)) link.setAttribute("href", link.href);
+}
 
 const token = takeToken();
 const refusal = token ? await logIn(token).then(() => "", messageOf) : "";

@@ -1,44 +1,44 @@
-// System notifications about sessions that the user is not looking at.
+// System notifications from an open page, about sessions that need the user.
 
-import { describeExit, nameOf } from "./sessions.js";
+import { describeMark } from "./attention.js";
+import { nameOf } from "./sessions.js";
 import { changeSettings, settings } from "./settings.js";
 
-/** @import { SessionEvent } from "../net/types.js" */
+/** @import { SessionInfo } from "../net/types.js" */
+
+/** Call it at once in a click, or Safari and Firefox refuse without asking. */
+export async function askToNotify() {
+  const answer = await Notification.requestPermission();
+  if (answer === "denied") {
+    throw new Error("The browser blocks notifications from this site. Allow them in its site settings.");
+  }
+  if (answer !== "granted") throw new Error("Notifications were not allowed. Try again, and choose Allow.");
+}
 
 export async function enableAlerts() {
   if (!isSecureContext || !("Notification" in window)) {
     throw new Error("Notifications need HTTPS or localhost, and a browser that has them.");
   }
-  if ((await Notification.requestPermission()) !== "granted") {
-    throw new Error("The browser blocks notifications from this site. Allow them in its site settings.");
-  }
+  await askToNotify();
   try {
     new Notification("panemux", { body: "Notifications are on." });
   } catch {
-    throw new Error("This browser shows notifications only for installed apps.");
+    throw new Error("This browser shows only notifications that are pushed to it.");
   }
   changeSettings({ notifications: true });
 }
 
 /**
- * @param {SessionEvent} event
+ * @param {SessionInfo} session
  * @param {() => void} onClick
  */
-export function alertAbout(event, onClick) {
-  const body = describe(event);
-  if (!body || !settings.notifications) return;
-  // The tag makes a session's newest notification replace its last.
-  const notification = new Notification(nameOf(event.session), { body, tag: event.id });
+export function alertAbout(session, onClick) {
+  if (!session.attention || !settings.notifications) return;
+  // The tag makes a session's newest notification replace its last, and those of several tabs one.
+  const notification = new Notification(nameOf(session), { body: describeMark(session.attention), tag: session.id });
   notification.onclick = () => {
     notification.close();
-    window.focus();
     onClick();
+    window.focus();
   };
-}
-
-/** @param {SessionEvent} event */
-function describe({ type, session, message }) {
-  if (type === "bell") return "Rang the bell";
-  if (type === "exited") return describeExit(session);
-  return type === "notification" ? message : "";
 }

@@ -5,17 +5,13 @@ import { Feed } from "../net/feed.js";
 
 /** @typedef {SessionEvent | {type: "snapshot", sessions: SessionInfo[]}} ListEvent */
 
-/** The server's sessions, kept current, with what this user has yet to see in each. */
+/** The server's sessions, kept current. */
 export class Sessions {
   /** Whether the server has listed them yet. */
   known = false;
 
   /** @type {Map<string, SessionInfo>} */
   #byID = new Map();
-  /** @type {Map<string, number>} the offset up to which each has been seen */
-  #seen = new Map();
-  /** @type {Set<string>} */
-  #rung = new Set();
   #feed;
 
   /**
@@ -88,23 +84,7 @@ export class Sessions {
 
   /** @param {string} id */
   forget(id) {
-    for (const index of [this.#byID, this.#seen, this.#rung]) index.delete(id);
-  }
-
-  /**
-   * Notes that the user has seen a session, as far as the list or its pane has got.
-   * @param {string} id
-   * @param {number} offset
-   */
-  see(id, offset) {
-    this.#seen.set(id, Math.max(offset, this.get(id)?.offset ?? 0));
-    this.#rung.delete(id);
-  }
-
-  /** @param {SessionInfo} session */
-  markOf({ id, offset }) {
-    if (this.#rung.has(id)) return "bell";
-    return offset > (this.#seen.get(id) ?? 0) ? "output" : null;
+    this.#byID.delete(id);
   }
 
   /** @param {ListEvent} event */
@@ -112,13 +92,11 @@ export class Sessions {
     if (event.type === "snapshot") {
       this.known = true;
       this.#byID = new Map(event.sessions.map((session) => [session.id, session]));
-      this.#seen = new Map(event.sessions.map(({ id, offset }) => [id, this.#seen.get(id) ?? offset]));
     } else if (event.type === "removed") {
       this.forget(event.id);
     } else if (event.session) {
       this.adopt(event.session);
       this.#byID.set(event.id, event.session);
-      if (event.type === "bell" || event.type === "notification") this.#rung.add(event.id);
     }
   }
 }

@@ -5,10 +5,19 @@
 /** @typedef {{id: string, name: string, door: string, read_only: boolean, since: string}} Viewer */
 
 /**
+ * @typedef {object} Attention the mark of a session that needs someone
+ * @property {"waiting" | "finished" | "exited" | "notification" | "bell"} reason
+ * @property {string} message the question, the command and its status, or what the program said
+ * @property {string} time
+ */
+
+/**
  * @typedef {object} SessionInfo
  * @property {string} id
  * @property {string} name
  * @property {"running" | "exited" | "archived"} state
+ * @property {"working" | "waiting" | "idle" | "exited"} status
+ * @property {Attention | null} attention
  * @property {number | null} exit_code
  * @property {string} command
  * @property {string} foreground the program that has the terminal; empty after the exit, and in a container
@@ -28,7 +37,7 @@
 
 /**
  * @typedef {object} SessionEvent
- * @property {"created" | "updated" | "exited" | "removed" | "bell" | "notification"} type
+ * @property {"created" | "updated" | "exited" | "removed" | "bell" | "notification" | "attention"} type
  * @property {string} id
  * @property {SessionInfo} session
  * @property {string} [message]

@@ -58,6 +58,8 @@ export class Attachment {
   #batch = new ByteQueue();
   /** How much the session had printed when we attached. */
   #liveFrom = 0;
+  /** The time until which the user counts as looking. */
+  #lookingUntil = 0;
 
   /**
    * @param {Connection} connection
@@ -136,6 +138,12 @@ export class Attachment {
     this.#call?.sendJSON(Frame.EVENT, { type: "colors", colors });
   }
 
+  /** @param {number} until when the look lapses, so that attaching again after that claims none; 0 turns away */
+  look(until) {
+    this.#lookingUntil = until;
+    this.#call?.sendJSON(Frame.EVENT, { type: "looking", looking: Date.now() < until });
+  }
+
   async #attach() {
     this.#ladder.cancel();
     if (!this.#id || this.#connection.state !== "open") return;
@@ -143,6 +151,7 @@ export class Attachment {
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
     args.push(`--sixel=${Math.ceil(cell.width)}x${Math.ceil(cell.height)}`);
     if (passive) args.push("--passive");
+    if (Date.now() >= this.#lookingUntil) args.push("--background");
     if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
     const call = this.#connection.call(args, size);
     this.#call = call;

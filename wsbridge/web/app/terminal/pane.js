@@ -191,6 +191,16 @@ export class Pane {
     redraw();
   }
 
+  /**
+   * Takes the focus, with a touch screen's keyboard or without. Safari raises it only for a change of focus inside a tap.
+   * @param {boolean} raised
+   */
+  setKeyboard(raised) {
+    this.screen.terminal.blur();
+    this.softKeyboard = raised;
+    this.focus();
+  }
+
   /** @param {string} keys */
   press(keys) {
     this.backToLive();

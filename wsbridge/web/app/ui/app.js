@@ -1,6 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
 import { onRedraw } from "../model/redraw.js";
-import { nameOf } from "../model/sessions.js";
 import { compact, settings, touch } from "../model/settings.js";
 import { commandsFor, handleShortcut } from "../workspace/commands.js";
 import { CommandButton } from "./controls.js";
@@ -11,10 +10,12 @@ import { useRefresh } from "./hooks.js";
 import { html } from "./html.js";
 import { KeyBar } from "./key-bar.js";
 import { Login } from "./login.js";
+import { NeedsButton } from "./marks.js";
 import { PhoneBar } from "./phone-bar.js";
 import { Sidebar } from "./sidebar.js";
 import { Stage } from "./stage.js";
 import { Banner, Toasts } from "./status.js";
+import { useTab } from "./tab.js";
 
 /** @import { Workspace } from "../workspace/workspace.js" */
 
@@ -30,9 +31,8 @@ export function App({ workspace, refusal }) {
     fitVisualViewport();
     visualViewport?.addEventListener("resize", fitVisualViewport);
   }, []);
-  useLayoutEffect(() => {
-    document.title = pageTitle(workspace);
-  });
+  useLayoutEffect(() => workspace.needs.update());
+  useTab(workspace);
 
   const { pane, session, loggedOut } = workspace;
   const filesOpen = workspace.filesOpen && session;
@@ -67,14 +67,8 @@ function Navigation({ workspace }) {
       <${CommandButton} commands=${commands} id="new" icon="plus" />
       <${CommandButton} commands=${commands} id="switcher" icon="search" />
       <${CommandButton} commands=${commands} id="search" icon="history" />
+      <${NeedsButton} workspace=${workspace} />
     </nav>`;
-}
-
-/** @param {Workspace} workspace */
-function pageTitle({ shownSession: session, sessions, loggedOut }) {
-  if (loggedOut || !session) return "panemux";
-  const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
-  return `${rung ? "● " : ""}${nameOf(session)} · panemux`;
 }
 
 /** Safari's keyboard covers the page instead of shrinking it. */

@@ -89,7 +89,8 @@ export function useAction(action, initialError = "") {
   /** @param {Event} event */
   async function run(event) {
     event.preventDefault();
-    if (state.busy) return;
+    // Drawing again puts back a checkbox that the second press has flipped.
+    if (state.busy) return setState((now) => ({ ...now }));
     setState({ busy: true, done: false, error: "" });
     const error = await action().then(() => "", messageOf);
     setState({ busy: false, done: !error, error });

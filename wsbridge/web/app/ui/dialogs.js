@@ -1,6 +1,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import { CommandList } from "./command-list.js";
 import { html } from "./html.js";
+import { Inbox } from "./inbox.js";
 import { Menu } from "./menu.js";
 import { Modal } from "./modal.js";
 import { Replay } from "./replay.js";
@@ -20,6 +21,7 @@ const DIALOGS = {
   connect: Connect,
   drawer: Drawer,
   erase: Erase,
+  inbox: Inbox,
   menu: Menu,
   rename: Rename,
   replay: Replay,

@@ -85,12 +85,7 @@ function KeyboardButton({ pane }) {
     return () => visualViewport?.removeEventListener("resize", onResize);
   }, [pane]);
 
-  // Safari raises the keyboard only for a change of focus made inside the tap.
-  function toggle() {
-    pane.screen.terminal.blur();
-    pane.softKeyboard = !pane.softKeyboard;
-    pane.focus();
-  }
+  const toggle = () => pane.setKeyboard(!pane.softKeyboard);
   return html`
     <${IconButton} class="keyboard-button" icon="keyboard" label="Keyboard" aria-pressed=${pane.softKeyboard}
       onMouseDown=${keepFocus} onClick=${toggle} />`;

@@ -9,7 +9,7 @@ const GROUPS = [
   ["paired", "split-right", "split-down", "beside", "unsplit"],
   ["find", "search", "commands", "start", "text", "download", "replay"],
   ["share", "connect", "viewers"],
-  ["rename", "restart", "close", "erase"],
+  ["seen", "rename", "restart", "close", "erase"],
   ["settings"],
 ];
 

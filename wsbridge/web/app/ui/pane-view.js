@@ -8,8 +8,9 @@ import { FindBar } from "./find-bar.js";
 import { useElement } from "./hooks.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
+import { Mark, StateDot } from "./marks.js";
 import { PaneNotes } from "./pane-notes.js";
-import { activityOf, StateDot } from "./sidebar.js";
+import { activityOf } from "./sidebar.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -48,6 +49,7 @@ function Header({ workspace, session, pane }) {
   if (compact.matches) return tabs && html`<header class="bar">${tabs}</header>`;
   const commands = commandsFor(workspace, session);
   const others = workspace.othersIn(session);
+  const mark = session.id !== workspace.views.focused && session.attention;
   const isPaired = Boolean(workspace.sessions.parentOf(session));
   /** @param {MouseEvent} event */
   const focusPane = ({ target }) => target instanceof Element && !target.closest("button") && pane.focus();
@@ -58,7 +60,7 @@ function Header({ workspace, session, pane }) {
       ${tabs || (isConfined(session) && html`<span class="tag">${session.container || "sandbox"}</span>`)}
       ${session.recording && html`<span class="tag">recorded</span>`}
       ${pane.readOnly && html`<span class="tag">read-only</span>`}
-      <span class="hint clip grow">${activityOf(session)}</span>
+      ${mark ? html`<${Mark} mark=${mark} />` : html`<span class="hint clip grow">${activityOf(session)}</span>`}
       ${others.length > 0 && html`<${ViewerCount} workspace=${workspace} session=${session} />`}
       <span class="pane-actions">
         ${!isPaired && html`<${CommandButton} commands=${commands} id="paired" icon="paired" />`}

@@ -3,6 +3,7 @@ import { nameOf } from "../model/sessions.js";
 import { openPaired } from "../workspace/actions.js";
 import { Choice, IconButton, MenuButton } from "./controls.js";
 import { html } from "./html.js";
+import { NeedsButton } from "./marks.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -14,13 +15,13 @@ import { html } from "./html.js";
 export function PhoneBar({ workspace }) {
   const { shownSession: session, sessions, identity, archivedPane } = workspace;
   const main = archivedPane ? session : session && (sessions.parentOf(session) ?? session);
-  const rung = sessions.all.some((other) => sessions.markOf(other) === "bell");
   const openDrawer = () => workspace.setDialog({ kind: "drawer" });
-  const drawerButton = html`<${IconButton} icon="menu" label="Sessions" data-marked=${rung} onClick=${openDrawer} />`;
+  const drawerButton = html`<${IconButton} icon="menu" label="Sessions" onClick=${openDrawer} />`;
   return html`
     <header class="bar phone-bar">
       ${identity?.role !== "guest" && drawerButton}
       <h2 class="clip grow">${main ? nameOf(main) : "panemux"}</h2>
+      <${NeedsButton} workspace=${workspace} />
       ${workspace.pane?.readOnly && html`<span class="tag">read-only</span>`}
       ${archivedPane && html`<span class="tag">archived</span>`}
       ${main && !archivedPane && html`<${ViewPicker} workspace=${workspace} main=${main} />`}

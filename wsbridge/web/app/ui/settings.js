@@ -1,10 +1,11 @@
 import { enableAlerts } from "../model/alerts.js";
-import { logOut } from "../model/login.js";
 import { changeSettings, setFontSize, settings } from "../model/settings.js";
+import { logOutHere } from "../workspace/actions.js";
 import { Choice, Problem, useAction } from "./controls.js";
 import { html } from "./html.js";
 import { Sheet } from "./modal.js";
 
+/** @import { Push } from "../model/push.js" */
 /** @import { DialogProps } from "./modal.js" */
 
 const THEMES = [
@@ -14,10 +15,11 @@ const THEMES = [
 ];
 
 /** @param {DialogProps} props */
-export function Settings({ workspace: { identity }, close }) {
+export function Settings({ workspace, close }) {
+  const { identity } = workspace;
   const { theme, fontSize, notifications, screenReader } = settings;
   const alerts = useAction(async () => (notifications ? changeSettings({ notifications: false }) : enableAlerts()));
-  const leave = useAction(logOut);
+  const leave = useAction(() => logOutHere(workspace));
   const setTheme = (/** @type {typeof theme} */ chosen) => changeSettings({ theme: chosen });
   return html`
     <${Sheet} title="Settings" close=${close}>
@@ -31,10 +33,11 @@ export function Settings({ workspace: { identity }, close }) {
         </div>
       </div>
       <label class="setting">
-        Notify me when a background pane rings or exits
+        <span>Notify me when a session needs me<span class="hint detail">While this page is open</span></span>
         <input type="checkbox" checked=${notifications} onChange=${alerts.run} />
       </label>
       <${Problem} text=${alerts.error} />
+      ${workspace.can("share") && html`<${PushSetting} push=${workspace.push} />`}
       <label class="setting">
         Screen reader support
         <input type="checkbox" checked=${screenReader}
@@ -46,4 +49,17 @@ export function Settings({ workspace: { identity }, close }) {
       </div>
       <${Problem} text=${leave.error} />
     <//>`;
+}
+
+/** @param {{push: Push}} props */
+function PushSetting({ push }) {
+  const { on, obstacle } = push;
+  const { run, busy, error } = useAction(() => (on ? push.turnOff() : push.turnOn()));
+  const detail = obstacle || (busy ? "Asking the browser…" : "Even while the page is closed");
+  return html`
+    <label class="setting">
+      <span>Push to this device<span class="hint detail">${detail}</span></span>
+      <input type="checkbox" checked=${on} disabled=${Boolean(obstacle)} aria-busy=${busy} onChange=${run} />
+    </label>
+    <${Problem} text=${error} />`;
 }

@@ -4,6 +4,7 @@ import { ArchiveList } from "./archive-list.js";
 import { CommandButton, MenuButton } from "./controls.js";
 import { arrowsMoveAmong, html } from "./html.js";
 import { Icon } from "./icons.js";
+import { Mark, NeedsButton, StateDot } from "./marks.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -21,6 +22,7 @@ export function Sidebar({ workspace }) {
     <nav class="sidebar" aria-label="Sessions">
       <header class="bar">
         <h2>Sessions</h2>
+        <${NeedsButton} workspace=${workspace} />
         <${CommandButton} commands=${commands} id="switcher" icon="search" />
         <${CommandButton} commands=${commands} id="search" icon="history" />
         <${CommandButton} commands=${commands} id="new" icon="plus" />
@@ -37,9 +39,10 @@ export function Sidebar({ workspace }) {
 
 /** @param {{workspace: Workspace, session: SessionInfo}} props */
 function Row({ workspace, session }) {
-  const { id, cwd } = session;
+  const { id, cwd, attention } = session;
   const current = id === workspace.views.focused;
   const commands = commandsFor(workspace, session);
+  const path = html`<span class="path hint clip" title=${cwd}><bdi>${workspace.shorten(cwd)}</bdi></span>`;
   return html`
     <li data-shown=${workspace.visible.includes(id)} data-paired=${Boolean(workspace.sessions.parentOf(session))}>
       <button type="button" class="session" aria-current=${current} onClick=${() => workspace.show(id)}>
@@ -47,9 +50,9 @@ function Row({ workspace, session }) {
           <${StateDot} session=${session} />
           <span class="name clip">${nameOf(session)}</span>
           <span class="hint clip grow">${activityOf(session)}</span>
-          <${Marks} workspace=${workspace} session=${session} />
+          <${Tags} workspace=${workspace} session=${session} />
         </span>
-        <span class="path hint clip" title=${cwd}><bdi>${workspace.shorten(cwd)}</bdi></span>
+        ${attention ? html`<${Mark} mark=${attention} />` : path}
       </button>
       <span class="row-actions">
         <${CommandButton} commands=${commands} id="beside" icon="splitRight" tabindex="-1" />
@@ -59,20 +62,12 @@ function Row({ workspace, session }) {
 }
 
 /** @param {{workspace: Workspace, session: SessionInfo}} props */
-function Marks({ workspace, session }) {
-  const mark = workspace.visible.includes(session.id) ? null : workspace.sessions.markOf(session);
+function Tags({ workspace, session }) {
   const others = workspace.othersIn(session);
   const watching = `Also here: ${others.map(({ name, door }) => `${name} (${door})`).join(", ")}`;
   return html`
     ${session.state === "exited" && html`<span class="tag">exited ${session.exit_code}</span>`}
-    ${others.length > 0 && html`<span class="count" title=${watching}><${Icon} name="eye" />${others.length}</span>`}
-    ${mark === "bell" && html`<span class="bell" role="img" aria-label="Bell"><${Icon} name="bell" /></span>`}
-    ${mark === "output" && html`<span class="unseen" role="img" aria-label="Unseen output" />`}`;
-}
-
-/** @param {{session: SessionInfo}} props */
-export function StateDot({ session: { state, exit_code } }) {
-  return html`<span class="dot" role="img" aria-label=${state} data-state=${exit_code ? "failed" : state} />`;
+    ${others.length > 0 && html`<span class="count" title=${watching}><${Icon} name="eye" />${others.length}</span>`}`;
 }
 
 /** @param {SessionInfo} session the title alone would not do: a shell's stays up while it runs another program */

@@ -26,7 +26,9 @@ export function Stage({ workspace }) {
   useLayoutEffect(() => {
     if (!workspace.wantsFocus || workspace.dialog) return;
     workspace.wantsFocus = false;
-    workspace.logPane?.focus();
+    if (workspace.wantsKeyboard) workspace.pane?.setKeyboard(true);
+    else workspace.logPane?.focus();
+    workspace.wantsKeyboard = false;
   });
 
   const { shown, focused } = workspace.views;

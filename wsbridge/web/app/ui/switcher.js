@@ -6,8 +6,9 @@ import { commandsFor, runCommand } from "../workspace/commands.js";
 import { shortcutOf } from "../workspace/shortcuts.js";
 import { useListKeys } from "./hooks.js";
 import { html, withValue } from "./html.js";
+import { Mark, StateDot } from "./marks.js";
 import { Modal } from "./modal.js";
-import { activityOf, StateDot } from "./sidebar.js";
+import { activityOf } from "./sidebar.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -62,7 +63,7 @@ export function Switcher({ workspace, close }) {
         onClick=${(/** @type {MouseEvent} */ event) => choose(option, event)}>
         ${option.session && html`<${StateDot} session=${option.session} />`}
         <span class="clip">${option.label}</span>
-        <span class="hint clip grow">${option.detail}</span>
+        ${option.session?.attention ? html`<${Mark} mark=${option.session.attention} />` : html`<span class="hint clip grow">${option.detail}</span>`}
         <kbd>${option.keys}</kbd>
       </div>`,
   );

@@ -1,5 +1,6 @@
 // What the user can ask the server to do to sessions.
 
+import { logOut } from "../model/login.js";
 import { shellQuote } from "../model/paths.js";
 import { hasFinished, isConfined } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
@@ -163,6 +164,15 @@ export function cycleFocus(workspace, step) {
   const ids = workspace.views.tour(workspace.sessions.all.map(({ id }) => id));
   const next = ids.at((ids.indexOf(workspace.views.focused) + step) % ids.length);
   if (next) workspace.show(next);
+}
+
+/**
+ * Pushes hold lines of the sessions, so they end with the login. A guest's tab leaves the browser's own alone.
+ * @param {Workspace} workspace
+ */
+export async function logOutHere({ identity, push }) {
+  if (identity?.role !== "guest") await push.turnOff();
+  await logOut();
 }
 
 /**

@@ -1,6 +1,5 @@
 // Everything that can be done from the switcher, a menu, a button or the keyboard.
 
-import { logOut } from "../model/login.js";
 import { attempt, notify } from "../model/notices.js";
 import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
 import {
@@ -8,6 +7,7 @@ import {
   closeSession,
   createSession,
   cycleFocus,
+  logOutHere,
   openBeside,
   openPaired,
   restartSession,
@@ -188,6 +188,12 @@ function sessionCommands(workspace, session) {
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
     { ...dialog("viewers"), label: "Who is watching…" },
     { ...dialog("replay"), label: "Replay recording…", when: session.recorded },
+    {
+      id: "seen",
+      label: "Mark as seen",
+      when: manages && Boolean(session.attention),
+      run: () => workspace.needs.dismiss(session.id),
+    },
     { ...dialog("rename"), label: "Rename…", when: manages },
     {
       id: "restart",
@@ -221,6 +227,18 @@ function pageCommands(workspace) {
       label: workspace.identity?.role === "guest" ? "Search this session…" : "Search all sessions…",
       run: () => workspace.setDialog({ kind: "search" }),
     },
+    {
+      id: "attention",
+      label: "Next session that needs you",
+      when: workspace.identity?.role !== "guest",
+      run: () => workspace.needs.goToNext(),
+    },
+    {
+      id: "inbox",
+      label: "Sessions that need you…",
+      when: workspace.identity?.role !== "guest",
+      run: () => workspace.setDialog({ kind: "inbox" }),
+    },
     { id: "next", label: "Next pane", run: () => cycleFocus(workspace, 1) },
     { id: "previous", label: "Previous pane", run: () => cycleFocus(workspace, -1) },
     {
@@ -243,7 +261,7 @@ function pageCommands(workspace) {
     { id: "larger", label: "Larger text", run: () => setFontSize(settings.fontSize + 1) },
     { id: "smaller", label: "Smaller text", run: () => setFontSize(settings.fontSize - 1) },
     { id: "settings", label: "Settings…", run: () => workspace.setDialog({ kind: "settings" }) },
-    { id: "logout", label: "Log out", run: logOut },
+    { id: "logout", label: "Log out", run: () => logOutHere(workspace) },
   ];
 }
 

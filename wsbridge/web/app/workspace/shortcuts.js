@@ -5,6 +5,7 @@
  * @type {Record<string, string[]>}
  */
 export const KEYS = {
+  attention: ["KeyA"],
   "command-next": ["ArrowDown"],
   "command-previous": ["ArrowUp"],
   close: ["KeyX"],

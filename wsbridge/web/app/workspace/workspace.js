@@ -1,10 +1,10 @@
-import { alertAbout } from "../model/alerts.js";
 import { Archive } from "../model/archive.js";
 import { keepDrafts, moveDraft } from "../model/drafts.js";
 import { Layouts } from "../model/layouts.js";
 import { connect, needsLogin } from "../model/login.js";
 import { migrateLayouts } from "../model/migration.js";
 import { attempt, notify } from "../model/notices.js";
+import { Push } from "../model/push.js";
 import { redraw, redrawSoon } from "../model/redraw.js";
 import { SearchAll } from "../model/search-all.js";
 import { hasFinished, Sessions } from "../model/sessions.js";
@@ -18,6 +18,7 @@ import { ArchivedPane } from "../terminal/archived-pane.js";
 import { Pane } from "../terminal/pane.js";
 import { createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
+import { Needs } from "./needs.js";
 
 /** @import { Picked } from "../model/picked.js" */
 /** @import { ListEvent } from "../model/sessions.js" */
@@ -26,7 +27,7 @@ import { catchBack, onBack, setAddress } from "./address.js";
 /**
  * @typedef {object} OpenDialog
  * @property {"switcher" | "menu" | "drawer" | "settings" | "rename" | "close" | "connect" | "share" | "viewers"
- *   | "replay" | "restart" | "text" | "search" | "commands" | "erase"} kind
+ *   | "replay" | "restart" | "text" | "search" | "commands" | "erase" | "inbox"} kind
  * @property {string} [id] the session that it is about
  * @property {boolean} [archived] whether that one was closed already; `setDialog` fills it in
  * @property {DOMRect} [anchor] where a menu opens from
@@ -52,6 +53,8 @@ export class Workspace {
   archive = new Archive(this.connection, () => this.#catchUp());
   search = new SearchAll(this.connection, () => this.#searchable());
   views = new Views();
+  push = new Push(this.connection);
+  needs = new Needs(this);
   /** @type {ArchivedPane | null} a closed session is open only while it has the focus */
   archivedPane = null;
   /** @type {Map<string, Pane>} the open sessions that have been on screen */
@@ -66,11 +69,15 @@ export class Workspace {
   filesOpen = false;
   /** Whether the focused pane should take the keyboard when the page is next drawn. */
   wantsFocus = false;
+  /** Whether a touch screen's keyboard should come up as it does. */
+  wantsKeyboard = false;
 
   /** @type {Map<string, string>} what stands for the id of each session that is being started, and its parent if any */
   #starting = new Map();
   /** @type {Set<string>} sessions that have gone, and hold their place until their successor is announced */
   #restarting = new Set();
+  /** Whether the page began with those that need the user, and has yet to show a session. */
+  #postponed = false;
 
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
@@ -81,7 +88,6 @@ export class Workspace {
       if (document.hidden) return;
       this.connection.wake();
       if (this.ready) this.#refreshArchive();
-      this.#seeVisible();
       redraw();
     };
     addEventListener("online", wake);
@@ -162,6 +168,7 @@ export class Workspace {
 
   /** @param {string} id */
   show(id) {
+    this.#postponed = false;
     this.#clearStage();
     this.rearrange((views) => views.show(id));
   }
@@ -180,6 +187,7 @@ export class Workspace {
     this.dialog = dialog && { ...dialog, archived: !this.sessions.get(dialog.id ?? "") };
     this.wantsFocus = !dialog;
     this.#catchBack();
+    if (!dialog && this.#postponed) this.#showUsual();
     redraw();
   }
 
@@ -196,7 +204,6 @@ export class Workspace {
    * @param {(views: Views) => void} change
    */
   rearrange(change) {
-    this.#seeVisible();
     change(this.views);
     this.wantsFocus = true;
     this.#settle();
@@ -332,7 +339,6 @@ export class Workspace {
     }
     const shown = this.shownSession;
     if (!this.#starting.has(this.views.focused)) setAddress(shown ? sessionAddress(shown.id) : root.href);
-    this.#seeVisible();
     redraw();
   }
 
@@ -341,11 +347,6 @@ export class Workspace {
     const onFiles = (/** @type {Promise<Picked[]>} */ files) => attempt(async () => dropFiles(this, pane, await files));
     const pane = new Pane(this.connection, this.#starting.has(id) ? "" : id, { readOnly: !this.can("type"), onFiles });
     return pane;
-  }
-
-  #seeVisible() {
-    if (document.hidden) return;
-    for (const id of this.visible) this.sessions.see(id, this.panes.get(id)?.attachment.offset ?? 0);
   }
 
   async #onLinkChange() {
@@ -367,6 +368,8 @@ export class Workspace {
       if (before && JSON.stringify(before.can) !== JSON.stringify(this.identity?.can)) location.reload();
       this.sessions.follow();
       this.layouts.follow();
+      // The next connection tries again.
+      if (this.can("share")) this.push.reconcile().catch((error) => console.warn("panemux cannot renew push:", error));
     });
   }
 
@@ -377,6 +380,7 @@ export class Workspace {
     if (["snapshot", "removed"].includes(event.type)) this.#refreshArchive();
     if (event.type === "snapshot") {
       this.#restarting.clear();
+      this.needs.reset();
       return this.#catchUp();
     }
     if (!this.ready) return;
@@ -386,11 +390,11 @@ export class Workspace {
     }
     if (event.type === "created") for (const old of event.session.earlier ?? []) this.#restarting.delete(old);
     if (event.type === "removed" || event.type === "created") return this.#settle();
-    const inSight = this.visible.includes(event.id) && !document.hidden && document.hasFocus();
-    if (!inSight) attempt(() => alertAbout(event, () => this.show(event.id)));
+    if (event.type === "attention") this.needs.announce(event.session);
     if (event.type === "exited" && event.id === this.views.focused && hasFinished(event.session)) this.#moveOn();
-    this.#seeVisible();
-    redrawSoon();
+    // A hidden tab's timers may wait a minute, and its title must not.
+    if (document.hidden && this.needs.changed) redraw();
+    else redrawSoon();
   }
 
   /** The keyboard goes along only between lines, as after `exit`: the rest of a line is not for another session. */
@@ -408,18 +412,27 @@ export class Workspace {
     if (this.sessions.known && this.layouts.known && !needsArchive) this.#restore();
   }
 
-  /** Opens what the address names, else what was focused last time, else something useful. */
+  /** Opens what the address names. Without that, a phone begins with the sessions that need its owner. */
   #restore() {
     this.ready = true;
     if (this.can("manage")) attempt(() => migrateLayouts(this.layouts, this.sessions));
     const ref = linkedSession();
     const linked = ref && (this.sessions.find(ref) ?? this.archive.find(ref));
-    if (ref && !linked) notify(`There is no session “${ref}”.`, "error");
+    if (linked) return this.showAny(linked);
+    if (ref) notify(`There is no session “${ref}”.`, "error");
+    this.rearrange(() => {});
+    if (ref) return;
+    this.#postponed = compact.matches && this.identity?.role === "owner" && this.needs.sessions.length > 0;
+    if (this.#postponed) this.setDialog({ kind: "inbox" });
+    else if (!this.#showUsual() && this.can("create")) attempt(() => createSession(this));
+  }
+
+  /** Shows what was focused last time, else what was active last, and reports whether there was either. */
+  #showUsual() {
     const last = load("last session");
     const [latest] = this.sessions.all.toSorted((a, b) => Date.parse(b.last_activity) - Date.parse(a.last_activity));
-    const first = ref ? linked : (last && this.sessions.find(last)) || latest;
-    if (first) this.showAny(first);
-    else this.rearrange(() => {});
-    if (!ref && !first && this.can("create")) attempt(() => createSession(this));
+    const usual = (last && this.sessions.find(last)) || latest;
+    if (usual) this.show(usual.id);
+    return Boolean(usual);
   }
 }

@@ -62,6 +62,7 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       await server.cli("share", "done");
       await app.open(await server.session("build", "--record"), relay.url);
       await app.run("seq 90; ls --color -a");
+      await checkDialog("sessions that need", app.dialog.getByText("failed", { exact: true }));
       if (device === "desktop") await app.command("done", "Shift+Enter");
       else await app.command("done");
       await check("exited", app.button("Restart"));

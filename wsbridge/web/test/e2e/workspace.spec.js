@@ -11,18 +11,10 @@ test("the list is live, and shows what programs say as text", async ({ app, page
   const row = app.row("back");
   await expect(row).toContainText("<b>title</b>");
   await expect(row).toContainText(hostile);
-  await expect(row.getByLabel("Unseen output")).toBeVisible();
   await expect(page.locator("img, b")).toHaveCount(0);
 
   server.ssh("attach", "back");
   await expect(row.getByTitle(/Also here: .* \(ssh\)/)).toBeVisible();
-  await server.send("back", "printf '\\a'");
-  await expect(row.getByLabel("Bell")).toBeVisible();
-  await row.click();
-  await app.live("back");
-  await app.row("front").click();
-  await expect(row.getByLabel(/Bell|Unseen output/)).toHaveCount(0);
-
   await server.send("back", "exit 7");
   await expect(row).toContainText("exited 7");
   await server.cli("close", "back");
@@ -194,7 +186,7 @@ test("notifications are opt-in, and only about background panes", async ({ app, 
   await server.session("back");
   await app.start("front");
   await server.send("back", "printf '\\e]9;too early\\a'");
-  await expect(app.row("back").getByLabel("Bell")).toBeVisible();
+  await expect(app.row("back").getByText("too early")).toBeVisible();
 
   await app.command("settings");
   await page.getByLabel("Notify me").click();
@@ -207,7 +199,7 @@ test("notifications are opt-in, and only about background panes", async ({ app, 
     ["printf '\\a'", "Rang the bell"],
     ["printf '\\e]9;built\\a'", "built"],
     ["printf '\\e]777;notify;CI;passed\\a'", "CI: passed"],
-    ["exit 2", "Process exited with status 2"],
+    ["exit 2", "Exited: bash (status 2)"],
   ]) {
     await server.send("back", line);
     expected.push(`back: ${body}`);
