@@ -6,10 +6,24 @@ import { load, onStored, save } from "./storage.js";
 const MIN_FONT_SIZE = 6;
 const MAX_FONT_SIZE = 32;
 
+/**
+ * Chromium sends no event for a change that a read of `matches` has met first, so the list that is heard is never read.
+ * @param {string} query
+ */
+function media(query) {
+  const [heard, read] = [matchMedia(query), matchMedia(query)];
+  return {
+    get matches() {
+      return read.matches;
+    },
+    onChange: (/** @type {() => void} */ listener) => heard.addEventListener("change", listener),
+  };
+}
+
 /** One pane at a time: a phone, held either way, or a narrow window. */
-export const compact = matchMedia("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
-export const touch = matchMedia("(pointer: coarse)");
-const systemDark = matchMedia("(prefers-color-scheme: dark)");
+export const compact = media("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
+export const touch = media("(pointer: coarse)");
+const systemDark = media("(prefers-color-scheme: dark)");
 
 const defaults = {
   theme: /** @type {"system" | "light" | "dark"} */ ("system"),
@@ -57,11 +71,13 @@ export function currentTheme() {
 
 function apply() {
   document.documentElement.style.colorScheme = currentTheme();
+  const { backgroundColor } = getComputedStyle(document.documentElement);
+  document.querySelector("meta[name=theme-color]")?.setAttribute("content", backgroundColor);
   for (const listener of listeners) listener();
   redraw();
 }
 
-for (const query of [compact, touch, systemDark]) query.addEventListener("change", apply);
+for (const query of [compact, touch, systemDark]) query.onChange(apply);
 onStored("settings", () => {
   Object.assign(settings, load("settings"));
   apply();

@@ -1,8 +1,7 @@
 // What the browser shows of the page from outside: its title, its icon, and an installed app's badge.
 
-import { useEffect, useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { nameOf } from "../model/sessions.js";
-import { currentTheme } from "../model/settings.js";
 import { address } from "../net/site.js";
 
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -20,8 +19,4 @@ export function useTab({ shownSession, loggedOut, needs }) {
     document.querySelector("link[rel=icon]")?.setAttribute("href", address(icon));
     navigator.setAppBadge?.(count).catch(() => {}); // refused where the page is not installed
   }, [count]);
-  useEffect(() => {
-    const { backgroundColor } = getComputedStyle(document.documentElement);
-    document.querySelector("meta[name=theme-color]")?.setAttribute("content", backgroundColor);
-  }, [currentTheme()]);
 }

@@ -93,7 +93,7 @@ export class Workspace {
     addEventListener("online", wake);
     addEventListener("pageshow", wake);
     document.addEventListener("visibilitychange", wake);
-    compact.addEventListener("change", () => this.rearrange(() => {}));
+    compact.onChange(() => this.rearrange(() => {}));
     onBack(() => this.#uncover());
   }
 

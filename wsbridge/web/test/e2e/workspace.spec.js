@@ -254,3 +254,30 @@ test("~ is the home directory, and a split outlives a deleted directory", async 
   await app.run("pwd");
   await expect(app.screen).toContainText("home/work$");
 });
+
+test("a page that is busy drawing still follows the system's theme and the window's width", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.session("right");
+  await app.start("left");
+  await app.command("right", "Shift+Enter");
+  await app.live("right");
+  // Each drawing reads both. This reads them between every two tasks, and so before the browser's own check.
+  await page.evaluate(async () => {
+    const { compact, currentTheme } = await import("/app/model/settings.js");
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => port2.postMessage([compact.matches, currentTheme()]);
+    port2.postMessage(null);
+  });
+  const root = page.locator("html");
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    await expect(root).toHaveCSS("color-scheme", colorScheme);
+    const bar = await page.locator("meta[name=theme-color]").getAttribute("content");
+    await expect(root).toHaveCSS("background-color", bar);
+  }
+  await page.setViewportSize({ width: 500, height: 640 });
+  await app.shows({ right: "0,0 100x100" });
+});
