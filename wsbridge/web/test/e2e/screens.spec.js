@@ -63,9 +63,12 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       await app.open(await server.session("build", "--record"), relay.url);
       await app.run("seq 90; ls --color -a");
       await checkDialog("sessions that need", app.dialog.getByText("failed", { exact: true }));
+      // While the window lacks the focus, the chosen row keeps its mark.
+      await page.evaluate(() => void Object.assign(document, { hasFocus: () => false }));
       if (device === "desktop") await app.command("done", "Shift+Enter");
       else await app.command("done");
       await check("exited", app.button("Restart"));
+      await page.evaluate(() => delete document.hasFocus);
       await checkDialog("restart");
       await app.command("build");
       await app.command("find");
