@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,24 +21,33 @@ import (
 // A verbDoor is one way to run a verb.
 type verbDoor func(args ...string) *exec.Cmd
 
-// eachDoor runs test against a new server, once for each way in.
+// eachDoor runs test against a new server, once for each way in. Through a hub, every verb gets --on.
 func eachDoor(t *testing.T, test func(t *testing.T, server *harness.Server, door verbDoor)) {
-	for _, name := range []string{"local", "url", "ssh"} {
+	for _, name := range []string{"local", "url", "ssh", "url to a hub", "ssh to a hub"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := harness.Start(t)
+			front := harness.Start(t)
+			server, on := front, []string(nil)
+			if strings.HasSuffix(name, "hub") {
+				server, on = front.Join(hostName), []string{"--on=" + hostName}
+			}
 			test(t, server, func(args ...string) *exec.Cmd {
-				switch name {
+				switch args = slices.Insert(slices.Clone(args), 1, on...); name[:3] {
 				case "url":
-					return server.Command(append([]string{"--url", server.URL}, args...)...)
+					return front.Command(append([]string{"--url", front.URL}, args...)...)
 				case "ssh":
-					return server.SSH(append([]string{"-o", "RequestTTY=auto"}, quoteWords(t, args))...)
+					return front.SSH(append([]string{"-o", "RequestTTY=auto"}, quoteWords(t, args))...)
 				}
-				return server.Command(args...)
+				return front.Command(args...)
 			})
 		})
 	}
 }
+
+const hostName = "far"
+
+// ownID is a session's id on its own machine, from what a verb has printed.
+func ownID(printed string) string { return path.Base(strings.TrimSpace(printed)) }
 
 func quoteWords(t *testing.T, words []string) string {
 	quoted := make([]string, len(words))
@@ -68,11 +79,11 @@ func wantMatch(t *testing.T, text, pattern string) {
 func TestVerbsOnEveryDoor(t *testing.T) {
 	eachDoor(t, func(t *testing.T, server *harness.Server, door verbDoor) {
 		do := func(args ...string) string { t.Helper(); return harness.Output(t, door(args...)) }
-		id := strings.TrimSpace(do("new", "-d", "--name", "my job", "--cwd", "/usr", "--env", "GREETING=a,b c", "--size", "90x20"))
+		id := ownID(do("new", "-d", "--name", "my job", "--cwd", "/usr", "--env", "GREETING=a,b c", "--size", "90x20"))
 
 		do("send", id[:4], `echo "$GREETING|$TERM|$PANEMUX_SESSION|$PWD|$(stty size)|$(locale charmap)|$PANEMUX_TOKEN|"`, "--enter", "--await", `UTF-8\|`)
 		wantMatch(t, do("capture", "my job"), `^a,b c\|xterm-256color\|`+id+`\|/usr\|20 90\|UTF-8\|\|$`)
-		wantMatch(t, do("list"), `^`+id+` +my job +running +90x20 +0 +\d+s ago +bash +bash +/usr +(working|idle) +-$`)
+		wantMatch(t, do("list"), `^(far/)?`+id+` +my job +running +90x20 +0 +\d+s ago +bash +bash +/usr +(working|idle) +-$`)
 
 		do("modify", id, "--name", "renamed", "--size", "70x10")
 		typed := door("send", "renamed")
@@ -111,7 +122,7 @@ func TestVerbsOnEveryDoor(t *testing.T) {
 		if tail := do("logs", id, "--since", "100"); tail != log[100:] {
 			t.Errorf("logs --since 100 gave %q of %q", tail, log)
 		}
-		again := strings.TrimSpace(do("respawn", "renamed"))
+		again := ownID(do("respawn", "renamed"))
 		if infos := server.List(); len(infos) != 1 || infos[0].ID != again || infos[0].Name != "renamed" {
 			t.Errorf("after respawn the sessions are %+v", infos)
 		}
@@ -217,7 +228,7 @@ func TestEventsFollowASessionsLife(t *testing.T) {
 		if event := expect("notification"); event.Message != "built" {
 			t.Errorf("the notification is %+v", event)
 		}
-		if event := expect("exited"); event.ID != id || *event.Session.ExitCode != 3 {
+		if event := expect("exited"); ownID(event.ID) != id || *event.Session.ExitCode != 3 {
 			t.Errorf("the exit is %+v", event)
 		}
 		server.Do("close", id)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -19,6 +20,7 @@ import (
 type sshVisitor struct {
 	*stage
 	client *ssh.Client // nil if the login was refused
+	config *ssh.ClientConfig
 }
 
 func (st *stage) newSigner() (signer ssh.Signer, line string) {
@@ -57,9 +59,8 @@ func byUserName(token func(*stage) string) func(*stage) visitor {
 }
 
 func newSSHVisitor(st *stage, user string, signers ...ssh.Signer) *sshVisitor {
-	client, err := ssh.Dial("tcp", fmt.Sprint("127.0.0.1:", st.SSHPort), &ssh.ClientConfig{
-		User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)}, HostKeyCallback: ssh.InsecureIgnoreHostKey(),
-	})
+	config := &ssh.ClientConfig{User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)}, HostKeyCallback: ssh.InsecureIgnoreHostKey()}
+	client, err := ssh.Dial("tcp", fmt.Sprint("127.0.0.1:", st.SSHPort), config)
 	if err != nil {
 		if !strings.Contains(err.Error(), "unable to authenticate") {
 			st.t.Fatal(err)
@@ -71,7 +72,23 @@ func newSSHVisitor(st *stage, user string, signers ...ssh.Signer) *sshVisitor {
 		impatience.Stop()
 		client.Close()
 	})
-	return &sshVisitor{st, client}
+	return &sshVisitor{st, client, config}
+}
+
+// byJump goes on from the hub to its host's SSH door, as ssh -J does.
+func byJump(arrive func(*stage) visitor) func(*stage) visitor {
+	return func(st *stage) visitor {
+		atHub := arrive(st).(*sshVisitor)
+		st.jumped = true
+		conn, err := atHub.client.Dial("tcp", st.host+":22")
+		if err != nil && sshRefusal.MatchString(err.Error()) {
+			return &sshVisitor{stage: st}
+		}
+		harness.Check(st.t, err)
+		client, channels, requests, err := ssh.NewClientConn(conn, st.host, atHub.config)
+		harness.Check(st.t, err)
+		return &sshVisitor{stage: st, client: ssh.NewClient(client, channels, requests)}
+	}
 }
 
 // sshRefusal matches each way in which a client learns that it may not.
@@ -136,7 +153,7 @@ func (v *sshVisitor) runToEnd(kind, text string) error {
 }
 
 func (v *sshVisitor) attachAsSubsystem() error {
-	_, err := v.run("subsystem", v.values["ID"], true)
+	_, err := v.run("subsystem", path.Base(v.values["ID"]), true)
 	return err
 }
 
@@ -167,7 +184,7 @@ func (v *sshVisitor) openChannel(kind string) error {
 }
 
 func (v *sshVisitor) dialLocalDoor() error {
-	return closing(v.client.Dial("unix", filepath.Join(v.StateDir, "server.sock")))
+	return closing(v.client.Dial("unix", filepath.Join(v.machine.StateDir, "server.sock")))
 }
 
 // closing returns the error of a call that opens something, and closes what it opened.

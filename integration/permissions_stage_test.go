@@ -3,10 +3,12 @@ package integration
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/sessions"
 )
 
 const (
@@ -31,13 +34,22 @@ type stage struct {
 	socket string // a Unix socket of the test's
 
 	sandboxed bool // the server has --sandbox
+
+	// The targets are on machine, which is the server itself unless host names one of its hosts.
+	machine *harness.Server
+	host    string
+	jumped  bool // the visitor has gone on to that host's SSH door
 }
 
 func newStage(t *testing.T, server *harness.Server, p persona) *stage {
-	dir, err := os.MkdirTemp(server.Home, "") // which is the workspace
+	return newHubStage(t, server, server, p, "")
+}
+
+func newHubStage(t *testing.T, server, machine *harness.Server, p persona, host string) *stage {
+	dir, err := os.MkdirTemp(machine.Home, "") // which is the workspace
 	harness.Check(t, err)
 	st := &stage{Server: server.For(t), t: t, powers: strings.Fields(p.powers), socket: filepath.Join(dir, "s"), sandboxed: p.flags == "--sandbox"}
-	if st.may("login") {
+	if st.machine, st.host = machine.For(t), host; st.may("login") {
 		st.powers = append(st.powers, "ticket", "token")
 	}
 	st.values = map[string]string{"FILE": filepath.Join(dir, "f"), "PORT": quietWebServer(t)}
@@ -56,14 +68,28 @@ func quietWebServer(t *testing.T) string {
 }
 
 func (st *stage) setUp() {
-	id := st.New("--record", "--name", secretText+st.expand("$NEW"))
-	st.Do("run", id, "--", "echo", secretText)
+	id := st.start("--record", "--name", secretText+st.expand("$NEW"))
+	st.machine.Do("run", path.Base(id), "--", "echo", secretText)
 	st.values["ID"], st.values["SHARE"] = id, makeShare(st.t, st.Server, id).ID
-	st.values["DEAD"] = st.New("--", "true")
+	st.values["DEAD"] = st.start("--", "true")
 	st.Do("await", st.values["DEAD"], "--exit")
 	if st.sandboxed {
 		st.values["HOST"], st.values["NET"] = strings.TrimSpace(st.Do("pair", id, "--host")), st.New("--network")
 	}
+}
+
+// start returns a new session's id, as the server lists it.
+func (st *stage) start(args ...string) string {
+	id := path.Join(st.host, st.machine.New(args...))
+	if st.host != "" {
+		harness.Eventually(st.t, func() error {
+			if !slices.ContainsFunc(st.List(), func(info sessions.Info) bool { return info.ID == id }) {
+				return fmt.Errorf("the hub does not list %s", id)
+			}
+			return nil
+		})
+	}
+	return id
 }
 
 func (st *stage) expand(text string) string {
@@ -96,7 +122,7 @@ func (st *stage) judge(attempt, needs string, got outcome) {
 }
 
 func (st *stage) sessionIDs() (ids []string) {
-	for _, info := range st.List() {
+	for _, info := range st.machine.List() {
 		ids = append(ids, info.ID)
 	}
 	return ids
@@ -110,10 +136,10 @@ func (st *stage) checkUntouched(before []string) {
 	if after := st.sessionIDs(); !slices.Equal(before, after) {
 		st.t.Errorf("the sessions were %v, and are %v", before, after)
 	}
-	id := st.values["ID"]
-	st.Do("send", id, "--enter", "echo end-$((1+1))")
-	st.Await(id, "end-2")
-	if screen := st.Do("capture", id, "--history"); strings.Contains(screen, typedText) != st.may("type") {
+	id := path.Base(st.values["ID"])
+	st.machine.Do("send", id, "--enter", "echo end-$((1+1))")
+	st.machine.Await(id, "end-2")
+	if screen := st.machine.Do("capture", id, "--history"); strings.Contains(screen, typedText) != st.may("type") {
 		st.t.Errorf("may type is %v, and the screen is:\n%s", st.may("type"), screen)
 	}
 	if _, err := os.Stat(st.values["FILE"]); err == nil && !st.may("files") {
@@ -141,8 +167,10 @@ func shareToken(flags ...string) func(*stage) string {
 }
 
 func (st *stage) shareOfAnother() string {
-	return makeShare(st.t, st.Server, "--write", st.New("--", "cat")).Token
+	return makeShare(st.t, st.Server, "--write", st.start("--", "cat")).Token
 }
+
+func (st *stage) hostToken() string { return st.HostToken(strings.ToLower(st.expand("$NEW"))) }
 
 func (st *stage) revokedShare() string {
 	share := makeShare(st.t, st.Server, "--write", st.values["ID"])

@@ -44,6 +44,7 @@ var personas = []persona{
 	{"writing guest's link", watcherPowers + " type", "", byToken(shareToken("--write"))},
 	{"writing guest's tickets", watcherPowers + " type", "", byTickets(shareToken("--write"))},
 	{"another session's link", guestPowers, "", byToken((*stage).shareOfAnother)},
+	{"host's token", "join", "", byToken((*stage).hostToken)},
 
 	{"unknown key", "", "", byKey(func(*stage, string) {})},
 	{"owner's key", ownerPowers, "", byKey(listedWith(""))},
@@ -60,6 +61,7 @@ var personas = []persona{
 	{"writing guest's user name", watcherPowers + " type", "", byUserName(shareToken("--write"))},
 	{"another session's user name", guestPowers, "", byUserName((*stage).shareOfAnother)},
 	{"owner's token as user name", "", "", byUserName(namedToken())},
+	{"host's token as user name", "", "", byUserName((*stage).hostToken)},
 
 	{"read-only, local socket", ownerPowers, "--read-only", byLocalSocket},
 	{"read-only, owner's token", watcherPowers + " metrics", "--read-only", byToken(namedToken())},
@@ -72,6 +74,30 @@ var personas = []persona{
 	{"no-auth, unknown key", "", "--no-auth", byKey(func(*stage, string) {})},
 }
 
+// hubPersonas come to a hub, and aim at its host. The flags are the host's.
+var hubPersonas = []persona{
+	{"owner's token", ownerPowers, "", byToken(namedToken())},
+	{"expiring token", limitedPowers + " share proxy host", "", byToken(namedToken("--expires=1d"))},
+	{"watcher's cookie", watcherPowers, "", byCookie(namedToken("--role=watcher"))},
+	{"guest's link", watcherPowers, "", byToken(shareToken())},
+	{"writing guest's user name", watcherPowers + " type", "", byUserName(shareToken("--write"))},
+	{"another session's link", guestPowers, "", byToken((*stage).shareOfAnother)},
+	{"another host's token", "", "", byToken((*stage).hostToken)},
+	{"key with restrict", shellPowers, "", byKey(listedWith("restrict"))},
+	{"key with command", "login", "", byKey(listedWith(`restrict,command="echo ` + forcedOutput + `; exit 1"`))},
+
+	{"jump, owner's key", ownerPowers, "", byJump(byKey(listedWith("")))},
+	{"jump, certificate", ownerPowers, "", byJump(byCertificate("ann"))},
+	{"jump, key with no-pty", shellPowers + " forward listen agent sockets", "", byJump(byKey(listedWith("no-pty")))},
+	{"jump, key with restrict", "", "", byJump(byKey(listedWith("restrict")))},
+	{"jump, watcher's key", "", "", byJump(byKey((*stage).addWatcherKey))},
+	{"jump, guest's key", "", "", byJump(byKey((*stage).shareWithKey))},
+
+	{"capped, owner's token", watcherPowers + " hub", "--join-role=watcher", byToken(namedToken())},
+	{"capped, writing guest", watcherPowers, "--join-role=watcher", byToken(shareToken("--write"))},
+	{"capped, jump", watcherPowers, "--join-role=watcher", byJump(byKey(listedWith("")))},
+}
+
 // In the rows, $ID is the target session, $DEAD one that has exited, $SHARE a share of the target,
 // $NEW an unused name, $FILE a file and $PORT a web server of the test's. They are tried in order.
 
@@ -79,6 +105,7 @@ var verbRows = []struct{ needs, line string }{
 	{"list", "help"},
 	{"list", "identity"},
 	{"list", "list"},
+	{"list", "hosts"},
 	{"list", "events --snapshot"},
 	{"view", "capture $ID"},
 	{"view", "logs $ID"},
@@ -136,6 +163,7 @@ type routeRow struct{ needs, pattern, path, body string }
 var routeRows = []routeRow{
 	{"", "GET /{$}", "/", ""},
 	{"", "GET /s/{id}", "/s/$ID", ""},
+	{"", "GET /s/{host}/{id}", "/s/far/$ID", ""},
 	{"", "GET /app/{file...}", "/app/main.js", ""},
 	{"", "GET /service-worker.js", "", ""},
 	{"", "GET /terminal", "/terminal?session_id=$ID", ""},
@@ -148,6 +176,7 @@ var routeRows = []routeRow{
 	{"metrics", "GET /metrics", "", ""},
 	{"proxy", "/proxy/", "/proxy/$PORT/", ""},
 	{"proxy", "/absproxy/", "/absproxy/$PORT/", ""},
+	{"join", "GET /v1/join", "", ""},
 	{"files", "GET /v1/sandbox", "", ""},
 	{"files", "POST /v1/file/write", "", `{"file":"$FILE","content":"a"}`},
 	{"files", "POST /v1/file/read", "", `{"file":"$FILE"}`},
@@ -209,7 +238,8 @@ func TestEveryVerbAndRouteHasAPermissionRow(t *testing.T) {
 		}
 	}
 	for _, route := range wsbridge.Routes() {
-		if !slices.ContainsFunc(routeRows, func(row routeRow) bool { return row.pattern == route.Pattern }) {
+		pattern := strings.TrimPrefix(route.Pattern, "/hosts/{host}") // Each row is tried there too.
+		if pattern != "/" && !slices.ContainsFunc(routeRows, func(row routeRow) bool { return row.pattern == pattern }) {
 			t.Errorf("the route %s has no row in routeRows", route.Pattern)
 		}
 	}
@@ -248,6 +278,43 @@ func TestPermissions(t *testing.T) {
 				for _, row := range routeRows {
 					st.judge(row.pattern+" "+row.path, row.needs, v.route(row))
 				}
+			}
+		})
+	}
+}
+
+func TestPermissionsThroughAHub(t *testing.T) {
+	t.Parallel()
+	hub, hosts := harness.Start(t), map[string]string{"": "far", "--join-role=watcher": "capped"}
+	servers := map[string]*harness.Server{}
+	for flags, name := range hosts {
+		servers[name] = hub.Join(name, strings.Fields(flags)...)
+	}
+	for _, p := range hubPersonas {
+		t.Run(p.name, func(t *testing.T) {
+			st := newHubStage(t, hub, servers[hosts[p.flags]], p, hosts[p.flags])
+			v := p.arrive(st)
+			defer st.checkUntouched(st.sessionIDs())
+			if v, ok := v.(*sshVisitor); ok && st.jumped {
+				for _, row := range sshRows {
+					st.judge(row.name, row.needs, v.attempt(row.try))
+				}
+			}
+			for _, row := range verbRows {
+				args := strings.Fields(st.expand(row.line))
+				switch ofHub := slices.Contains([]string{"share", "shares", "revoke", "layout"}, args[0]); {
+				case ofHub && (st.may("hub") || st.jumped && args[0] == "revoke"): // The hub's own, whatever its host allows.
+					continue
+				case !ofHub && !strings.Contains(row.line, "$ID") && !strings.Contains(row.line, "$DEAD"):
+					args = slices.Insert(args, 1, "--on="+st.host)
+				}
+				st.judge(row.line, row.needs, v.verb(args))
+			}
+			if v, ok := v.(*webVisitor); ok {
+				if st.may("manage") {
+					st.setUp()
+				}
+				v.tryHostsRoutes()
 			}
 		})
 	}

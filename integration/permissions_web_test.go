@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/hub/link"
 	"github.com/panemux/panemux/internal/sys/unixsock"
 	"github.com/panemux/panemux/mux"
 )
@@ -127,6 +130,9 @@ func (v *webVisitor) route(row routeRow) outcome {
 	switch path {
 	case "/v1/mux":
 		_, reply = v.upgrade(request)
+	case link.Route:
+		maps.Copy(request.Header, link.Header(link.Hello{Link: link.Version, Instance: "test"}))
+		_, reply = v.upgrade(request)
 	case "/v1/shell/ws":
 		reply = v.typeOnSocket(request)
 	case "/mcp":
@@ -139,6 +145,23 @@ func (v *webVisitor) route(row routeRow) outcome {
 		worked:  reply.status < http.StatusBadRequest && !strings.Contains(reply.body, `"success":false`),
 		refused: slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, reply.status),
 		output:  fmt.Sprint(reply.status, " ", reply.body),
+	}
+}
+
+// tryHostsRoutes leaves out those that only the hub serves: the page, and its ways to log in.
+func (v *webVisitor) tryHostsRoutes() {
+	for _, name := range []string{"ID", "DEAD"} {
+		v.values[name] = path.Base(v.values[name])
+	}
+	for _, row := range routeRows {
+		fields := strings.Fields(row.pattern)
+		row.path = "/hosts/" + v.host + cmp.Or(row.path, fields[len(fields)-1])
+		if row.needs == "ticket" || row.needs == "join" || strings.HasSuffix(row.path, "terminal-url") {
+			row.needs = "never"
+		}
+		if row.needs != "" {
+			v.judge(row.pattern+" "+row.path, row.needs, v.route(row))
+		}
 	}
 }
 

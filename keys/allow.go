@@ -3,6 +3,7 @@ package keys
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Action is something that an identity may be allowed to do.
@@ -25,6 +26,7 @@ const (
 	Proxy      Action = "proxy"      // reach a local port over HTTP
 	Metrics    Action = "metrics"    // read the server's metrics
 	Host       Action = "host"       // start a program outside the sandbox
+	Join       Action = "join"       // join as a host
 )
 
 // The errors of [Store.Allow] wrap one of these, and are safe to show to the client.
@@ -42,13 +44,26 @@ func (s *Store) Allow(who Identity, action Action, target string) error {
 	if err != nil {
 		return err
 	}
+	if g.role == Machine || action == Join {
+		return g.checkJoining(action)
+	}
 	if err := g.checkRole(action, target); err != nil {
 		return err
+	}
+	if g.only != nil && !slices.Contains(g.only, action) {
+		return denied("your credential at the hub does not allow it")
 	}
 	if s.readOnly && who.login.credential != localDoor && !onlyWatches(action) && action != Metrics {
 		return denied("the server is read-only")
 	}
 	return g.checkLimits(action, target, who.obeying)
+}
+
+func (g grant) checkJoining(action Action) error {
+	if g.role != Machine {
+		return denied("joining takes a host's token, from token add NAME --role host")
+	}
+	return deniedIf(action != Join, "a host's token may only join")
 }
 
 func onlyWatches(action Action) bool { return action == View || action == Terminal }

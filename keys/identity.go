@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -19,6 +20,7 @@ const (
 	Owner   Role = "owner"   // may do everything
 	Watcher Role = "watcher" // may see every session
 	Guest   Role = "guest"   // holds a share of one session
+	Machine Role = "host"    // may join as a host, and do nothing else
 )
 
 // Identity is someone who has logged in. Its fields are for display: [Store.Allow] goes by
@@ -59,6 +61,8 @@ type rights struct {
 	role    Role
 	session string // a guest's
 	write   bool   // a guest's
+	// only, unless it is nil, has all the actions that may be allowed.
+	only []Action
 }
 
 func (r rights) equal(other rights) bool { return reflect.DeepEqual(r, other) }
@@ -120,15 +124,16 @@ const maxNameLength = 64
 
 // displayName makes a key's comment or a certificate's id safe to show.
 func displayName(text string, key ssh.PublicKey) string {
+	return cmp.Or(printableName(text), ssh.FingerprintSHA256(key))
+}
+
+func printableName(text string) string {
 	text = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return ' '
 	}, text))
-	if text == "" {
-		return ssh.FingerprintSHA256(key)
-	}
 	return fmt.Sprintf("%.*s", maxNameLength, text)
 }
 

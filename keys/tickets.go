@@ -33,6 +33,9 @@ func (s *Store) NewTicket(who Identity) (secret string, life time.Duration, err 
 	if g.any() {
 		return "", 0, denied("this key has restrictions")
 	}
+	if _, lent := who.login.credential.(*vouched); lent { // It would outlast the hub's word.
+		return "", 0, denied("tickets come from the hub")
+	}
 	t := &s.tickets
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -14,6 +14,8 @@ type TokenInfo struct {
 	CreatedAt time.Time `json:"created_at"`
 	// ExpiresAt is zero for a token that lasts until it is removed.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Many is set for a host's token that any number of machines may use.
+	Many bool `json:"many,omitempty"`
 }
 
 type tokenRecord struct {
@@ -42,24 +44,44 @@ func (s *Store) AddToken(name string, role Role, life time.Duration) (info Token
 	if err := checkNamed(name, role); err != nil {
 		return TokenInfo{}, "", err
 	}
+	return s.addToken(TokenInfo{Name: name, Role: role}, life)
+}
+
+func (s *Store) addToken(info TokenInfo, life time.Duration) (_ TokenInfo, token string, err error) {
 	if life < 0 {
 		return TokenInfo{}, "", errors.New("a token cannot expire in the past")
 	}
-	info = TokenInfo{Name: name, Role: role, CreatedAt: wallClock()}
+	info.CreatedAt = wallClock()
 	if life > 0 {
 		info.ExpiresAt = info.CreatedAt.Add(life)
 	}
 	token = newToken()
 	return info, token, s.addRecord(func(r *records) error {
-		if slices.ContainsFunc(r.Tokens, func(t tokenRecord) bool { return t.Name == name }) {
-			return fmt.Errorf("a token is already named %q", name)
+		if slices.ContainsFunc(r.Tokens, func(t tokenRecord) bool { return t.Name == info.Name }) {
+			return fmt.Errorf("a token is already named %q", info.Name)
 		}
-		if err := checkRoom(len(r.Tokens), "named tokens"); err != nil {
+		if err := r.checkRoomForToken(info.Role); err != nil {
 			return err
 		}
 		r.Tokens = append(r.Tokens, tokenRecord{info, digestOf(token)})
 		return nil
 	})
+}
+
+func (r *records) checkRoomForToken(role Role) error {
+	hosts := 0
+	for _, token := range r.Tokens {
+		if token.Role == Machine {
+			hosts++
+		}
+	}
+	switch {
+	case role != Machine:
+		return checkRoom(len(r.Tokens)-hosts, "named tokens")
+	case hosts >= maxHostTokens:
+		return fmt.Errorf("there are already %d hosts' tokens, the most allowed; remove one first, or share one with --many", maxHostTokens)
+	}
+	return nil
 }
 
 // RemoveToken removes a named token.

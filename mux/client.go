@@ -10,13 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/gorilla/websocket"
 	"github.com/hashicorp/yamux"
 
+	"github.com/panemux/panemux/internal/sys/websock"
+	"github.com/panemux/panemux/internal/wire"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -27,6 +27,8 @@ const (
 	// A client notices a dead link sooner than the server, since someone is waiting at it.
 	clientHeartbeat = 10 * time.Second
 	clientPatience  = 20 * time.Second
+
+	dialTime = 45 * time.Second
 )
 
 // ErrRefused is wrapped by Dial's error if the server turned the credential down.
@@ -48,7 +50,7 @@ func Dial(ctx context.Context, address, token string) (*Client, error) {
 	if token != "" && !target.Query().Has("token") {
 		header.Set("Authorization", "Bearer "+token)
 	}
-	conn, response, err := websocket.DefaultDialer.DialContext(ctx, target.String(), header)
+	conn, response, err := websock.Dial(ctx, target, header, dialTime)
 	if response == nil {
 		return nil, fmt.Errorf("cannot reach %s: %w", target.Host, err)
 	}
@@ -63,28 +65,27 @@ func Dial(ctx context.Context, address, token string) (*Client, error) {
 }
 
 func muxURL(address string) (*url.URL, error) {
-	target, err := url.Parse(address)
-	if err != nil || target.Host == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, target.Scheme) {
-		return nil, errors.New("the server's address must be a URL such as http://host:8080") // It may hold a token.
+	target, err := websock.Address(address)
+	if err != nil {
+		return nil, err
 	}
-	target.Scheme = strings.Replace(target.Scheme, "http", "ws", 1)
 	base := strings.TrimSuffix(target.Path, "/v1/mux")
 	if link := sessionLink.FindStringIndex(base); link != nil {
 		base = base[:link[0]]
 	}
-	target.Path, target.RawPath, target.Fragment = strings.TrimSuffix(base, "/")+"/v1/mux", "", ""
+	target.Path = strings.TrimSuffix(base, "/") + "/v1/mux"
 	return target, nil
 }
 
 // sessionLink is the end of a share's link, which is as good an address as any.
-var sessionLink = regexp.MustCompile(`/s/[^/]+$`)
+var sessionLink = regexp.MustCompile(`/s/([a-z0-9-]+/)?[^/]+$`)
 
 // NewClient speaks to a server over conn, and takes over closing it.
 func NewClient(conn io.ReadWriteCloser) (*Client, error) {
-	config := yamuxConfig()
+	config := wire.Config()
 	config.MaxStreamWindowSize = clientWindow
 	config.KeepAliveInterval, config.ConnectionWriteTimeout = clientHeartbeat, clientPatience
-	session, err := yamux.Client(&joiner{ReadWriteCloser: conn}, config)
+	session, err := wire.Client(conn, config)
 	if err != nil {
 		return nil, err
 	}
@@ -100,15 +101,15 @@ func (c *Client) Open(request Request) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(opening) > maxPayload {
-		return nil, fmt.Errorf("%w: the arguments come to over %d MiB; send takes any amount on its standard input", sessions.ErrLimit, maxPayload>>20)
+	if len(opening) > wire.MaxPayload {
+		return nil, fmt.Errorf("%w: the arguments come to over %d MiB; send takes any amount on its standard input", sessions.ErrLimit, wire.MaxPayload>>20)
 	}
 	stream, err := c.session.OpenStream()
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{stream: stream, reader: bufio.NewReader(stream), frames: frameWriter{stream: stream}}
-	if err := s.frames.write(FrameOpen, opening); err != nil {
+	s := &Stream{stream: stream, reader: bufio.NewReader(stream), frames: wire.NewWriter(stream)}
+	if err := s.frames.Write(wire.Open, opening); err != nil {
 		stream.Close()
 		return nil, err
 	}
@@ -120,32 +121,32 @@ type Stream struct {
 	stream *yamux.Stream
 	reader *bufio.Reader
 	buffer []byte
-	frames frameWriter
+	frames *wire.Writer
 }
 
 // Receive returns the next frame, whose payload is valid until the next call. The last is
 // FrameExit; a stream that ends without one has lost its link, and gives io.ErrUnexpectedEOF.
 func (s *Stream) Receive() (Frame, error) {
-	frame, err := readFrame(s.reader, s.buffer)
+	frame, err := wire.Read(s.reader, s.buffer)
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	s.buffer = frame.Payload
-	return frame, err
+	return Frame{FrameType(frame.Type), frame.Payload}, err
 }
 
 // Send sends one frame.
-func (s *Stream) Send(frame Frame) error { return s.frames.write(frame.Type, frame.Payload) }
+func (s *Stream) Send(frame Frame) error { return s.frames.Write(wire.Type(frame.Type), frame.Payload) }
 
 // Write sends input, and blocks while the program does not read.
-func (s *Stream) Write(p []byte) (int, error) { return byteWriter{&s.frames, FrameData}.Write(p) }
+func (s *Stream) Write(p []byte) (int, error) { return s.frames.Bytes(wire.Data).Write(p) }
 
 // CloseInput ends the verb's standard input.
-func (s *Stream) CloseInput() error { return s.frames.write(FrameData, nil) }
+func (s *Stream) CloseInput() error { return s.frames.Write(wire.Data, nil) }
 
 // Resize tells the server the new size of the client's terminal.
 func (s *Stream) Resize(cols, rows int) error {
-	return s.frames.writeJSON(FrameResize, sessions.Size{Cols: cols, Rows: rows})
+	return s.frames.WriteJSON(wire.Resize, sessions.Size{Cols: cols, Rows: rows})
 }
 
 // Close ends the verb if it is still running. An attached session goes on.

@@ -41,7 +41,7 @@ func (d Door) ServeListener(ctx context.Context, listener net.Listener, log *slo
 			return err
 		default:
 			log.Warn("cannot accept a connection", "door", d.Caller.Door, "cause", err)
-			sleep(ctx, acceptPause)
+			time.Sleep(acceptPause)
 		}
 	}
 }

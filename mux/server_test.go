@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/internal/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -49,7 +50,7 @@ func TestAClosedStreamEndsAVerbThatTakesNoInput(t *testing.T) {
 	if err := errors.Join(err, stream.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if cause := <-ended; !errors.Is(cause, errHungUp) {
+	if cause := <-ended; !errors.Is(cause, wire.ErrHungUp) {
 		t.Errorf("the verb ended with %v", cause)
 	}
 	stop()

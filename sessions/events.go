@@ -80,6 +80,9 @@ func (sub *Subscription) Next(ctx context.Context) (Event, error) {
 	}
 }
 
+// Waiting counts the events that Next has yet to return.
+func (sub *Subscription) Waiting() int { return len(sub.events) }
+
 // Close stops the collecting.
 func (sub *Subscription) Close() {
 	sub.source.mu.Lock()

@@ -51,12 +51,39 @@ type Info struct {
 	Status string `json:"status"`
 	// Attention is nil unless the session needs someone.
 	Attention *Attention `json:"attention"`
+	// Host is empty, unless a hub tells of a session on another machine. ID then starts with it and a slash.
+	Host string `json:"host"`
+	// Offline says that the hub has lost its link to that machine. The rest is as it was last told.
+	Offline bool `json:"offline,omitempty"`
 	// ExitedAt is zero while the program runs. If nobody saw it exit, it is when it was found gone.
 	ExitedAt time.Time `json:"exited_at,omitzero"`
 	// ListedAt orders the list. It is CreatedAt, or that of the first session that this one descends from.
 	ListedAt time.Time `json:"listed_at"`
 	// Earlier holds the ids of the sessions that this one has replaced, the latest first. They name their recordings.
 	Earlier []string `json:"earlier,omitempty"`
+}
+
+// On returns the session as the users of a hub know it, to whom this machine is host. An empty host changes nothing.
+func (info Info) On(host string) Info {
+	if host == "" {
+		return info
+	}
+	info.Host, info.ID, info.Earlier = host, host+"/"+info.ID, slices.Clone(info.Earlier)
+	if info.PairedWith != "" {
+		info.PairedWith = host + "/" + info.PairedWith
+	}
+	for i, id := range info.Earlier {
+		info.Earlier[i] = host + "/" + id
+	}
+	return info
+}
+
+// Label is what a person calls the session: its name after any host's, or else its id.
+func (info Info) Label() string {
+	if info.Host != "" && info.Name != "" {
+		return info.Host + "/" + info.Name
+	}
+	return cmp.Or(info.Name, info.ID)
 }
 
 // ViewerInfo describes a viewer to the others.

@@ -27,6 +27,12 @@ func (p Position) String() string {
 // MarshalText makes a Position a string in JSON.
 func (p Position) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
+// UnmarshalText reads what MarshalText wrote, perhaps on another machine.
+func (p *Position) UnmarshalText(text []byte) (err error) {
+	*p, err = parsePosition(string(text))
+	return err
+}
+
 func parsePosition(text string) (p Position, err error) {
 	heading, screen, _ := strings.Cut(text, "/")
 	_, err = fmt.Sscanf(heading, positionHeading, &p.epoch, &p.size.Cols, &p.size.Rows)

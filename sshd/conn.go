@@ -13,6 +13,7 @@ import (
 	"github.com/gliderlabs/ssh"
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/hub/link"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sshd/internal/handshake"
@@ -41,6 +42,7 @@ type conn struct {
 	service   *service.Service
 	transport *transport
 	from, to  netip.AddrPort
+	vouched   *link.Vouched // nil unless it has come through this server's hub
 	tasks     tasks
 	surplus   quota // channels that wait to be refused
 
@@ -52,7 +54,8 @@ type conn struct {
 	caller   service.Caller
 	channels quota
 	library  ssh.Context
-	refusal  string // why the last attempt to log in failed
+	key      gossh.PublicKey // that it logged in with; nil for a guest
+	refusal  string          // why the last attempt to log in failed
 	loggedIn chan struct{}
 
 	// forwards holds the function that stops each remote forward. Only the
@@ -76,6 +79,11 @@ func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	c.caller = service.Caller{Door: service.DoorSSH, Remote: c.from.String()}
+	if c.vouched, _ = socket.(*link.Vouched); c.vouched != nil {
+		c.caller = c.vouched.Caller
+		c.caller.Identity = keys.Identity{} // until it has logged in
+		c.from, _ = netip.ParseAddrPort(c.caller.Remote)
+	}
 	c.tasks.panicked = c.panicked
 	c.agentSocket = sync.OnceValues(c.listenForAgent)
 	return c

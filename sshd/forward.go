@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -38,7 +40,23 @@ func (c *conn) forwardToPort(offer gossh.NewChannel) error {
 	if err := c.service.Authorize(c.caller, keys.Forward, address); err != nil {
 		return err
 	}
+	if host := strings.ToLower(args.Host); args.Port == sshPort && c.service.HasHost(c.caller, host) {
+		return c.jumpTo(offer, host)
+	}
 	return c.connect(offer, "tcp", address)
+}
+
+// sshPort stands for a host's SSH door, wherever that listens and even if it does not.
+const sshPort = 22
+
+func (c *conn) jumpTo(offer gossh.NewChannel, host string) error {
+	ctx, cancel := context.WithTimeout(c.ctx, dialTimeout)
+	defer cancel()
+	socket, err := c.service.Tunnel(ctx, c.caller, host, service.Tunnel{Door: service.DoorSSH, Key: c.key.Marshal()}) // No guest may forward.
+	if err != nil {
+		return err
+	}
+	return c.accept(offer, socket, "host "+host)
 }
 
 // forwardToSocket serves ssh -L with a path as its target.
@@ -110,6 +128,11 @@ func (c *conn) connect(offer gossh.NewChannel, network, address string) error {
 	if err != nil {
 		return err
 	}
+	return c.accept(offer, socket, address)
+}
+
+// accept joins the channel to a socket, which it closes.
+func (c *conn) accept(offer gossh.NewChannel, socket net.Conn, address string) error {
 	defer socket.Close()
 	channel, requests, err := offer.Accept()
 	if err != nil {

@@ -1,6 +1,7 @@
 package sshd
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ func (c *conn) loginConfig(library ssh.Context, abilities handshake.Abilities) *
 // loginGuest admits a client whose user name is a share's token. Every client tries this method first.
 func (c *conn) loginGuest(client gossh.ConnMetadata) (*gossh.Permissions, error) {
 	c.refusal = "no key was offered"
-	if !strings.HasPrefix(client.User(), keys.TokenPrefix) {
+	if !strings.HasPrefix(client.User(), keys.TokenPrefix) || c.vouched != nil {
 		return nil, gossh.ErrNoAuth
 	}
 	who, err := c.service.Keys.LoginToken(client.User(), c.from.Addr())
@@ -51,7 +52,7 @@ func (c *conn) loginGuest(client gossh.ConnMetadata) (*gossh.Permissions, error)
 // offerKey says whether a key would do. The client has not proved that it holds
 // the key, so nothing that is decided here may outlast the answer.
 func (c *conn) offerKey(library ssh.Context, key ssh.PublicKey) bool {
-	_, err := c.service.Keys.LoginKey(key, library.User(), c.from.Addr())
+	_, err := c.holderOf(key, library.User())
 	if err != nil {
 		c.refusal = fmt.Sprintf("key %s: %v", gossh.FingerprintSHA256(key), err)
 	}
@@ -61,11 +62,23 @@ func (c *conn) offerKey(library ssh.Context, key ssh.PublicKey) bool {
 // loginKey admits a client that has proved it holds key. It looks the key up
 // afresh, under the user name that was signed: offerKey only sees the first one tried.
 func (c *conn) loginKey(client gossh.ConnMetadata, key gossh.PublicKey, _ *gossh.Permissions, _ string) (*gossh.Permissions, error) {
-	who, err := c.service.Keys.LoginKey(key, client.User(), c.from.Addr())
+	who, err := c.holderOf(key, client.User())
 	if err != nil {
 		return nil, err
 	}
+	c.key = key
 	return c.admit(who, "key "+gossh.FingerprintSHA256(key))
+}
+
+// holderOf takes no key of this server's own through the hub, since that would be a way round the cap on the hub's users.
+func (c *conn) holderOf(key gossh.PublicKey, user string) (keys.Identity, error) {
+	switch {
+	case c.vouched == nil:
+		return c.service.Keys.LoginKey(key, user, c.from.Addr())
+	case !bytes.Equal(key.Marshal(), c.vouched.Key):
+		return keys.Identity{}, errors.New("it is not the one that the hub admitted")
+	}
+	return c.vouched.Caller.Identity, nil
 }
 
 // admit completes the login: x/crypto tries nothing more once a callback has succeeded.
@@ -101,7 +114,7 @@ func (c *conn) loginFailed(_ net.Conn, err error) {
 	case c.refusal == "" && !isMismatch, c.transport.loggedIn.Load():
 		// A health check or a key scan, not an attempt.
 		log.Debug("SSH connection ended before login", "reason", context.Cause(c.ctx))
-	case c.service.Keys.Failed(c.from.Addr()):
+	case c.vouched == nil && c.service.Keys.Failed(c.from.Addr()):
 		log.Debug("SSH login refused", "reason", c.refusal)
 	case isMismatch:
 		log.Warn("no SSH algorithm in common with a client", "kind", mismatch.What, "ours", mismatch.SupportedAlgorithms, "advice", advise(mismatch))

@@ -65,6 +65,12 @@ func (s *Server) cookies(r *request, as seal) (found []credential) {
 
 // identify works out who sent a request to the workspace's origin.
 func (s *Server) identify(r *request) *refusal {
+	if vouched := r.conn.vouched; vouched != nil { // The hub has judged the sender too.
+		if r.caller = vouched.Caller; vouched.Cookie {
+			r.credential.place = inCookie
+		}
+		return nil
+	}
 	proxied := r.route.Action == keys.Proxy
 	candidates := r.offered()
 	// A token speaks for itself, right or wrong, unless it may be a proxied app's.
@@ -83,7 +89,7 @@ func (s *Server) identify(r *request) *refusal {
 
 // logInWith gives the request the identity of the first good candidate.
 func (s *Server) logInWith(r *request, candidates []credential) *refusal {
-	if s.noAuth {
+	if s.noAuth && r.route.Action != keys.Join {
 		r.caller.Identity = keys.Anonymous()
 		return nil
 	}
@@ -95,6 +101,8 @@ func (s *Server) logInWith(r *request, candidates []credential) *refusal {
 		}
 		who, err := logIn(c.secret, r.client)
 		switch {
+		case err == nil && who.Role == keys.Machine && r.route.Action != keys.Join:
+			refused = onlyJoins
 		case err == nil:
 			r.caller.Identity, r.credential = who, c
 			return nil
@@ -116,11 +124,15 @@ func (s *Server) admit(w http.ResponseWriter, r *request) {
 			return
 		}
 	}
-	if !s.connections.admit(r.conn, r.caller.Role == keys.Owner) {
+	if r.caller.Role == keys.Machine { // The roster limits these, apart from people.
+		s.connections.waiting.Leave(r.conn)
+		defer s.connections.waiting.Enter(r.conn, r.conn.peer)
+	} else if s.connections.admit(r.conn, r.caller.Role == keys.Owner) {
+		defer s.connections.release(r.conn)
+	} else {
 		s.refuse(w, r, tooBusy)
 		return
 	}
-	defer s.connections.release(r.conn)
 	s.recordLogin(r)
 
 	ctx, cancel := s.service.Keys.Watch(r.Context(), r.caller.Identity)
@@ -163,6 +175,7 @@ var (
 	}
 	wrongCredential = &refusal{http.StatusUnauthorized, "wrong_credential", "the token is wrong, expired or revoked"}
 	throttled       = &refusal{http.StatusTooManyRequests, "throttled", "the token is wrong, and too many from this address have been"}
+	onlyJoins       = &refusal{http.StatusForbidden, "wrong_credential", "permission denied: a host's token may only join"}
 	tooBusy         = &refusal{http.StatusServiceUnavailable, "busy", "the server has too many open connections"}
 )
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/admission"
+	"github.com/panemux/panemux/internal/hub/link"
 )
 
 const (
@@ -21,10 +22,12 @@ const (
 type connection struct {
 	net.Conn // beneath any TLS, so that closing it never waits for the peer
 	peer     netip.Addr
+	vouched  *link.Vouched // nil unless it has come through this server's hub
 
 	// HTTP/1.1 serves one request at a time, so these need no lock.
 	audited  string // the last identity whose login here was recorded
-	proxied  uint16 // the last port whose use here was recorded
+	proxied  string // the last host and port whose use here was recorded
+	tunnel   *tunnel
 	hijacked bool
 }
 
@@ -42,6 +45,9 @@ type connections struct {
 // add registers a new connection. It reports whether another was closed to make room.
 func (cs *connections) add(conn net.Conn) (c *connection, evicted bool) {
 	c = &connection{Conn: beneathTLS(conn), peer: addrPort(conn.RemoteAddr()).Addr()}
+	if c.vouched, _ = conn.(*link.Vouched); c.vouched != nil {
+		c.peer, _ = netip.ParseAddr(c.vouched.Caller.Remote)
+	}
 	cs.live.Add(1)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
@@ -65,6 +71,7 @@ func (cs *connections) find(conn net.Conn) *connection {
 
 // remove forgets a connection that has ended.
 func (cs *connections) remove(c *connection) {
+	c.tunnel.close()
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.waiting.Leave(c)

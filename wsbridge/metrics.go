@@ -13,6 +13,7 @@ import (
 var (
 	sessionsDesc    = prometheus.NewDesc("panemux_sessions", "Sessions, by state.", []string{"state"}, nil)
 	viewersDesc     = prometheus.NewDesc("panemux_viewers", "Viewers attached to sessions, by door.", []string{"door"}, nil)
+	hostsDesc       = prometheus.NewDesc("panemux_hosts", "Hosts of this hub, by state.", []string{"state"}, nil)
 	connectionsDesc = prometheus.NewDesc("panemux_http_connections",
 		"Open HTTP connections: admitted ones are serving a logged-in request or WebSocket.", []string{"state"}, nil)
 )
@@ -53,6 +54,7 @@ func (m *metrics) Collect(ch chan<- prometheus.Metric) {
 	for desc, counts := range map[*prometheus.Desc]map[string]int{
 		sessionsDesc:    states,
 		viewersDesc:     doors,
+		hostsDesc:       m.service.Roster.Census(),
 		connectionsDesc: {"waiting": waiting, "admitted": admitted},
 	} {
 		for label, n := range counts {

@@ -41,11 +41,24 @@ func (r *request) sameHostAt(port uint16) string {
 // proxyOrLead answers for a proxied app on the workspace's origin: a program gets
 // the app's reply, and a browser is led to the proxy's origin.
 func (s *Server) proxyOrLead(w http.ResponseWriter, r *request) {
-	if !r.navigates() && r.credential.place != inCookie {
-		s.forward(w, r, s.sitePath()) // under keepInert's headers, should it be a browser after all
+	root, origin := s.sitePath(), s.proxyOrigin(r)
+	if strings.HasPrefix(r.URL.Path, hostsPath) {
+		if r.appHost = s.enterHost(w, r); r.appHost == "" {
+			return
+		}
+		root += hostsPath + r.appHost
+	}
+	if !r.navigates() && r.credential.place != inCookie || r.conn.vouched != nil {
+		s.forward(w, r, root) // under keepInert's headers, should it be a browser after all
 		return
 	}
-	origin := s.proxyOrigin(r)
+	if origin != "" && r.appHost != "" {
+		var err error
+		if origin, err = s.originOfHost(r); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+	}
 	if origin == "" {
 		http.Error(w, "a browser needs a separate origin for proxied apps: start the server with --proxy-url", http.StatusNotImplemented)
 		return
@@ -79,7 +92,7 @@ func (s *Server) serveProxyOrigin(w http.ResponseWriter, r *request) {
 	refused := s.logInWith(r, append(s.cookies(r, proxySeal), r.offered()...))
 	switch {
 	case r.followsLink() && !s.noAuth && r.credential.place != inCookie:
-		redirect(w, s.URL(r.sameHostAt(s.port))+r.URL.EscapedPath()[1:], r.URL.RawQuery) // and back, with an entry
+		redirect(w, s.workspaceFor(r)+r.URL.EscapedPath(), r.URL.RawQuery) // and back, with an entry
 	case refused != nil:
 		s.refuse(w, r, refused)
 	default:
@@ -87,9 +100,21 @@ func (s *Server) serveProxyOrigin(w http.ResponseWriter, r *request) {
 	}
 }
 
+// workspaceFor is where the workspace's origin has the apps that r is for.
+func (s *Server) workspaceFor(r *request) string {
+	workspace := strings.TrimSuffix(s.URL(r.sameHostAt(s.port)), "/")
+	if r.appHost == "" {
+		return workspace
+	}
+	if s.hostNamedBy(r) != "" {
+		workspace = strings.TrimSuffix(s.URL(net.JoinHostPort(hostName(s.proxyURL.Host), strconv.Itoa(int(s.port)))), "/")
+	}
+	return workspace + hostsPath + r.appHost
+}
+
 // checkProxyRequest lets other sites link to a proxied app, and do nothing more.
 func (s *Server) checkProxyRequest(r *request) *refusal {
-	if s.proxyURL == nil || hostName(r.host) != hostName(s.proxyURL.Host) {
+	if s.proxyURL == nil || hostName(r.host) != hostName(s.proxyURL.Host) && s.hostNamedBy(r) == "" {
 		if refused := s.checkHost(r); refused != nil {
 			return refused
 		}
@@ -97,7 +122,9 @@ func (s *Server) checkProxyRequest(r *request) *refusal {
 	if r.Header.Get("Sec-Fetch-Site") == "same-origin" {
 		return nil // even with the Origin "null", which a form sends under Referrer-Policy: no-referrer
 	}
-	allowed := func(origin string) bool { return origin == s.proxyOrigin(r) || s.allowsOrigin(origin) }
+	allowed := func(origin string) bool {
+		return r.appHost == "" && origin == s.proxyOrigin(r) || s.allowsOrigin(origin)
+	}
 	if origin := r.Header.Get("Origin"); origin != "" && !r.isOwn(origin) && !allowed(origin) {
 		return &refusal{http.StatusForbidden, "origin", fmt.Sprintf("pages from %q may not use proxied apps", origin)}
 	}
@@ -129,7 +156,7 @@ func (s *Server) forward(w http.ResponseWriter, r *request, root string) {
 		http.Error(w, err.Error(), http.StatusNotFound)
 		return
 	}
-	if s.ownsPort(target.Port) {
+	if r.appHost == "" && s.ownsPort(target.Port) {
 		http.Error(w, fmt.Sprintf("port %d is panemux's own", target.Port), http.StatusForbidden)
 		return
 	}
@@ -138,9 +165,13 @@ func (s *Server) forward(w http.ResponseWriter, r *request, root string) {
 		redirect(w, fmt.Sprintf("./%d/", target.Port), r.URL.RawQuery) // or the app's relative links would lose the port
 		return
 	}
-	if r.conn.proxied != target.Port {
-		r.conn.proxied = target.Port
-		s.service.Record(r.caller, "forward", "", fmt.Sprintf("proxy to port %d", target.Port))
+	use := fmt.Sprintf("proxy to port %d", target.Port)
+	if r.appHost != "" {
+		use, target = use+" on "+r.appHost, target.Through(s.tunnelTo(r, r.appHost))
+	}
+	if r.conn.proxied != use {
+		r.conn.proxied = use
+		s.service.Record(r.caller, "forward", "", use)
 	}
 	s.ports.Forward(w, r.Request, target, r.client, root)
 }

@@ -18,6 +18,9 @@ type request struct {
 	client       netip.Addr
 	scheme, host string
 
+	// appHost is the host whose proxied apps it is for, if they are not this machine's.
+	appHost string
+
 	// Known once the request is routed and has logged in.
 	route      Route
 	caller     service.Caller

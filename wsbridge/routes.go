@@ -8,8 +8,10 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
+	"github.com/panemux/panemux/internal/hub/link"
 	"github.com/panemux/panemux/internal/sys/websock"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/mux"
@@ -36,6 +38,7 @@ func Routes() []Route {
 	return []Route{
 		{"GET /{$}", open, false, (*Server).servePage},
 		{"GET /s/{id}", open, false, (*Server).servePage},
+		{"GET /s/{host}/{id}", open, false, (*Server).servePage},
 		{"GET /app/{file...}", open, false, (*Server).servePage},
 		{"GET /service-worker.js", open, false, (*Server).servePage},
 		{"GET /terminal", open, false, (*Server).leadToWorkspace},
@@ -51,6 +54,10 @@ func Routes() []Route {
 		{"GET /metrics", keys.Metrics, false, (*Server).serveMetrics},
 		{"/proxy/", keys.Proxy, false, (*Server).proxyOrLead},
 		{"/absproxy/", keys.Proxy, false, (*Server).proxyOrLead},
+		{"GET " + link.Route, keys.Join, false, (*Server).serveJoin},
+		{"/hosts/{host}/", keys.View, false, (*Server).serveHost}, // the host then makes its own check
+		{"/hosts/{host}/proxy/", keys.Proxy, false, (*Server).proxyOrLead},
+		{"/hosts/{host}/absproxy/", keys.Proxy, false, (*Server).proxyOrLead},
 
 		// Where one of these makes a session, it needs keys.Create as well.
 		{"GET /v1/shell/ws", keys.View, onSession, viaAIO((*aio.API).Terminal)},
@@ -87,7 +94,9 @@ func (s *Server) newRouter() *http.ServeMux {
 		router.HandleFunc(route.Pattern, func(w http.ResponseWriter, raw *http.Request) {
 			r := raw.Context().Value(requestKey{}).(*request)
 			r.Request, r.route = raw, route
-			if route.Action == "" {
+			if route.Action == "" && r.conn.vouched != nil && route.Pattern != "GET /healthz" {
+				aio.Refuse(w, http.StatusNotFound, "the page and its login are the hub's own")
+			} else if route.Action == "" {
 				route.serve(s, w, r)
 			} else if refused := s.identify(r); refused != nil {
 				s.refuse(w, r, refused)
@@ -125,18 +134,21 @@ func (s *Server) serveWorkspaceOrigin(w http.ResponseWriter, r *request) {
 	}
 }
 
+// appPath matches the start of a proxied app's path.
+var appPath = regexp.MustCompile(`^(/hosts/[a-z0-9-]+)?/(abs)?proxy(/|$)`)
+
 // dispatch finds the route. It never lets the router answer a path that it would
 // tidy, since its redirects are absolute and would leave the prefix.
 func (s *Server) dispatch(w http.ResponseWriter, r *request) {
 	raw := r.WithContext(context.WithValue(r.Context(), requestKey{}, r))
 	p := raw.URL.EscapedPath()
-	if form, _, _ := strings.Cut(p[1:], "/"); form == "proxy" || form == "absproxy" {
+	if start := appPath.FindString(p); start != "" {
 		// The rest of the path is the app's own, tidy or not.
-		route, _ := s.routes.Handler(&http.Request{URL: &url.URL{Path: "/" + form + "/"}})
+		route, _ := s.routes.Handler(&http.Request{URL: &url.URL{Path: strings.TrimSuffix(start, "/") + "/"}})
 		route.ServeHTTP(w, raw)
 		return
 	}
-	tidy := p == path.Clean(p) && p != "/app"
+	tidy := p == path.Clean(p) && p != "/app" && path.Dir(p) != "/hosts"
 	if _, pattern := s.routes.Handler(raw); tidy && pattern != "" {
 		s.routes.ServeHTTP(w, raw)
 		return

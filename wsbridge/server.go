@@ -40,6 +40,7 @@ type Server struct {
 	exposure
 	service       *service.Service
 	runner        verbs.Runner
+	admitHost     func(http.ResponseWriter, *http.Request, service.Caller)
 	log           *slog.Logger
 	noAuth        bool
 	certificate   *certificate // nil without TLS
@@ -52,6 +53,7 @@ type Server struct {
 	aio         *aio.API
 	mcp         *mcp.Door
 	ports       *portproxy.Proxy
+	appOrigins  appOrigins
 	metrics     *metrics
 	connections connections
 	noise       *rate.Limiter // of log lines that a stranger can cause
@@ -66,6 +68,7 @@ func New(cfg Config) (s *Server, err error) {
 	s = &Server{
 		service:       cfg.Service.Service,
 		runner:        cmp.Or[verbs.Runner](cfg.Runner, cfg.Service),
+		admitHost:     cfg.Service.Admit,
 		log:           cfg.Service.Log.With("door", "http"),
 		noAuth:        cfg.NoAuth,
 		proxyListener: cfg.ProxyListener,
@@ -131,15 +134,17 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	s.appOrigins.serve = func(l net.Listener, host string) { _ = s.serveOn(ctx, l, site{apps: true, host: host}) } // Its host can do without.
 	errs := make([]error, len(listeners))
 	var running sync.WaitGroup
 	for i, l := range listeners {
 		running.Go(func() {
 			defer cancel()
-			errs[i] = s.serveOn(ctx, l)
+			errs[i] = s.serveOn(ctx, l, site{apps: l == s.proxyListener})
 		})
 	}
 	running.Wait()
+	s.appOrigins.close()
 	s.connections.drain()
 	s.ports.Close()
 	return errors.Join(errs...)
@@ -154,11 +159,17 @@ func (s *Server) listeners(main net.Listener) []net.Listener {
 
 func onLoopback(l net.Listener) bool { return addrPort(l.Addr()).Addr().IsLoopback() }
 
-func (s *Server) serveOn(ctx context.Context, l net.Listener) error {
-	server := s.newHTTPServer(ctx, l == s.proxyListener)
+// A site is what a listener is for: the workspace, or the proxied apps of this machine or of a host.
+type site struct {
+	apps bool
+	host string
+}
+
+func (s *Server) serveOn(ctx context.Context, l net.Listener, at site) error {
+	server := s.newHTTPServer(ctx, at)
 	if s.certificate != nil {
 		l = tls.NewListener(l, s.certificate.tlsConfig())
-	} else if !onLoopback(l) {
+	} else if !onLoopback(l) && at.host == "" {
 		s.log.Warn("plain HTTP is open to the network, so tokens and keystrokes can be read on the way; "+
 			"use --tls-cert and --tls-key, or let only a TLS proxy reach this address", "address", l.Addr().String())
 	}
@@ -173,9 +184,9 @@ func (s *Server) serveOn(ctx context.Context, l net.Listener) error {
 
 type connectionKey struct{}
 
-func (s *Server) newHTTPServer(ctx context.Context, forProxy bool) *http.Server {
+func (s *Server) newHTTPServer(ctx context.Context, at site) *http.Server {
 	return &http.Server{
-		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handle(w, r, forProxy) }),
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handle(w, r, at) }),
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       strangerTimeout,
@@ -201,7 +212,7 @@ func (s *Server) newHTTPServer(ctx context.Context, forProxy bool) *http.Server 
 	}
 }
 
-func (s *Server) handle(w http.ResponseWriter, raw *http.Request, forProxy bool) {
+func (s *Server) handle(w http.ResponseWriter, raw *http.Request, at site) {
 	conn := raw.Context().Value(connectionKey{}).(*connection)
 	defer func() {
 		if conn.hijacked {
@@ -209,9 +220,12 @@ func (s *Server) handle(w http.ResponseWriter, raw *http.Request, forProxy bool)
 		}
 	}()
 	r := s.newRequest(raw, conn)
-	if forProxy || (s.proxyURL != nil && r.isOwn(originOf(s.proxyURL))) {
+	switch r.appHost = cmp.Or(at.host, s.hostNamedBy(r)); {
+	case conn.vouched != nil:
+		s.dispatch(w, r)
+	case at.apps || r.appHost != "" || s.proxyURL != nil && r.isOwn(originOf(s.proxyURL)):
 		s.serveProxyOrigin(w, r)
-	} else {
+	default:
 		s.serveWorkspaceOrigin(w, r)
 	}
 }

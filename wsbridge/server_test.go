@@ -31,7 +31,7 @@ func TestPlainHTTPBeyondLoopbackDrawsAWarning(t *testing.T) {
 	}{{"0.0.0.0", nil, true}, {"0.0.0.0", &certificate{}, false}, {"127.0.0.1", nil, false}} {
 		var log strings.Builder
 		s := &Server{log: slog.New(slog.NewTextHandler(&log, nil)), certificate: tc.certificate}
-		if err := s.serveOn(t.Context(), tc.address); err == nil || strings.Contains(log.String(), "plain HTTP") != tc.warned {
+		if err := s.serveOn(t.Context(), tc.address, site{}); err == nil || strings.Contains(log.String(), "plain HTTP") != tc.warned {
 			t.Errorf("%+v: error %v, log %q", tc, err, &log)
 		}
 	}

@@ -8,11 +8,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/panemux/panemux/internal/sys/quote"
-	"github.com/panemux/panemux/internal/verbs"
 )
 
 // printBanner says how to get in. Only a terminal is shown the token, since anything else may be a log.
-func (c *serveCommand) printBanner(out *os.File, sv *verbs.Service, dir stateDir) {
+func (c *serveCommand) printBanner(out *os.File, running *server) {
+	sv, dir := running.Service, running.dir
 	text := fmt.Sprintf("panemux %s is serving. Stopping it leaves the sessions running.\n\n", sv.Version)
 	if address := sv.Addresses.WebURL; address != "" {
 		switch {
@@ -32,6 +32,10 @@ func (c *serveCommand) printBanner(out *os.File, sv *verbs.Service, dir stateDir
 			identity = " -i " + quote.Line(path)
 		}
 		text += fmt.Sprintf("  SSH:       ssh -p %d%s %s\n  Host key:  %s\n", a.SSHPort, identity, a.SSHHost, sv.Keys.Fingerprint())
+	}
+	if running.member != nil && running.member.welcomed().Name != "" {
+		hub := running.member.welcomed()
+		text += fmt.Sprintf("  Joined:    %s as %s\n", hub.WebURL, hub.Name)
 	}
 	if c.Detached {
 		text += fmt.Sprintf("  Log:       %s\n", dir.log())

@@ -23,7 +23,7 @@ type completion struct {
 }
 
 // sessionWords lists ids, and the names that need no quoting.
-const sessionWords = `panemux list --json 2>/dev/null | grep -oE '[{]"id":"[0-9a-f]{12}","name":"([[:alnum:]_.-]+")?' | cut -d'"' -f4,8 | tr '"' '\n' | grep .`
+const sessionWords = `panemux list --json 2>/dev/null | grep -oE '[{]"id":"([a-z0-9-]+/)?[0-9a-f]{12}","name":"([[:alnum:]_.-]+")?' | cut -d'"' -f4,8 | tr '"' '\n' | grep .`
 
 var completionScripts = map[string]string{
 	"bash": `_panemux() {

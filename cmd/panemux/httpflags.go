@@ -10,7 +10,7 @@ import (
 )
 
 type httpFlags struct {
-	HTTP         string   `name:"http" default:"127.0.0.1:8080" help:"The address of the HTTP door, or off."`
+	HTTP         string   `name:"http" default:"${http}" help:"The address of the HTTP door, or off."`
 	NoAuth       bool     `help:"Ask for no token. For loopback only."`
 	AllowOrigin  []string `placeholder:"ORIGIN" help:"Another site whose pages may use the server."`
 	AllowHost    []string `placeholder:"NAME" help:"Another host name to answer to."`

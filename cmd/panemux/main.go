@@ -59,7 +59,7 @@ func main() {
 func run(args []string) (status int, err error) {
 	options, rest := splitOptions(args)
 	switch {
-	case len(rest) > 0 && verbs.Known(rest[0]):
+	case len(rest) > 0 && (verbs.Known(rest[0]) || verbs.HostIn(rest) != ""): // A host may have verbs that came later.
 		return runVerb(options, rest)
 	case len(rest) > 0:
 	case atTerminal():

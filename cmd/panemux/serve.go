@@ -6,28 +6,16 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/panemux/panemux/internal/archive"
-	"github.com/panemux/panemux/internal/attention"
-	"github.com/panemux/panemux/internal/audit"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
-	"github.com/panemux/panemux/internal/jobs"
-	"github.com/panemux/panemux/internal/launch"
-	"github.com/panemux/panemux/internal/layout"
-	"github.com/panemux/panemux/internal/mcp"
-	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/threads"
-	"github.com/panemux/panemux/internal/verbs"
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -37,6 +25,7 @@ const spareThreads = 24
 type serveCommand struct {
 	sshFlags       `group:"SSH"`
 	httpFlags      `group:"HTTP"`
+	joinFlags      `group:"Joining a hub"`
 	launchFlags    `group:"Programs"`
 	limitFlags     `group:"Limits"`
 	archiveFlags   `group:"Archive"`
@@ -50,8 +39,6 @@ type serveCommand struct {
 	Notifications  string     `default:"auto" enum:"auto,osc9,osc777,bell,none" placeholder:"WAY" help:"How an attached terminal tells you that another session needs you: auto, osc9, osc777, bell or none."`
 	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
-
-	alerts *alerts
 }
 
 type limitFlags struct {
@@ -62,7 +49,14 @@ type limitFlags struct {
 	RecordingsSize int64 `default:"${recordings_size}" help:"MiB of recordings past which no new one starts."`
 }
 
+const (
+	defaultSSH  = "127.0.0.1:2222"
+	defaultHTTP = "127.0.0.1:8080"
+)
+
 var flagDefaults = kong.Vars{
+	"ssh":             defaultSSH,
+	"http":            defaultHTTP,
 	"prefix":          hotkey.Default,
 	"max_sessions":    strconv.Itoa(sessions.DefaultMaxSessions),
 	"history_lines":   strconv.Itoa(sessions.DefaultHistoryLines),
@@ -85,12 +79,6 @@ func (f limitFlags) config() (sessions.Config, error) {
 		MaxSessions: f.MaxSessions, HistoryLines: f.HistoryLines, JournalSize: f.JournalSize << 10,
 		RecordingLimit: f.RecordingLimit << 20, RecordingsSize: f.RecordingsSize << 20,
 	}, nil
-}
-
-// A door is a listener that is bound, with what will serve it.
-type door struct {
-	listener net.Listener
-	serve    func(context.Context, net.Listener) error
 }
 
 func (c *serveCommand) Run(parsed *kong.Context, state stateFlag) error {
@@ -128,23 +116,22 @@ func (c *serveCommand) serve(ctx context.Context, dir stateDir, bindings console
 	defer guard.release()
 	threads.Reserve(spareThreads)
 
-	sv := &verbs.Service{Service: &service.Service{Log: c.logger(self.log), Version: currentVersion()}, Prefix: c.Prefix, Notifications: c.Notifications, Bindings: bindings}
-	sv.MCP = (&mcp.Door{Runner: sv, Version: sv.Version}).Serve
-	closeService, err := c.openService(sv.Service, dir)
-	defer closeService()
+	running, err := c.start(guard, c.logger(self.log), bindings)
 	if err != nil {
 		return err
 	}
-	doors, warnings, err := c.openDoors(sv, guard)
-	if err != nil {
-		return err
+	if running.member != nil {
+		running.warnings = append(running.warnings, running.member.awaitFirstTry(ctx)...)
 	}
-	c.alerts.webURL.Store(&sv.Addresses.WebURL)
-	c.printBanner(os.Stdout, sv, dir)
-	if err := self.ready(append(warnings, c.alerts.warnings...)); err != nil {
-		return err
+	c.printBanner(os.Stdout, running)
+	if err = self.ready(running.warnings); err == nil {
+		select {
+		case <-ctx.Done():
+			running.Log.Info("stopping; sessions keep running", "signal", context.Cause(ctx))
+		case <-running.stopping.Done():
+		}
 	}
-	return serveDoors(ctx, sv.Log, doors)
+	return errors.Join(err, running.close())
 }
 
 func (c *serveCommand) logger(w io.Writer) *slog.Logger {
@@ -153,97 +140,4 @@ func (c *serveCommand) logger(w io.Writer) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(w, options))
 	}
 	return slog.New(slog.NewTextHandler(w, options))
-}
-
-// openService fills in sv. The function that it returns, even with an error, closes what it opened.
-func (c *serveCommand) openService(sv *service.Service, dir stateDir) (closeAll func(), err error) {
-	closeAll = func() {
-		if sv.Sessions != nil {
-			sv.Attention.Close()
-			c.alerts.close()
-			sv.Jobs.Close()
-			sv.Sessions.Shutdown()
-		}
-		if sv.Audit != nil {
-			sv.Audit.Close()
-		}
-		if sv.Keys != nil {
-			sv.Keys.Close()
-		}
-	}
-	limits, err := c.limitFlags.config()
-	if err != nil {
-		return closeAll, err
-	}
-	quotas, err := c.archiveLimits()
-	if err != nil {
-		return closeAll, err
-	}
-	if sv.Launcher, err = launch.New(c.launchFlags.config(dir, c.secretFiles()...)); err != nil {
-		return closeAll, err
-	}
-	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
-	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
-	sv.Keys, err = keys.Open(keys.Config{
-		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home,
-		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: sv.Log,
-	})
-	if err != nil {
-		return closeAll, err
-	}
-	if sv.Audit, err = audit.Open(dir.path("audit.log"), sv.Log, sv.Keys.OwnerToken()); err != nil {
-		return closeAll, err
-	}
-	sv.Layouts = layout.Open(string(dir), sv.Log)
-	sv.Archive = archive.New(string(dir), quotas, sv.Log)
-	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
-	if c.alerts, err = c.openAlerts(sv, dir); err != nil {
-		return closeAll, err
-	}
-	if sv.Sessions, err = dir.openSessions(limits); err == nil {
-		c.alerts.board.Sessions = sv.Sessions
-		sv.Attention, sv.Push = attention.Open(c.alerts.board), c.alerts.push
-		sv.Jobs = jobs.NewBoard(sv.Sessions, sv.Log)
-	}
-	return closeAll, err
-}
-
-// openDoors binds every listener before any is served. After an error the process exits, which closes them.
-func (c *serveCommand) openDoors(sv *verbs.Service, guard *stateGuard) (doors []door, warnings []string, err error) {
-	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
-		d, err := open(sv, guard.dir)
-		if taken, ok := errors.AsType[*takenError](err); ok && c.OnDemand {
-			sv.Log.Warn("a door stays closed", "cause", err)
-			warnings = append(warnings, fmt.Sprintf("%s is already in use, so the server runs without %s", taken.address, taken.flag))
-			continue
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		if d.listener != nil {
-			doors = append(doors, d)
-		}
-	}
-	return doors, warnings, nil
-}
-
-// serveDoors returns when ctx ends or a door fails, and every door has told its clients.
-func serveDoors(ctx context.Context, log *slog.Logger, doors []door) error {
-	serving, stop := context.WithCancelCause(context.Background())
-	defer stop(nil)
-	defer context.AfterFunc(ctx, func() {
-		log.Info("stopping; sessions keep running", "signal", context.Cause(ctx))
-		stop(sessions.ErrShutdown)
-	})()
-
-	failures := make([]error, len(doors))
-	var running sync.WaitGroup
-	for i, d := range doors {
-		running.Go(func() {
-			failures[i] = d.serve(serving, d.listener)
-			stop(sessions.ErrShutdown)
-		})
-	}
-	running.Wait()
-	return errors.Join(failures...)
 }

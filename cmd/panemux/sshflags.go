@@ -6,16 +6,18 @@ import (
 )
 
 type sshFlags struct {
-	SSH          string   `name:"ssh" default:"127.0.0.1:2222" help:"The address of the SSH door, or off."`
+	SSH          string   `name:"ssh" default:"${ssh}" help:"The address of the SSH door, or off."`
 	Ciphers      []string `name:"ssh-ciphers" placeholder:"NAME" help:"The only ciphers to offer (default: the fastest that each client has)."`
 	AllowSHA1    bool     `name:"ssh-allow-sha1" help:"Admit SSH clients that have nothing better than SHA-1."`
 	GatewayPorts bool     `name:"ssh-gateway-ports" help:"Let ssh -R listen beyond loopback."`
 }
 
+func (f *sshFlags) config(sv *verbs.Service, dir stateDir) sshd.Config {
+	return sshd.Config{Service: sv, StateDir: string(dir), Ciphers: f.Ciphers, AllowSHA1: f.AllowSHA1, GatewayPorts: f.GatewayPorts}
+}
+
 func (f *sshFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
-	server, err := sshd.New(sshd.Config{
-		Service: sv, StateDir: string(dir), Ciphers: f.Ciphers, AllowSHA1: f.AllowSHA1, GatewayPorts: f.GatewayPorts,
-	})
+	server, err := sshd.New(f.config(sv, dir))
 	if err != nil {
 		return door{}, err
 	}

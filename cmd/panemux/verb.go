@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -49,7 +48,7 @@ func runVerb(options, args []string) (status int, err error) {
 		return run([]string{"--help"})
 	case args[0] == "help" && !verbs.Known(args[1]) && !strings.HasPrefix(args[1], "-"):
 		return run([]string{args[1], "--help"})
-	case verbs.AsksForHelp(args):
+	case verbs.AsksForHelp(args) && verbs.Known(args[0]):
 		return 0, verbs.Help(os.Stdout, args[0])
 	case args[0] == "help":
 		return 0, verbs.Help(os.Stdout, args[1])
@@ -68,11 +67,9 @@ func runVerb(options, args []string) (status int, err error) {
 			return 0, errors.Join(err, writeToTerminal(output))
 		}
 	}
-	request := mux.Request{Args: args, Layouts: true, Term: os.Getenv("TERM"), Env: slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return !launch.AcceptedFromClient(name) && (name != "PATH" || flags.URL != "")
-	})}
+	request := mux.Request{Args: args, Layouts: true, Term: os.Getenv("TERM"), Env: launch.FromClient(os.Environ())}
 	if flags.URL == "" {
+		request.Env = launch.FromClient(os.Environ(), "PATH")
 		request.Dir, _ = os.Getwd() // If it has been removed, the session starts in the workspace.
 		request.Agent, request.Inside = os.Getenv("SSH_AUTH_SOCK"), os.Getenv("PANEMUX_SESSION")
 	}

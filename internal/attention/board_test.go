@@ -28,10 +28,10 @@ func TestAQuestionIsMarkedOnceItsAudienceHasGoneQuiet(t *testing.T) {
 	gaze := new(Gaze)
 	w := &watch{audience: audience{gazes: map[*Gaze]time.Time{gaze: time.Now()}}}
 	question := status.Verdict{Status: status.Waiting, Question: "Sure?", Asking: "3"}
-	if w.followQuestionLocked(question, 0); w.Mark != nil || w.audience.untilLapse() < gazeTime/2 {
+	if w.followQuestionLocked(question, 0); w.Mark != nil || w.audience.untilLapse() < GazeTime/2 {
 		t.Fatalf("while someone looks: %+v, due in %v", w.Mark, w.audience.untilLapse())
 	}
-	w.audience.gazes[gaze] = time.Now().Add(-gazeTime)
+	w.audience.gazes[gaze] = time.Now().Add(-GazeTime)
 	if w.followQuestionLocked(question, 0); w.Mark == nil || w.Mark.Message != "Sure?" {
 		t.Fatalf("later: %+v", w.Mark)
 	}

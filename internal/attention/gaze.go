@@ -6,8 +6,8 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// gazeTime is how long someone who gives no sign counts as looking. A terminal stays attached when its owner walks away.
-const gazeTime = 2 * time.Minute
+// GazeTime is how long someone who gives no sign counts as looking. A terminal stays attached when its owner walks away.
+const GazeTime = 2 * time.Minute
 
 // An audience is the owners who have a session before their eyes.
 type audience struct {
@@ -24,14 +24,14 @@ func (a *audience) lastSign() (last time.Time) {
 	return last
 }
 
-func (a *audience) isLooking() bool { return time.Since(a.lastSign()) < gazeTime }
+func (a *audience) isLooking() bool { return time.Since(a.lastSign()) < GazeTime }
 
 // untilLapse is how long until the owed mark is due, or zero if there is none.
 func (a *audience) untilLapse() time.Duration {
 	if a.owed == nil {
 		return 0
 	}
-	return max(gazeTime-time.Since(a.lastSign()), time.Millisecond)
+	return max(GazeTime-time.Since(a.lastSign()), time.Millisecond)
 }
 
 // A Gaze is one owner's view of a session. It starts turned away.

@@ -3,6 +3,8 @@ package attention
 import (
 	"slices"
 	"sync"
+
+	"github.com/panemux/panemux/internal/sys/wake"
 )
 
 // maxUnheard is how many sessions a listener is kept waiting with. The marks of any more go untold.
@@ -58,9 +60,9 @@ func (ls *listeners) tell(id string) {
 		if len(l.ids) < maxUnheard && !slices.Contains(l.ids, id) {
 			l.ids = append(l.ids, id)
 		}
-		select {
-		case l.news <- struct{}{}:
-		default:
-		}
+		wake.Up(l.news)
 	}
 }
+
+// Tell has the listeners hear of a mark that another machine has set.
+func (b *Board) Tell(id string) { b.listeners.tell(id) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -33,7 +34,7 @@ func (k *keyboard) obey(ctx context.Context, command string) error {
 	}
 	switch command {
 	case "new":
-		return k.goTo(k.service.CreateBeside(k.caller, here, k.Terminal.Size()))
+		return k.goTo(k.begin(service.Order{Like: here}, k.Terminal.Size()))
 	case "split-right":
 		return k.goTo(k.split(here, layout.Row))
 	case "split-down":
@@ -90,11 +91,13 @@ func (c *Console) split(id string, direction layout.Direction) (sessions.Info, e
 	if !fits {
 		return sessions.Info{}, complaintError("There is no room for another pane.")
 	}
-	spec, err := c.service.ShellLike(c.caller, id, sizeOf(plan.Pane(newcomer).Content()))
-	if err != nil {
-		return sessions.Info{}, err
-	}
-	return c.service.Split(c.caller, id, direction, spec)
+	return c.service.Split(c.caller, id, direction, service.Order{Size: sizeOf(plan.Pane(newcomer).Content())})
+}
+
+func (c *Console) begin(order service.Order, size sessions.Size) (sessions.Info, error) {
+	order.Size = size
+	session, _, err := c.service.Begin(c.caller, order)
+	return session, err
 }
 
 // places returns each layout and each running session that is in none, in the order of their oldest sessions.
@@ -103,7 +106,7 @@ func (c *Console) places(all []sessions.Info, layouts []layout.Tree, here string
 	seen := map[string]bool{}
 	for _, session := range all {
 		tree := layout.Of(layouts, session.ID)
-		if seen[session.ID] || session.ID != here && (!tree.IsSplit() && session.State != sessions.Running || c.service.WouldLoop(c.caller, session.ID)) {
+		if seen[session.ID] || session.ID != here && (!tree.IsSplit() && !isLive(session) || c.service.WouldLoop(c.caller, session.ID)) {
 			continue
 		}
 		for _, id := range tree.Sessions() {
@@ -174,9 +177,12 @@ func (c *Console) lastVisited(wanted func(id string) bool) string {
 func (c *Console) fallback() string {
 	all, _ := c.service.List(c.caller)
 	return c.lastVisited(func(id string) bool {
-		return slices.ContainsFunc(all, func(s sessions.Info) bool { return s.ID == id && s.State == sessions.Running })
+		return slices.ContainsFunc(all, func(s sessions.Info) bool { return s.ID == id && isLive(s) })
 	})
 }
+
+// isLive reports whether a session has a program that keys would reach.
+func isLive(session sessions.Info) bool { return session.State == sessions.Running && !session.Offline }
 
 func (c *Console) loadLayouts() {
 	if c.options.Layouts {

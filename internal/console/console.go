@@ -8,9 +8,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/panemux/panemux/internal/console/pace"
 	"github.com/panemux/panemux/internal/console/probe"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -56,12 +58,14 @@ type Console struct {
 	service    *service.Service
 	caller     service.Caller
 	options    Options
-	pacer      *pacer
+	pacer      *pace.Pacer
 	herald     *herald // nil if the caller is not to be told
 	scrollback sessions.Scrollback
 	summons    chan string // the id that `attach` was given, inside a session
 	// leftAgents takes the caller's SSH agent back from each session that it has switched away from, by id.
 	leftAgents map[string]func()
+	// inTransit are the viewers that have left with input still on its way to a host.
+	inTransit []service.Viewer
 
 	// These belong to whoever is passing keys.
 	probe          probe.Probe
@@ -78,6 +82,7 @@ type Console struct {
 	pour           pour
 	beneath        beneath
 	gaze           gaze
+	onlyHost       string // whose sessions the first switcher is narrowed to
 
 	shown atomic.Bool // the stage has sent output
 
@@ -94,7 +99,7 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 	caller.Display = options.Display
 	c := &Console{
 		Peer: peer, service: sv, caller: caller, options: options,
-		pacer: newPacer(peer.Acknowledge), probe: probe.Knowing(options.Display),
+		pacer: pace.New(peer.Acknowledge), probe: probe.Knowing(options.Display),
 		scanner: hotkey.NewScanner(options.Prefix), leftAgents: map[string]func(){}, zoomed: map[string]bool{},
 	}
 	c.gaze.looking = peer.Terminal != nil && !options.Background
@@ -108,9 +113,10 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 }
 
 // Choose is Show for a caller who has named no session: it opens the switcher, unless there is nothing
-// to choose between. With create, it starts a session if there are none.
-func (c *Console) Choose(ctx context.Context, create bool) error {
+// to choose between. With create, it starts a session if there are none. Unless host is "", only its sessions count.
+func (c *Console) Choose(ctx context.Context, host string, create bool) error {
 	all, err := c.service.List(c.caller)
+	all = slices.DeleteFunc(all, func(session sessions.Info) bool { return host != "" && session.Host != host })
 	mayCreate := c.service.May(c.caller, keys.Create, "")
 	switch {
 	case err != nil:
@@ -126,9 +132,10 @@ func (c *Console) Choose(ctx context.Context, create bool) error {
 		c.Inquire(ctx)
 	}
 	if len(all) > 0 {
+		c.onlyHost = host
 		return c.show(ctx, func(ctx context.Context) error { return c.showDesk(ctx, "") })
 	}
-	session, err := c.service.Create(c.caller, c.service.ShellFor(c.caller, c.Terminal.Size()))
+	session, err := c.begin(service.Order{Host: host}, c.Terminal.Size())
 	if err != nil {
 		return err
 	}
@@ -161,12 +168,13 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 	defer pacing.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	pacing.Go(func() { c.pacer.run(ctx) })
+	pacing.Go(func() { c.pacer.Run(ctx) })
 	defer func() {
 		for _, takeBack := range c.leftAgents {
 			takeBack()
 		}
 	}()
+	defer c.settleInput(ctx)
 	c.outboxes = outboxes{ctx: ctx, held: map[string]*outbox{}}
 	defer func() {
 		for id := range c.outboxes.held {
@@ -186,8 +194,8 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 		}
 		if c.options.Since, c.options.Position = nil, ""; next.desk {
 			err = c.showDesk(ctx, next.to)
-		} else {
-			err = c.view(ctx, next.to)
+		} else if err = c.view(ctx, next.to); errors.Is(err, roster.ErrOffline) {
+			err = &switchError{to: next.to, desk: true} // A desk can wait for the host.
 		}
 	}
 }
@@ -216,15 +224,15 @@ func (c *Console) view(ctx context.Context, ref string) error {
 	return c.showLone(ctx, ref)
 }
 
-func (c *Console) attach(ref string, options sessions.ViewerOptions) (*service.Viewer, error) {
+func (c *Console) attach(ref string, options sessions.ViewerOptions) (service.Viewer, error) {
 	viewer, err := c.service.Attach(c.caller, ref, options)
 	if err == nil {
-		viewer.Summons = c.summons
+		viewer.SetSummons(c.summons)
 	}
 	return viewer, err
 }
 
-func (c *Console) attachedTo(v *service.Viewer) attachedEvent {
+func (c *Console) attachedTo(v service.Viewer) attachedEvent {
 	return attachedEvent{
 		Type: "attached", ID: v.ID(), Viewer: v.Info().ID, ReadOnly: v.Info().ReadOnly,
 		Resume: c.resumeArgs(v.ID()), End: v.Session().Offset,
@@ -237,8 +245,24 @@ func (c *Console) resumeArgs(id string) []string {
 	return c.options.Resume(id, others[:min(len(others), most)])
 }
 
+// left is for a viewer that the caller has turned away from.
+func (c *Console) left(v service.Viewer) {
+	c.inTransit = slices.DeleteFunc(append(c.inTransit, v), func(v service.Viewer) bool { return !v.InTransit() })
+}
+
+// settleInput gives input a moment to reach its hosts, and says if any has not.
+func (c *Console) settleInput(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTimeout)
+	defer cancel()
+	for _, v := range c.inTransit {
+		if !v.Settle(ctx) {
+			c.Warnf("the last of what you typed may not have reached %s", Label(v.Session()))
+		}
+	}
+}
+
 // keepAgent leaves the caller's SSH agent with a session that it turns away from: what was started there may still need it.
-func (c *Console) keepAgent(v *service.Viewer) {
+func (c *Console) keepAgent(v service.Viewer) {
 	if c.leftAgents[v.ID()] == nil {
 		c.leftAgents[v.ID()] = v.LeaveAgent()
 	}

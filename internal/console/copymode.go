@@ -12,6 +12,7 @@ import (
 	"github.com/panemux/panemux/internal/console/overlay"
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/sys/wake"
 )
 
 const (
@@ -48,7 +49,7 @@ func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Pre
 	}
 	if p.copying == nil {
 		before := p.viewer.Session().Offset
-		sheet, err := p.viewer.Sheet(sizeOf(place.Content()))
+		sheet, err := d.service.Sheet(d.caller, p.viewer, sizeOf(place.Content()))
 		if err != nil {
 			return complaining(err.Error())
 		}
@@ -133,7 +134,7 @@ func (d *desk) unsettle(change func()) {
 	defer d.mu.Unlock()
 	change()
 	d.settled = false
-	nudge(d.wake)
+	wake.Up(d.wake)
 }
 
 func (d *desk) mayLeaveCopyLocked() bool {

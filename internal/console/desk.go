@@ -19,6 +19,7 @@ import (
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/wake"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions"
 )
@@ -52,7 +53,7 @@ type desk struct {
 
 // A pane is a session in sight.
 type pane struct {
-	viewer   *service.Viewer
+	viewer   service.Viewer
 	screen   *vt.Terminal
 	copying  *copyMode
 	heard    int64  // of the screen's signals
@@ -134,7 +135,7 @@ func (d *desk) follow(events *service.Events) error {
 		if err != nil {
 			return err
 		}
-		nudge(d.wake)
+		wake.Up(d.wake)
 	}
 }
 
@@ -148,7 +149,7 @@ func (d *desk) paint(painter *vt.Painter) error {
 		case <-d.ctx.Done():
 			return nil
 		}
-		if _, err := d.pacer.awaitRoom(d.ctx); err != nil {
+		if _, err := d.pacer.AwaitRoom(d.ctx); err != nil {
 			return err
 		}
 		d.mu.Lock()
@@ -168,7 +169,7 @@ func (d *desk) paint(painter *vt.Painter) error {
 		if err != nil {
 			return err
 		}
-		d.pacer.sent(len(frame))
+		d.pacer.Sent(len(frame))
 	}
 }
 
@@ -232,7 +233,7 @@ func (d *desk) settleLocked() error {
 		delete(d.scene.zoomed, d.scene.focus)
 	}
 	session, _ = d.session(d.scene.focus)
-	if !d.tree.IsSplit() && session.State == sessions.Running && !d.covered() && !d.aboutToOpen() {
+	if !d.tree.IsSplit() && isLive(session) && !d.covered() && !d.aboutToOpen() {
 		return &switchError{to: session.ID}
 	}
 	d.arrangeLocked()
@@ -264,7 +265,7 @@ func (d *desk) setFocusLocked(id string) {
 
 // arrangeLocked gives each session in sight a pane of its size, and lets the others go.
 func (d *desk) arrangeLocked() {
-	defer nudge(d.dirty)
+	defer wake.Up(d.dirty)
 	d.replan()
 	maps.DeleteFunc(d.panes, func(id string, p *pane) bool {
 		if d.plan.Pane(id).Session == "" {
@@ -311,10 +312,16 @@ func (d *desk) fitLocked(p *pane, id string, area image.Rectangle, preview bool)
 		d.refused[id] = err
 		return nil
 	}
-	d.own(viewer)
 	p = &pane{viewer: viewer, screen: vt.New(size.Cols, size.Rows, 0)}
 	d.workers.Go(func() {
-		if err := d.feed(p, !preview); err != nil && !preview {
+		switch err := d.feed(p, !preview); {
+		case err == nil || preview:
+		case viewer.Session().Host != "" && d.ctx.Err() == nil && !errors.Is(err, sessions.ErrKicked):
+			d.unsettle(func() { // One host's failure is no reason to take the other panes away.
+				d.refused[id] = err
+				d.closeLocked(p)
+			})
+		default:
 			d.end(err)
 		}
 	})
@@ -328,6 +335,13 @@ func (d *desk) feed(p *pane, audible bool) error {
 		output, err := p.viewer.Next(d.ctx)
 		d.mu.Lock()
 		closed := p.closed
+		news, interrupted := errors.AsType[*service.InterruptionError](err)
+		if interrupted && !news.Away {
+			d.notice = news.Text + "."
+		}
+		if output.Scene != nil {
+			d.own(p.viewer)
+		}
 		p.screen.Write(output.Data)
 		for _, notice := range p.screen.TakeNotices() {
 			p.notified = cmp.Or(notice.Message, p.notified)
@@ -346,13 +360,13 @@ func (d *desk) feed(p *pane, audible bool) error {
 				p.viewer.Dismiss()
 			}
 			return nil
-		case err != nil:
+		case err != nil && !interrupted:
 			return err
 		case !midFrame:
-			nudge(d.dirty)
+			wake.Up(d.dirty)
 		case time.Since(lastWait) > framePatience:
 			lastWait = time.Now()
-			time.AfterFunc(framePatience, func() { nudge(d.dirty) })
+			time.AfterFunc(framePatience, func() { wake.Up(d.dirty) })
 		}
 	}
 }
@@ -375,7 +389,7 @@ func (d *desk) signal(sequence []byte) {
 	if len(d.signals) < maxSignals {
 		d.signals = append(d.signals, sequence...)
 	}
-	nudge(d.dirty)
+	wake.Up(d.dirty)
 }
 
 func (d *desk) closeLocked(p *pane) {
@@ -387,12 +401,13 @@ func (d *desk) closeLocked(p *pane) {
 	}
 	d.keepAgent(p.viewer)
 	p.viewer.Leave()
+	d.left(p.viewer)
 	if !service.KeepsPane(p.viewer.Session()) {
 		p.viewer.Dismiss()
 	}
 }
 
-func (d *desk) focus() *service.Viewer {
+func (d *desk) focus() service.Viewer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if p := d.panes[d.scene.focus]; p != nil {
@@ -405,7 +420,7 @@ func (d *desk) notify(text string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.notice = text
-	nudge(d.dirty)
+	wake.Up(d.dirty)
 }
 
 func (d *desk) setDisplay(display sessions.Display) {

@@ -182,7 +182,7 @@ func (d *desk) takeText(ctx context.Context, stroke hotkey.Stroke) error {
 }
 
 // reader returns the viewer of the program that has the keys, if one has.
-func (d *desk) reader() *service.Viewer {
+func (d *desk) reader() service.Viewer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	session, _ := d.session(d.scene.focus)
@@ -251,7 +251,7 @@ func (d *desk) openSwitcherLocked() {
 	selected := d.scene.focus
 	var latest time.Time
 	for _, s := range d.sessions {
-		if d.scene.focus == "" && s.State == sessions.Running && s.LastActivity.After(latest) {
+		if d.scene.focus == "" && isLive(s) && s.LastActivity.After(latest) {
 			selected, latest = s.ID, s.LastActivity
 		}
 	}
@@ -259,6 +259,10 @@ func (d *desk) openSwitcherLocked() {
 		selected = marked[0].ID
 	}
 	d.switcher = overlay.NewSwitcher(selected, !d.options.ReadOnly && d.service.May(d.caller, keys.Create, ""))
+	if d.onlyHost != "" {
+		d.switcher.Narrow(d.onlyHost + "/")
+	}
+	d.onlyHost = ""
 	d.switcher.SetEntries(d.entries())
 }
 
@@ -280,9 +284,7 @@ func (d *desk) chooseLocked(press hotkey.Press) errand {
 				d.greet(session)
 				return session, nil
 			}
-			spec := d.service.ShellFor(d.caller, size)
-			spec.Name = entry.Name
-			return d.service.Create(d.caller, spec)
+			return d.begin(d.service.OrderNamed(d.caller, entry.Name), size)
 		})
 	}
 	return nil

@@ -5,7 +5,7 @@ import "github.com/panemux/panemux/internal/service"
 // A gaze is where the caller's user is looking: at the session that has the focus, or away.
 type gaze struct {
 	looking bool
-	at      *service.Viewer // nil if no session has the focus
+	at      service.Viewer // nil if no session has the focus
 }
 
 func (g *gaze) set(looking bool) {
@@ -14,7 +14,7 @@ func (g *gaze) set(looking bool) {
 	}
 }
 
-func (g *gaze) turnTo(v *service.Viewer) {
+func (g *gaze) turnTo(v service.Viewer) {
 	if v == g.at {
 		return
 	}

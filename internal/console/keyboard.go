@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/hotkey"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
@@ -16,7 +17,7 @@ import (
 // An error from any of its methods ends it.
 type stage interface {
 	// focus returns the viewer that keys go to, if there is one.
-	focus() *service.Viewer
+	focus() service.Viewer
 	// goTo gives a session the focus.
 	goTo(sessions.Info) error
 	// hold keeps a stroke that has to wait for earlier ones, and reports whether it did.
@@ -56,7 +57,7 @@ func complain(err error) error {
 }
 
 // passKeys returns the reason to end the stage, or nil when ctx ends. Keys that follow a switch wait for the next stage.
-func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) error {
+func (c *Console) passKeys(ctx context.Context, s stage, unsettled <-chan struct{}) error {
 	k := &keyboard{Console: c, stage: s}
 	defer func() {
 		c.greeting = cmp.Or(c.greeting, k.notice) // The next stage gives it the time to be read.
@@ -99,7 +100,7 @@ func (c *Console) passKeys(ctx context.Context, s stage, wake <-chan struct{}) e
 			if err := k.bear(k.switchTo(c.service.Describe(c.caller, id))); err != nil {
 				return err
 			}
-		case <-wake:
+		case <-unsettled:
 		case <-ctx.Done():
 			return nil
 		}
@@ -155,7 +156,7 @@ func (k *keyboard) bear(err error) error {
 }
 
 // typeInto passes keys to a program.
-func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) error {
+func (c *Console) typeInto(ctx context.Context, v service.Viewer, text []byte) error {
 	if hotkey.IsOneKey(text) && hotkey.Key('c').In(text) {
 		c.outboxes.discard(v.ID()) // As a terminal does with input that has not been read.
 	}
@@ -170,6 +171,8 @@ func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) 
 		if text[0] != '\x1b' && c.options.Prefix != hotkey.None { // Focus and mouse reports are not keys.
 			return complaintError("Read-only: keys are not sent. " + c.howTo("detach") + " detaches.")
 		}
+	case errors.Is(err, roster.ErrOffline):
+		return complaintError("Nothing was sent: " + err.Error() + ".")
 	case err != nil && !errors.Is(err, sessions.ErrExited): // The viewer has the last output still to come.
 		return err
 	}
@@ -177,7 +180,7 @@ func (c *Console) typeInto(ctx context.Context, v *service.Viewer, text []byte) 
 }
 
 // post gives a program input. A caller with no other session to turn to waits for it to be read, as at any terminal.
-func (c *Console) post(ctx context.Context, v *service.Viewer, p parcel) error {
+func (c *Console) post(ctx context.Context, v service.Viewer, p parcel) error {
 	if !c.options.Layouts {
 		return p.deliver(ctx, false)
 	}
@@ -192,7 +195,7 @@ func (c *Console) howTo(command string) string {
 // endInput passes the end of input on, unless it came of a failing link: that must never end a program.
 func (k *keyboard) endInput(ctx context.Context) error {
 	v := k.stage.focus()
-	if k.pacer.confirm(ctx, confirmTimeout); ctx.Err() != nil || v.Info().ReadOnly {
+	if k.pacer.Confirm(ctx, confirmTimeout); ctx.Err() != nil || v.Info().ReadOnly {
 		return nil
 	}
 	if err := v.EndInput(ctx); ctx.Err() == nil && !errors.Is(err, sessions.ErrExited) {

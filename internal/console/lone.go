@@ -21,7 +21,7 @@ const confirmTimeout = time.Second
 // A lone is the stage for one session's own bytes, which go into the terminal's own scrollback.
 type lone struct {
 	*Console
-	viewer   *service.Viewer
+	viewer   service.Viewer
 	live     bool           // the program was running when the stage began
 	scene    sessions.Scene // as the caller was last told
 	missed   int64          // bytes in gaps
@@ -35,12 +35,13 @@ type lone struct {
 
 // showLone shows one session until it exits, the caller detaches, or the returned error.
 func (c *Console) showLone(ctx context.Context, ref string) error {
-	l, err := c.join(ref)
+	l, err := c.join(ctx, ref)
 	if err != nil {
 		return err
 	}
 	c.visit(l.viewer.ID())
 	err = l.exchange(ctx)
+	defer c.left(l.viewer)
 	if _, switching := errors.AsType[*switchError](err); switching {
 		c.keepAgent(l.viewer)
 		if l.shown.Load() {
@@ -67,7 +68,7 @@ func (l *lone) afterExit(ctx context.Context) error {
 		fmt.Fprintf(l.ErrOut, "[%s]\n", exitNotice(session))
 	}
 	// A viewer on a sleeping laptop looks attached, but has not seen the result of its build.
-	if l.Terminal != nil && l.pacer.confirm(ctx, confirmTimeout) {
+	if l.Terminal != nil && l.pacer.Confirm(ctx, confirmTimeout) {
 		l.viewer.Dismiss()
 	}
 	if l.options.Piped && l.missed > 0 {
@@ -84,7 +85,7 @@ func (l *lone) afterExit(ctx context.Context) error {
 	return &switchError{to: next}
 }
 
-func (c *Console) join(ref string) (*lone, error) {
+func (c *Console) join(ctx context.Context, ref string) (*lone, error) {
 	options := c.options.ViewerOptions
 	options.Size, options.Display, options.Scrollback = c.Terminal.Size(), c.caller.Display, &c.scrollback
 	viewer, err := c.attach(ref, options)
@@ -93,6 +94,10 @@ func (c *Console) join(ref string) (*lone, error) {
 	}
 	if c.options.Repaint {
 		viewer.Repaint()
+	}
+	if err := viewer.Joined(ctx); err != nil {
+		viewer.Leave()
+		return nil, err
 	}
 	c.gaze.turnTo(viewer)
 	c.shown.Store(false)
@@ -139,18 +144,44 @@ func (l *lone) exchange(ctx context.Context) error {
 
 // cover shows a notice on the top row until ctx ends. Output waits, or the notice would scroll into history.
 func (l *lone) cover(ctx context.Context, text string) {
-	l.outputMu.Lock()
-	_ = l.Send(hotkey.Banner(text), l.resume) // A broken link fails the next output too.
-	l.outputMu.Unlock()
+	l.showBanner(text)
 	<-ctx.Done()
 	l.viewer.Repaint()
+}
+
+// interrupt tells the caller what has become of the link to the session's host.
+func (l *lone) interrupt(ctx context.Context, news *service.InterruptionError) {
+	switch {
+	case l.Terminal == nil || l.viewer.Exact() || !l.shown.Load():
+		l.outputMu.Lock()
+		defer l.outputMu.Unlock()
+		if l.Warnf("%s", news.Text); l.shown.Load() {
+			_ = l.Send(nil, l.resume) // A client shows nothing until it is told how to resume.
+		}
+	case news.Away:
+		text := news.Text + "."
+		if l.options.Prefix != hotkey.None {
+			text += " " + l.howTo("detach") + " detaches."
+		}
+		l.showBanner(text)
+	default:
+		ctx, cancel := context.WithTimeout(ctx, noticeTime)
+		defer cancel()
+		l.cover(ctx, news.Text+".")
+	}
+}
+
+func (l *lone) showBanner(text string) {
+	l.outputMu.Lock()
+	defer l.outputMu.Unlock()
+	_ = l.Send(hotkey.Banner(text), l.resume) // A broken link fails the next output too.
 }
 
 func (l *lone) passOutput(ctx context.Context) error {
 	v := l.viewer
 	// An exact viewer has nothing to gain from a short queue: it cannot skip.
-	if !v.Exact {
-		budget, err := l.pacer.awaitRoom(ctx)
+	if !v.Exact() {
+		budget, err := l.pacer.AwaitRoom(ctx)
 		if err != nil {
 			return err
 		}
@@ -159,6 +190,10 @@ func (l *lone) passOutput(ctx context.Context) error {
 	output, err := v.Next(ctx)
 	if errors.Is(err, io.EOF) {
 		return sessions.ErrExited
+	}
+	if news, ok := errors.AsType[*service.InterruptionError](err); ok {
+		l.interrupt(ctx, news)
+		return nil
 	}
 	if err != nil {
 		return err
@@ -183,8 +218,8 @@ func (l *lone) passOutput(ctx context.Context) error {
 	if !l.shown.Swap(true) && l.options.Hint != "" {
 		l.Warnf("%s", l.options.Hint)
 	}
-	if !v.Exact {
-		l.pacer.sent(len(output.Data))
+	if !v.Exact() {
+		l.pacer.Sent(len(output.Data))
 	}
 	l.sendSignalsLocked()
 	return nil
@@ -227,13 +262,13 @@ func (l *lone) news(output sessions.Output) (events []any) {
 	return events
 }
 
-func (l *lone) focus() *service.Viewer { return l.viewer }
+func (l *lone) focus() service.Viewer { return l.viewer }
 
 func (l *lone) goTo(session sessions.Info) error {
 	if session.ID == l.viewer.ID() {
 		return nil
 	}
-	return &switchError{to: session.ID, desk: session.State == sessions.Exited}
+	return &switchError{to: session.ID, desk: !isLive(session)}
 }
 
 func (l *lone) hold(hotkey.Stroke) (bool, error) { return false, nil }

@@ -22,7 +22,7 @@ func (c *Console) ShowOrStart(ctx context.Context, start service.Start) error {
 	if err != nil {
 		return err
 	}
-	if created || session.State == sessions.Running || session.Name != start.Name || !c.service.May(c.caller, keys.Manage, session.ID) {
+	if created || session.State == sessions.Running || session.Name != start.Name && session.Label() != start.Name || !c.service.May(c.caller, keys.Manage, session.ID) {
 		return c.Show(ctx, session.ID)
 	}
 	return c.show(ctx, func(ctx context.Context) error {
@@ -53,7 +53,7 @@ func (c *Console) giveResult(ctx context.Context, session sessions.Info, next []
 		c.Warnf("%s; its output is in the history of the session that replaces it", status)
 		return nil
 	}
-	l, err := c.join(session.ID)
+	l, err := c.join(ctx, session.ID)
 	if err != nil {
 		return err
 	}

@@ -119,6 +119,8 @@ func (s *scene) compose(c *vt.Canvas) {
 		s.drawPanes(c)
 		if s.tree.IsSplit() {
 			s.drawStatus(c)
+		} else if session.Offline && !s.covered() {
+			drawBar(c, lastRow, "Host "+session.Host+" is offline; this goes on when it is back. "+s.hint)
 		} else if listed && session.State == sessions.Exited && !s.covered() {
 			drawBar(c, lastRow, exitNotice(session)+". Enter runs it again. "+s.hint)
 		}
@@ -173,7 +175,9 @@ func (s *scene) drawTitle(c *vt.Canvas, place layout.Pane) {
 	row := c.Text(overlay.Row(place.Frame, 0), rule, "─")
 	title, detail, look := shortName(session), program(session), rule
 	const spaces = 4
-	if session.State == sessions.Exited {
+	if session.Offline {
+		detail, look = state(session), vt.Alarm
+	} else if session.State == sessions.Exited {
 		if detail, look = howItExited(session), vt.Alarm; vt.Width(title+detail)+spaces > row.Dx() {
 			detail = state(session)
 			title = crop(title, max(row.Dx()-len(detail)-spaces, 1))
@@ -202,9 +206,11 @@ func (s *scene) drawBorders(c *vt.Canvas) {
 }
 
 // own notes a viewer as ours. The list of sessions may still have it after it has left.
-func (s *scene) own(v *service.Viewer) {
+func (s *scene) own(v service.Viewer) {
 	const most = 16 * layout.MaxPanes
-	s.viewers = append(s.viewers[max(0, len(s.viewers)-most):], [2]string{v.ID(), v.Info().ID})
+	if ours := [2]string{v.ID(), v.Info().ID}; !slices.Contains(s.viewers, ours) {
+		s.viewers = append(s.viewers[max(0, len(s.viewers)-most):], ours)
+	}
 }
 
 // entries are the sessions as the switcher lists them, the marked ones first. Its viewers are the other people's.
@@ -215,7 +221,7 @@ func (s *scene) entries() []overlay.Entry {
 			ID: session.ID, Name: shortName(session), Status: session.Status, Need: needBesideStatus(session),
 			Program: program(session), Active: Ago(session.LastActivity), Dir: session.Dir,
 		}
-		if session.State == sessions.Exited {
+		if !isLive(session) {
 			entry.Status = state(session)
 		}
 		for _, viewer := range session.Viewers {

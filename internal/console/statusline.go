@@ -36,7 +36,11 @@ func (s *scene) tabs() (tabs []tab) {
 		var names []string
 		for _, id := range s.places[i].Sessions() {
 			session, _ := s.session(id)
-			names = append(names, cmp.Or(Printable(session.Name), program(session)))
+			name := cmp.Or(Printable(session.Name), program(session))
+			if session.Host != "" {
+				name = session.Host + "/" + name
+			}
+			names = append(names, name)
 		}
 		number, marked := fmt.Sprint(i+1), slices.ContainsFunc(s.places[i].Sessions(), s.isMarked)
 		if marked {

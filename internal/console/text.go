@@ -8,25 +8,15 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
 
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/sessions"
 )
 
 // Printable keeps users' text from acting on the terminal that shows it.
-func Printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		switch {
-		case unicode.IsSpace(c):
-			return ' '
-		case unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c):
-			return unicode.ReplacementChar
-		}
-		return c
-	}, text)
-}
+func Printable(text string) string { return quote.Printable(text) }
 
 // Table aligns rows, whose cells may hold users' text. The first is the heading.
 func Table(rows [][]string) string {
@@ -81,7 +71,7 @@ func Ago(t time.Time) string {
 // Label is how a message refers to a session.
 func Label(info sessions.Info) string { return "session " + shortName(info) }
 
-func shortName(info sessions.Info) string { return Printable(cmp.Or(info.Name, info.ID)) }
+func shortName(info sessions.Info) string { return Printable(info.Label()) }
 
 // program is the one that has the session's terminal, or else the one that it started with.
 func program(info sessions.Info) string {
@@ -90,6 +80,9 @@ func program(info sessions.Info) string {
 }
 
 func state(info sessions.Info) string {
+	if info.Offline {
+		return "offline"
+	}
 	if info.ExitCode == nil {
 		return string(info.State)
 	}

@@ -35,6 +35,14 @@ func AcceptedFromClient(name string) bool {
 	return strings.HasPrefix(name, "LC_") && !strings.ContainsAny(name, "=\x00")
 }
 
+// FromClient returns the variables of env that a remote client may set, and any that are named in also.
+func FromClient(env []string, also ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !AcceptedFromClient(name) && !slices.Contains(also, name)
+	})
+}
+
 func serverOnly(name string) bool {
 	return slices.Contains(serverOnlyNames, name) ||
 		slices.ContainsFunc(serverOnlyPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })

@@ -36,6 +36,7 @@ var skipProperty = property{name: "skip", kind: typeInteger, help: "Leave out th
 // wording replaces help that speaks of a command line. A key is a property's name, perhaps after a verb's.
 var wording = map[string]string{
 	"timeout":     "Return with timed_out and the screen after this long, such as 90s or 5m, and leave the program running; 0 is never.",
+	"on":          "The host to do it on, from the tool hosts (default: the server's own machine, or that of the session).",
 	"argv":        "The program and its arguments (default: a login shell).",
 	"run command": "A command line for the shell, with any pipes, quotes and lines.",
 	"run resume":  "Run nothing: return the latest run's whole output and its exit_code, and wait if it still runs.",

@@ -30,6 +30,7 @@ type row struct {
 
 var table = []row{
 	{verb: "list", needs: keys.View, readOnly: true, answer: answerArray("sessions"), always: []string{"json"}, paged: true},
+	{verb: "hosts", needs: keys.View, readOnly: true, answer: answerArray("hosts"), always: []string{"json"}, without: []string{"on"}, paged: true},
 	{
 		verb: "new", needs: keys.Create, answer: answerObject, always: []string{"detach", "json"}, without: []string{"prefix"},
 		summary: "Start a session, and return its id.", advice: "Without argv it is a shell, ready for run.",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/archive/segment"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -70,8 +71,33 @@ func (sv *Service) isArchived(c Caller, ref string) bool {
 	})
 }
 
-// ListArchived tells of the sessions that c may see and that are only in the archive, oldest first.
-func (sv *Service) ListArchived(c Caller) []sessions.Info {
+// ListArchived tells of the sessions that c may see and that are only in an archive: that of one host, or with "" of every machine.
+// It says why any host's are lacking.
+func (sv *Service) ListArchived(ctx context.Context, c Caller, only string) (all []sessions.Info, lacking []error) {
+	hosts, _, _ := sv.Hosts(c) // Whoever may not ask for them has none.
+	if only == "" {
+		all = sv.archivedHere(c)
+	} else {
+		hosts = slices.DeleteFunc(hosts, func(host roster.Host) bool { return host.Name != only })
+	}
+	hosts = slices.DeleteFunc(hosts, func(host roster.Host) bool { return host.LastSeen == nil })
+	lists := make([][]sessions.Info, len(hosts))
+	lacking = askEach(ctx, hosts, func(ctx context.Context, i int) error {
+		var told roster.List
+		err := sv.Links.Ask(ctx, c, hosts[i].Name, Question{Archived: true}, &told)
+		for _, session := range told {
+			if session, ok := roster.Clean(hosts[i].Name, session); ok && sv.May(c, keys.View, session.ID) {
+				session.State = sessions.Archived
+				lists[i] = append(lists[i], session)
+			}
+		}
+		return err
+	})
+	return append(all, slices.Concat(lists...)...), lacking
+}
+
+// archivedHere returns them oldest first.
+func (sv *Service) archivedHere(c Caller) []sessions.Info {
 	infos := []sessions.Info{}
 	for _, s := range sv.archived(c) {
 		infos = append(infos, s.info())
@@ -203,8 +229,8 @@ func (sv *Service) Recording(ctx context.Context, c Caller, ref string, w io.Wri
 	return sv.Sessions.ExportRecording(w, id)
 }
 
-// Forget closes sessions, unless they are archived already, and erases their output. A mistake in one reference touches none.
-func (sv *Service) Forget(c Caller, refs ...string) error {
+// forgetNamed closes sessions, unless they are archived already, and erases their output. A mistake in one reference touches none.
+func (sv *Service) forgetNamed(c Caller, refs []string) error {
 	var listed []*sessions.Session
 	var archived []sessions.Info
 	for _, ref := range refs {

@@ -26,14 +26,13 @@ func (sv *Service) typed(c Caller, s *sessions.Session) {
 	sv.Attention.Typed(s, []byte{'\r'}, c.Role == keys.Owner)
 }
 
-// SetLooking says whether the viewer's user has the session before their eyes. Only an owner's look counts.
-func (v *Viewer) SetLooking(looking bool) {
+func (v *localViewer) SetLooking(looking bool) {
 	if v.gaze != nil {
 		v.gaze.Set(looking)
 	}
 }
 
-func (v *Viewer) typed(input []byte) {
+func (v *localViewer) typed(input []byte) {
 	if !sessions.IsTyping(input) {
 		return
 	}

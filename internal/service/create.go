@@ -11,8 +11,8 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// ShellFor is a login shell that suits c.
-func (sv *Service) ShellFor(c Caller, size sessions.Size) sessions.Spec {
+// shellFor is a login shell that suits c.
+func (sv *Service) shellFor(c Caller, size sessions.Size) sessions.Spec {
 	spec := sessions.Spec{Env: c.Env, Size: size, AgentSocket: sv.agentOf(c), Display: c.Display}
 	if !sv.Launcher.SandboxAll() {
 		spec.Dir = c.Dir
@@ -20,8 +20,8 @@ func (sv *Service) ShellFor(c Caller, size sessions.Size) sessions.Spec {
 	return spec
 }
 
-// ForContainer returns a caller's variables less its PATH, which names the host's directories.
-func ForContainer(env []string) []string {
+// forContainer returns a caller's variables less its PATH, which names the host's directories.
+func forContainer(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool { return strings.HasPrefix(variable, "PATH=") })
 }
 
@@ -35,10 +35,10 @@ func (sv *Service) agentOf(c Caller) string {
 // shellBeside is a login shell in the directory of s, and under the same confinement.
 func (sv *Service) shellBeside(c Caller, s *sessions.Session) sessions.Spec {
 	other := s.Spec()
-	spec := sv.ShellFor(c, other.Size)
+	spec := sv.shellFor(c, other.Size)
 	spec.Dir, spec.Sandbox, spec.Network, spec.Container, spec.Host = other.Dir, other.Sandbox, other.Network, other.Container, other.Host
 	if other.Container != "" {
-		spec.Env = ForContainer(spec.Env)
+		spec.Env = forContainer(spec.Env)
 	}
 	// A sandbox may write where it starts, so a confined program must not choose that place.
 	if other.Sandbox || other.Container != "" {
@@ -50,17 +50,6 @@ func (sv *Service) shellBeside(c Caller, s *sessions.Session) sessions.Spec {
 		spec.Dir = ""
 	}
 	return spec
-}
-
-// ShellLike is a login shell in the directory of the session that ref names, and under the same confinement.
-func (sv *Service) ShellLike(c Caller, ref string, size sessions.Size) (sessions.Spec, error) {
-	s, err := sv.find(c, keys.View, ref)
-	if err != nil {
-		return sessions.Spec{}, err
-	}
-	spec := sv.shellBeside(c, s)
-	spec.Size = size
-	return spec, nil
 }
 
 func isDirectory(path string) bool {
@@ -103,7 +92,7 @@ func (sv *Service) start(c Caller, spec sessions.Spec, launch func(sessions.Spec
 		return nil, err
 	}
 	if spec.Replaces != nil {
-		sv.inheritPane(s, spec.Replaces)
+		sv.inheritPane(s.ID(), spec.Replaces.Info())
 	}
 	program := "shell"
 	if len(spec.Argv) > 0 {
@@ -127,17 +116,11 @@ func (sv *Service) authorizeStart(c Caller, spec sessions.Spec) error {
 	return sv.Authorize(c, keys.Create, "")
 }
 
-// CreateBeside starts a shell where the session that ref names is, under the same confinement.
-func (sv *Service) CreateBeside(c Caller, ref string, size sessions.Size) (sessions.Info, error) {
-	spec, err := sv.ShellLike(c, ref, size)
-	if err != nil {
-		return sessions.Info{}, err
-	}
-	return described(sv.create(c, spec))
-}
-
 // Respawn replaces an exited session with a new run of its command.
 func (sv *Service) Respawn(c Caller, ref string) (sessions.Info, error) {
+	if host, err := sv.Locate(c, ref); err != nil || host != "" {
+		return sv.changeOn(c, host, err, "create", ref, Question{Respawn: ref})
+	}
 	old, err := sv.find(c, keys.Manage, ref)
 	if err != nil {
 		return sessions.Info{}, err

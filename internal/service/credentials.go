@@ -54,8 +54,19 @@ func (a *Administrator) AddToken(name string, role keys.Role, life time.Duration
 	return info, token, a.record(err, "token", fmt.Sprintf("add %s %s, expires %s", info.Name, info.Role, Expiry(info.ExpiresAt)))
 }
 
-// RemoveToken removes the token with this name.
+// AddHostToken makes a token with which a machine joins, or with many, any number.
+func (a *Administrator) AddHostToken(name string, many bool, life time.Duration) (info keys.TokenInfo, token string, err error) {
+	if _, taken := a.service.Roster.Host(name); taken {
+		return info, "", fmt.Errorf("a host is already named %q", name)
+	}
+	defer a.service.Links.Review()
+	info, token, err = a.service.Keys.AddHostToken(name, many, life)
+	return info, token, a.record(err, "token", fmt.Sprintf("add %s %s, expires %s", info.Name, info.Role, Expiry(info.ExpiresAt)))
+}
+
+// RemoveToken removes the token with this name, and any hosts that have joined with it.
 func (a *Administrator) RemoveToken(name string) error {
+	defer a.service.Links.Review()
 	return a.record(a.service.Keys.RemoveToken(name), "token", "remove "+name)
 }
 

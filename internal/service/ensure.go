@@ -40,20 +40,25 @@ func (sv *Service) ensure(c Caller, w wish) (s *sessions.Session, created bool, 
 
 // A Start is a session to be had by name, and how to begin it if need be.
 type Start struct {
-	Name string
-	Size sessions.Size
-	Dir  string   // empty for the caller's, or that of the session it replaces
-	Argv []string // empty for a login shell
+	Name string        `json:"name"` // perhaps after a host's
+	Size sessions.Size `json:"size,omitzero"`
+	Dir  string        `json:"cwd,omitempty"`  // empty for the caller's, or that of the session it replaces
+	Argv []string      `json:"argv,omitempty"` // empty for a login shell
 }
 
 func (sv *Service) named(c Caller, start Start) wish {
-	spec := sv.ShellFor(c, start.Size)
-	spec.Name, spec.Argv, spec.Dir = start.Name, start.Argv, cmp.Or(start.Dir, spec.Dir)
+	spec := sv.shellFor(c, start.Size)
+	spec.Name, spec.Argv, spec.Dir = within(c.Host, start.Name), start.Argv, cmp.Or(c.Path(start.Dir), spec.Dir)
 	return wish{spec: spec, find: func() (*sessions.Session, error) { return sv.lookUp(c, keys.View, start.Name, true) }}
 }
 
 // FindOrCreate returns the session of this name, even one that has exited, or else starts it.
 func (sv *Service) FindOrCreate(c Caller, start Start) (info sessions.Info, created bool, err error) {
+	if host, err := sv.Locate(c, start.Name); err != nil {
+		return info, false, err
+	} else if host != "" {
+		return sv.askForSession(c, host, "create", start.Name, Question{FindOrCreate: &start})
+	}
 	s, created, err := sv.ensure(c, sv.named(c, start))
 	info, err = described(s, err)
 	return info, created, err
@@ -61,6 +66,9 @@ func (sv *Service) FindOrCreate(c Caller, start Start) (info sessions.Info, crea
 
 // Restart is FindOrCreate, but also starts it in place of a session that has exited, under the same confinement.
 func (sv *Service) Restart(c Caller, start Start) (sessions.Info, error) {
+	if host, err := sv.Locate(c, start.Name); err != nil || host != "" {
+		return sv.changeOn(c, host, err, "create", start.Name, Question{Restart: &start})
+	}
 	w := sv.named(c, start)
 	w.renew = func(old *sessions.Session) (*sessions.Session, error) {
 		spec := old.Spec()
@@ -69,15 +77,15 @@ func (sv *Service) Restart(c Caller, start Start) (sessions.Info, error) {
 		if start.Dir == "" {
 			return sv.respawn(c, old, spec)
 		}
-		spec.Dir, spec.Replaces = start.Dir, old
+		spec.Dir, spec.Replaces = c.Path(start.Dir), old
 		return sv.create(c, spec)
 	}
 	s, _, err := sv.ensure(c, w)
 	return described(s, err)
 }
 
-// CreateIfMissing returns the running session that has spec's name, or else starts spec, in place of any that has exited.
-func (sv *Service) CreateIfMissing(c Caller, spec sessions.Spec) (info sessions.Info, created bool, err error) {
+// createIfMissing returns the running session that has spec's name, or else starts spec, in place of any that has exited.
+func (sv *Service) createIfMissing(c Caller, spec sessions.Spec) (info sessions.Info, created bool, err error) {
 	if err := cmp.Or(sv.checkNetwork(spec), sv.authorizeStart(c, spec)); err != nil {
 		return info, false, err
 	}

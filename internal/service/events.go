@@ -2,9 +2,13 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -15,6 +19,7 @@ type Events struct {
 	Told     time.Time       // up to which Next has told all
 
 	subscription *sessions.Subscription
+	fleet        *roster.Subscription
 	visible      func(id string) bool
 	missed       []sessions.Event // from before the start, oldest first
 	told         int              // of missed
@@ -23,7 +28,8 @@ type Events struct {
 // Subscribe starts collecting events, which the caller must close. Unless since is zero, they begin with
 // each creation and exit after it: the rest is not kept.
 func (sv *Service) Subscribe(c Caller, since time.Time) (e *Events, err error) {
-	e = &Events{Told: time.Now(), subscription: sv.Sessions.Subscribe(), visible: func(id string) bool { return sv.May(c, keys.View, id) }}
+	e = &Events{Told: time.Now(), subscription: sv.Sessions.Subscribe(), fleet: sv.Roster.Subscribe()}
+	e.visible = func(id string) bool { return sv.May(c, keys.View, id) && (c.seesHosts() || !strings.Contains(id, "/")) }
 	if e.Sessions, err = sv.List(c); err != nil {
 		e.Close()
 		return nil, err
@@ -52,7 +58,7 @@ func (e *Events) Next(ctx context.Context) (event sessions.Event, err error) {
 	}
 	repeats := func(missed sessions.Event) bool { return missed.Type == event.Type && missed.ID == event.ID }
 	for {
-		if event, err = e.subscription.Next(ctx); err != nil {
+		if event, err = e.nextOfAny(ctx); err != nil {
 			return event, err
 		}
 		if e.visible(event.ID) && !slices.ContainsFunc(e.missed, repeats) {
@@ -62,5 +68,43 @@ func (e *Events) Next(ctx context.Context) (event sessions.Event, err error) {
 	}
 }
 
+// nextOfAny takes this machine's events before those of hosts, which can wait: their updates merge.
+func (e *Events) nextOfAny(ctx context.Context) (sessions.Event, error) {
+	for e.subscription.Waiting() == 0 && ctx.Err() == nil {
+		if event, err := e.fleet.Take(); err != nil {
+			return sessions.Event{}, err
+		} else if event != nil {
+			return *event, nil
+		}
+		if event, err := e.awaitEither(ctx); !errors.Is(err, errFleetNews) {
+			return event, err
+		}
+	}
+	return e.subscription.Next(ctx)
+}
+
+var errFleetNews = errors.New("a host may have an event")
+
+func (e *Events) awaitEither(ctx context.Context) (sessions.Event, error) {
+	var watching sync.WaitGroup
+	defer watching.Wait() // Left behind, it could take news that is meant for the next wait.
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	watching.Go(func() {
+		select {
+		case <-e.fleet.News():
+			stop(errFleetNews)
+		case <-ctx.Done():
+		}
+	})
+	return e.subscription.Next(ctx)
+}
+
+// Waiting counts this machine's events that Next has yet to return or pass over.
+func (e *Events) Waiting() int { return e.subscription.Waiting() }
+
 // Close stops the collecting.
-func (e *Events) Close() { e.subscription.Close() }
+func (e *Events) Close() {
+	e.subscription.Close()
+	e.fleet.Close()
+}

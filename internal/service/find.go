@@ -20,7 +20,7 @@ func (c Caller) resolve(ref string) string {
 	if ref == ownSession {
 		return cmp.Or(c.Inside, ref)
 	}
-	return ref
+	return within(c.Host, ref)
 }
 
 // find returns the session that ref names, if c may do action to it.
@@ -75,9 +75,9 @@ func (sv *Service) visible(c Caller) ([]*sessions.Session, error) {
 	return slices.DeleteFunc(sv.Sessions.List(), func(s *sessions.Session) bool { return !sv.May(c, keys.View, s.ID()) }), nil
 }
 
-// Describe tells of one session.
+// Describe tells of one session, here or on a host.
 func (sv *Service) Describe(c Caller, ref string) (sessions.Info, error) {
-	return described(sv.find(c, keys.View, ref))
+	return sv.findAnywhere(c, keys.View, ref)
 }
 
 func described(s *sessions.Session, err error) (sessions.Info, error) {
@@ -87,14 +87,14 @@ func described(s *sessions.Session, err error) (sessions.Info, error) {
 	return s.Info(), nil
 }
 
-// List tells of the sessions that c may see, oldest first.
+// List tells of the sessions that c may see, oldest first: this machine's, and then each host's.
 func (sv *Service) List(c Caller) ([]sessions.Info, error) {
 	list, err := sv.visible(c)
 	infos := make([]sessions.Info, len(list))
 	for i, s := range list {
 		infos[i] = s.Info()
 	}
-	return infos, err
+	return append(infos, sv.onlyVisible(c, sv.Roster.Sessions(""))...), err
 }
 
 // Capacity is the most sessions that the server holds.

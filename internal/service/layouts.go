@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/keys"
@@ -14,6 +15,10 @@ import (
 func KeepsPane(session sessions.Info) bool { return session.ExitCode == nil || *session.ExitCode != 0 }
 
 func (sv *Service) hasPane(id string) bool {
+	if strings.Contains(id, "/") {
+		session, _ := sv.Roster.Session(id)
+		return sv.Roster.MayHave(id) && KeepsPane(session)
+	}
 	s, err := sv.Sessions.Find(id)
 	return errors.Is(err, sessions.ErrNotReady) || err == nil && KeepsPane(s.Info())
 }
@@ -22,44 +27,46 @@ func (sv *Service) hasPane(id string) bool {
 // when one is changed; not when it loses a session that has ended.
 func (sv *Service) AllLayouts(c Caller) (layouts []layout.Tree, changed <-chan struct{}) {
 	layouts, changed = sv.Layouts.All()
-	return layout.Keep(layouts, func(id string) bool { return sv.May(c, keys.View, id) && sv.hasPane(id) }), changed
+	return layout.Keep(layouts, func(id string) bool {
+		return sv.May(c, keys.View, id) && sv.hasPane(id) && (c.seesHosts() || !strings.Contains(id, "/"))
+	}), changed
 }
 
 // Layout returns the layout of a session, as far as c may see it.
 func (sv *Service) Layout(c Caller, ref string) (layout.Tree, error) {
-	s, err := sv.find(c, keys.View, ref)
+	s, err := sv.findAnywhere(c, keys.View, ref)
 	if err != nil {
 		return layout.Tree{}, err
 	}
 	layouts, _ := sv.AllLayouts(c)
-	return layout.Of(layouts, s.ID()), nil
+	return layout.Of(layouts, s.ID), nil
 }
 
 // Reshape changes the layout of a session, whose id change is given. Any session that it puts in must be one that c may manage.
 func (sv *Service) Reshape(c Caller, ref string, change func(tree layout.Tree, id string) layout.Tree) error {
-	s, err := sv.find(c, keys.Manage, ref)
+	s, err := sv.findAnywhere(c, keys.Manage, ref)
 	if err != nil {
 		return err
 	}
-	sv.Record(c, "layout", s.ID(), "")
-	return sv.Layouts.Change(s.ID(), sv.hasPane, func(tree layout.Tree) layout.Tree { return change(tree, s.ID()) })
+	sv.Record(c, "layout", s.ID, "")
+	return sv.Layouts.Change(s.ID, sv.hasPane, func(tree layout.Tree) layout.Tree { return change(tree, s.ID) })
 }
 
 // Place moves a session next to another.
 func (sv *Service) Place(c Caller, ref, neighbour string, direction layout.Direction) error {
-	s, err := sv.find(c, keys.Manage, ref)
+	s, err := sv.findAnywhere(c, keys.Manage, ref)
 	if err != nil {
 		return err
 	}
-	other, err := sv.find(c, keys.Manage, neighbour)
+	other, err := sv.findAnywhere(c, keys.Manage, neighbour)
 	switch {
 	case err != nil:
 		return err
-	case other == s:
+	case other.ID == s.ID:
 		return errors.New("a session cannot be its own neighbour")
 	}
-	sv.Record(c, "layout", s.ID(), "next to "+other.ID())
-	return sv.Layouts.Change(other.ID(), sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Insert(other.ID(), s.ID(), direction) })
+	sv.Record(c, "layout", s.ID, "next to "+other.ID)
+	return sv.Layouts.Change(other.ID, sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Insert(other.ID, s.ID, direction) })
 }
 
 // SetLayout replaces the layout of a session with tree, whose sessions are given by id, and leave any other.
@@ -71,38 +78,42 @@ func (sv *Service) SetLayout(c Caller, ref string, tree layout.Tree) error {
 		return layout.ErrFull
 	}
 	for _, id := range tree.Sessions() {
-		s, err := sv.find(c, keys.Manage, id)
+		s, err := sv.findAnywhere(c, keys.Manage, id)
 		if err != nil {
 			return err
 		}
-		if s.ID() != id {
-			return fmt.Errorf("a layout takes whole ids: %s, not %.40q", s.ID(), id)
+		if s.ID != id {
+			return fmt.Errorf("a layout takes whole ids: %s, not %.40q", s.ID, id)
 		}
 	}
 	return sv.Reshape(c, ref, func(layout.Tree, string) layout.Tree { return tree.Keep(sv.hasPane) })
 }
 
-// Split starts a session next to another.
-func (sv *Service) Split(c Caller, neighbour string, direction layout.Direction, spec sessions.Spec) (sessions.Info, error) {
-	other, err := sv.find(c, keys.Manage, neighbour)
+// Split starts a session next to another, and like it.
+func (sv *Service) Split(c Caller, neighbour string, direction layout.Direction, order Order) (sessions.Info, error) {
+	other, err := sv.findAnywhere(c, keys.Manage, neighbour)
 	if err != nil {
 		return sessions.Info{}, err
 	}
-	if layouts, _ := sv.AllLayouts(c); len(layout.Of(layouts, other.ID()).Sessions()) >= layout.MaxPanes {
+	if layouts, _ := sv.AllLayouts(c); len(layout.Of(layouts, other.ID).Sessions()) >= layout.MaxPanes {
 		return sessions.Info{}, layout.ErrFull
 	}
-	session, err := sv.Create(c, spec)
+	order.Like = other.ID
+	session, _, err := sv.Begin(c, order)
 	if err == nil {
-		err = sv.Place(c, session.ID, other.ID(), direction)
+		err = sv.Place(c, session.ID, other.ID, direction)
 	}
 	return session, err
 }
 
-// inheritPane gives s the pane of old, which it has replaced.
-func (sv *Service) inheritPane(s, old *sessions.Session) {
+// inheritPane gives a session the pane of old, which it has replaced.
+func (sv *Service) inheritPane(id string, old sessions.Info) {
 	layouts, _ := sv.Layouts.All()
-	if KeepsPane(old.Info()) && slices.ContainsFunc(layouts, func(tree layout.Tree) bool { return tree.Has(old.ID()) }) {
-		present := func(id string) bool { return id == old.ID() || sv.hasPane(id) }
-		_ = sv.Layouts.Change(old.ID(), present, func(tree layout.Tree) layout.Tree { return tree.Replace(old.ID(), s.ID()) }) // It adds no pane.
+	if KeepsPane(old) && slices.ContainsFunc(layouts, func(tree layout.Tree) bool { return tree.Has(old.ID) }) {
+		present := func(id string) bool { return id == old.ID || sv.hasPane(id) }
+		_ = sv.Layouts.Change(old.ID, present, func(tree layout.Tree) layout.Tree { return tree.Replace(old.ID, id) }) // It adds no pane.
 	}
 }
+
+// Succeed is for a host's session that has been replaced, by whatever door, before the roster says so.
+func (sv *Service) Succeed(old sessions.Info, successor string) { sv.inheritPane(successor, old) }

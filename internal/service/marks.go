@@ -24,11 +24,10 @@ func (m *NewMarks) News() <-chan struct{} { return m.listener.News() }
 // Take returns the sessions that have been marked since the last time, and still are.
 func (m *NewMarks) Take() (marked []sessions.Info) {
 	for _, id := range m.listener.Take() {
-		s, err := m.service.Sessions.Find(id)
-		if err != nil || !m.service.May(m.caller, keys.View, s.ID()) {
+		if !m.service.May(m.caller, keys.View, id) {
 			continue
 		}
-		if info := s.Info(); info.Attention != nil {
+		if info, err := m.service.Describe(m.caller, id); err == nil && info.Attention != nil {
 			marked = append(marked, info)
 		}
 	}

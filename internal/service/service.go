@@ -16,6 +16,7 @@ import (
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -26,6 +27,8 @@ type Service struct {
 	Archive   *archive.Store
 	Attention *attention.Board
 	Push      *push.Store
+	Roster    *roster.Roster
+	Links     Links
 	Jobs      *jobs.Board
 	Layouts   *layout.Store
 	Keys      *keys.Store
@@ -66,13 +69,17 @@ func (a Addresses) SSHCommand(user string) string {
 const (
 	DoorLocal = "local" // the private Unix socket
 	DoorSSH   = "ssh"
+	DoorHTTP  = "http"
+	DoorHub   = "hub" // the link to the hub that this server has joined
 )
 
 // A Caller is someone who has come in by a door.
 type Caller struct {
 	keys.Identity
-	Door   string // ssh, http or local
+	Door   string // ssh, http, local or hub
 	Remote string
+	// Host is set for one who has come through a hub. It is that hub's name for this server.
+	Host string
 
 	Env         []string         // for a new session
 	Dir         string           // the caller's directory, if it is on this machine

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -23,20 +24,20 @@ type Invitation struct {
 
 // Share invites a guest to the session that wish names.
 func (sv *Service) Share(c Caller, wish keys.ShareRequest) (Invitation, error) {
-	s, err := sv.find(c, keys.Share, wish.Session)
+	s, err := sv.findAnywhere(c, keys.Share, wish.Session)
 	if err != nil {
 		return Invitation{}, err
 	}
-	wish.Session = s.ID()
+	wish.Session = s.ID
 	sv.dropUselessShares()
 	share, token, err := sv.Keys.AddShare(c.Identity, wish)
 	if err != nil {
 		return Invitation{}, err
 	}
 	terms := []string{share.ID, Access(share), "until", Expiry(share.ExpiresAt), share.Key, share.Name}
-	sv.Record(c, "share", s.ID(), strings.Join(slices.DeleteFunc(terms, func(term string) bool { return term == "" }), " "))
+	sv.Record(c, "share", s.ID, strings.Join(slices.DeleteFunc(terms, func(term string) bool { return term == "" }), " "))
 
-	invited := Invitation{ShareInfo: share, Token: token, SSH: sv.Addresses.SSHCommand(token), To: s.Info(), HostKey: sv.Keys.Fingerprint()}
+	invited := Invitation{ShareInfo: share, Token: token, SSH: sv.Addresses.SSHCommand(token), To: s, HostKey: sv.Keys.Fingerprint()}
 	if token == "" {
 		invited.SSH = sv.Addresses.SSHCommand(share.ID) // The id is no secret. It picks this share from among the key's.
 	} else if sv.Addresses.WebURL != "" {
@@ -55,7 +56,7 @@ func writeWarning(info sessions.Info) string {
 	case info.Sandbox:
 		return "Whoever holds this share can run any command in the session's sandbox, and change the files in its directory."
 	}
-	return "Whoever holds this share can run any command as the server's Unix user, and so keep access after the share ends."
+	return "Whoever holds this share can run any command as " + cmp.Or(info.Host, "the server") + "'s Unix user, and so keep access after the share ends."
 }
 
 // Access says in a word what a share allows.
@@ -70,6 +71,9 @@ func Access(share keys.ShareInfo) string {
 // session goes, or its guests would be told of a revocation rather than of its exit.
 func (sv *Service) dropUselessShares() {
 	err := sv.Keys.RemoveShares(func(share keys.ShareInfo) bool {
+		if strings.Contains(share.Session, "/") {
+			return !sv.Roster.MayHave(share.Session)
+		}
 		_, err := sv.Sessions.Find(share.Session)
 		return errors.Is(err, sessions.ErrNotFound)
 	})

@@ -17,11 +17,11 @@ type typists struct {
 }
 
 type typist struct {
-	viewer *Viewer
+	viewer *localViewer
 	at     time.Time
 }
 
-func (t *typists) note(v *Viewer) {
+func (t *typists) note(v *localViewer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.last == nil {
@@ -30,7 +30,7 @@ func (t *typists) note(v *Viewer) {
 	t.last[v.session.ID()] = typist{v, time.Now()}
 }
 
-func (t *typists) forget(v *Viewer) {
+func (t *typists) forget(v *localViewer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.last[v.session.ID()].viewer == v {
@@ -52,7 +52,7 @@ func (sv *Service) Summon(c Caller, ref string) (went bool, err error) {
 		return false, err
 	}
 	select {
-	case typist.viewer.Summons <- s.ID():
+	case *typist.viewer.summons.Load() <- s.ID():
 		return true, nil
 	default:
 		return false, nil

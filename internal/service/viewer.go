@@ -1,109 +1,74 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"math"
 
-	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
-// A Viewer is a caller's attachment to a session.
-type Viewer struct {
-	*sessions.Viewer
-	Exact bool
-	// Summons, if set before the viewer types, takes the id of each session that Summon sends it to.
-	Summons chan<- string
+// maxForeignHistory bounds the lines that another machine can have this one draw for a sheet.
+const maxForeignHistory = 50_000
 
-	session *sessions.Session
-	agent   string
-	typists *typists
-	unnest  func()
-	board   *attention.Board
-	gaze    *attention.Gaze // nil unless it is an owner's
+// A Viewer is a caller's attachment to a session, here or on a host. Its methods are those of [sessions.Viewer] unless they say otherwise.
+type Viewer interface {
+	// ID is the session's.
+	ID() string
+	// Session describes the session, even once it has been removed.
+	Session() sessions.Info
+	// Joined waits until it is attached, which on a host takes a round trip. Info has no id until then.
+	Joined(context.Context) error
+	Info() sessions.ViewerInfo
+	Exact() bool
+
+	// Next may also return an *InterruptionError, after which the viewer goes on.
+	Next(context.Context) (sessions.Output, error)
+	TracksMouse() bool
+	SetBudget(bytes int)
+	Repaint()
+	Resize(sessions.Size) error
+	SetDisplay(sessions.Display)
+	// SetLooking says whether its user has the session before their eyes. Only an owner's look counts.
+	SetLooking(bool)
+	// SetSummons, before it types, gives it a channel for the id of each session that Summon sends it to.
+	SetSummons(chan<- string)
+
+	Type(context.Context, []byte) error
+	// Send is Type for keys that have been kept waiting. They go even if the viewer has left since, and leave the size alone.
+	Send(context.Context, []byte) error
+	// Paste sends text as a terminal would paste it.
+	Paste(context.Context, []byte) error
+	EndInput(context.Context) error
+	// InTransit reports whether it has taken input that may not have reached the session. That goes on after Leave, until Settle.
+	InTransit() bool
+	// Settle is for a viewer that has left. It waits for its input to arrive, and gives that up when ctx ends.
+	Settle(context.Context) (arrived bool)
+
+	Leave() (goodbye []byte)
+	MakeWay() (goodbye []byte)
+	Dismiss()
+	// LeaveAgent lets the session keep the viewer's SSH agent after the viewer has gone, until takeBack is called.
+	LeaveAgent() (takeBack func())
 }
 
-// Leave detaches the viewer, and returns the bytes that undo every mode on its terminal.
-func (v *Viewer) Leave() []byte {
-	defer v.release()
-	return v.Viewer.Leave()
+// An InterruptionError is news of the link to a viewer's host, for its user.
+type InterruptionError struct {
+	Text string
+	// Away says that it holds until the next output, which paints the screen again.
+	Away bool
 }
 
-// MakeWay is Leave for a terminal that is to show another session next.
-func (v *Viewer) MakeWay() []byte {
-	defer v.release()
-	return v.Viewer.MakeWay()
-}
-
-func (v *Viewer) release() {
-	v.SetLooking(false)
-	v.unnest()
-	v.typists.forget(v)
-}
-
-// Type passes the viewer's keys to the program, and blocks while the program does not read.
-func (v *Viewer) Type(ctx context.Context, p []byte) error {
-	if v.Summons != nil && bytes.ContainsAny(p, "\r\n") && !v.Info().ReadOnly {
-		v.typists.note(v)
-	}
-	v.typed(p)
-	return v.Viewer.Type(ctx, p)
-}
-
-// Send is Type for keys that have been kept waiting. They go even if the viewer has left since, and leave the size alone.
-func (v *Viewer) Send(ctx context.Context, p []byte) error {
-	if v.Info().ReadOnly {
-		return sessions.ErrReadOnly
-	}
-	v.typed(p)
-	return v.session.Send(ctx, p)
-}
-
-// Paste sends text as a terminal would paste it.
-func (v *Viewer) Paste(ctx context.Context, text []byte) error {
-	if v.Info().ReadOnly {
-		return sessions.ErrReadOnly
-	}
-	v.typed(text)
-	return v.session.Paste(ctx, text, false)
-}
-
-// Sheet returns the session's history and screen as they are now, wrapped to a size.
-func (v *Viewer) Sheet(size sessions.Size) (*vt.Sheet, error) {
-	copied := vt.New(1, 1, math.MaxInt32)
-	if err := copied.Restore(v.session.Checkpoint()); err != nil {
-		return nil, err
-	}
-	copied.Resize(size.Cols, size.Rows)
-	return copied.Sheet(), nil
-}
-
-// Archives reports whether a viewer's session has its output kept on disk.
-func (sv *Service) Archives(v *Viewer) bool {
-	return !v.Session().NoArchive && sv.Archive.Limits().Total > 0
-}
-
-// Dismiss is for a session that is listed as exited, which is a little before its viewers have been told.
-func (v *Viewer) Dismiss() {
-	if exited(v.session) {
-		v.Viewer.Dismiss()
-	}
-}
-
-// ID is the session's.
-func (v *Viewer) ID() string { return v.session.ID() }
-
-// LeaveAgent lets the session keep the viewer's SSH agent after the viewer has gone, until takeBack is called.
-func (v *Viewer) LeaveAgent() (takeBack func()) { return v.session.LendAgent(v.agent) }
-
-// Session describes the session, even once it has been removed.
-func (v *Viewer) Session() sessions.Info { return v.session.Info() }
+func (e *InterruptionError) Error() string { return e.Text }
 
 // Attach adds c as a viewer, who is read-only unless c may type. The caller must call its Leave.
-func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) (*Viewer, error) {
+func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) (Viewer, error) {
+	if host, err := sv.Locate(c, ref); err != nil {
+		return nil, err
+	} else if host != "" {
+		return sv.attachOn(c, host, ref, options)
+	}
 	s, err := sv.find(c, keys.View, ref)
 	if err != nil {
 		return nil, err
@@ -131,9 +96,44 @@ func (sv *Service) Attach(c Caller, ref string, options sessions.ViewerOptions) 
 		return nil, err
 	}
 	sv.Record(c, "attach", s.ID(), detail)
-	v := &Viewer{Viewer: viewer, Exact: options.Exact, session: s, agent: options.AgentSocket, typists: &sv.typists, unnest: unnest, board: sv.Attention}
+	v := &localViewer{Viewer: viewer, exact: options.Exact, session: s, agent: options.AgentSocket, typists: &sv.typists, unnest: unnest, board: sv.Attention}
 	if c.Role == keys.Owner {
 		v.gaze = sv.Attention.Gaze(s)
 	}
 	return v, nil
+}
+
+func (sv *Service) attachOn(c Caller, name, ref string, options sessions.ViewerOptions) (Viewer, error) {
+	session, err := sv.findOn(c, keys.View, name, ref)
+	if err != nil {
+		return nil, err
+	}
+	host, _ := sv.Roster.Host(name)
+	options.ReadOnly = options.ReadOnly || host.ReadOnly || !sv.May(c, keys.Type, session.ID)
+	options.Exact = options.Exact && !options.ReadOnly
+	sv.Record(c, "attach", session.ID, "on "+name)
+	return sv.Links.View(c, session, options), nil
+}
+
+// Sheet returns the history and screen of a viewer's session as they are now, wrapped to a size.
+func (sv *Service) Sheet(c Caller, v Viewer, size sessions.Size) (*vt.Sheet, error) {
+	var checkpoint []byte
+	lines := maxForeignHistory
+	if local, ok := v.(*localViewer); ok {
+		checkpoint, lines = local.session.Checkpoint(), math.MaxInt32
+	} else if err := sv.ask(c, v.Session().Host, "capture", v.ID(), Question{Checkpoint: v.ID()}, &checkpoint); err != nil {
+		return nil, err
+	}
+	copied := vt.New(1, 1, lines)
+	if err := copied.Restore(checkpoint); err != nil {
+		return nil, err
+	}
+	copied.Resize(size.Cols, size.Rows)
+	return copied.Sheet(), nil
+}
+
+// Archives reports whether a viewer's session has its output kept on this machine's disk.
+func (sv *Service) Archives(v Viewer) bool {
+	session := v.Session()
+	return session.Host == "" && !session.NoArchive && sv.Archive.Limits().Total > 0
 }

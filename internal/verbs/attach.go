@@ -40,6 +40,7 @@ type viewFlags struct {
 }
 
 type attachVerb struct {
+	fleetWide
 	ID     string `arg:"" optional:"" help:"The session (default: offer a choice)."`
 	Create bool   `help:"Start a session of this name if there is none, or in place of one that has exited."`
 	Cwd    string `placeholder:"DIR" help:"With --create: the directory to start in."`
@@ -60,11 +61,11 @@ func (v *attachVerb) run(ctx context.Context, r *request) error {
 	c := console.New(r.service, r.caller, r.Peer, options)
 	switch {
 	case v.ID == "":
-		return c.Choose(ctx, v.Create)
+		return c.Choose(ctx, r.on, v.Create)
 	case v.Create:
-		return c.ShowOrStart(ctx, service.Start{Name: v.ID, Dir: r.directory(v.Cwd), Argv: v.Argv})
+		return c.ShowOrStart(ctx, service.Start{Name: r.onHost(v.ID), Dir: v.Cwd, Argv: v.Argv})
 	}
-	return c.Show(ctx, v.ID)
+	return c.Show(ctx, r.onHost(v.ID))
 }
 
 // options are what the flags say. ForPerson is for a use that scripts seldom make.
@@ -129,11 +130,7 @@ func (f viewFlags) display() (display sessions.Display, err error) {
 
 // resumeArgs attach to session id in the same manner again, once --since and --position are added.
 func (f viewFlags) resumeArgs(id string, visited []string) []string {
-	args := []string{"attach", id}
-	for _, flag := range []struct {
-		set bool
-		arg string
-	}{
+	return withFlags([]string{"attach", id}, []setFlag{
 		{f.ReadOnly, "--read-only"},
 		{f.Alone, "--alone"},
 		{f.Exact, "--exact"},
@@ -146,10 +143,5 @@ func (f viewFlags) resumeArgs(id string, visited []string) []string {
 		{f.Notifications != "", "--notifications=" + f.Notifications},
 		{f.Colors != "", "--colors=" + f.Colors},
 		{f.Sixel != "", "--sixel=" + f.Sixel},
-	} {
-		if flag.set {
-			args = append(args, flag.arg)
-		}
-	}
-	return args
+	}...)
 }

@@ -6,6 +6,7 @@ package verbs
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/service"
@@ -29,6 +30,11 @@ type Service struct {
 	Prefix        string           // the default for attach --prefix
 	Notifications string           // the default for attach --notifications
 	Bindings      console.Bindings // nil for the default ones
+
+	// Hub takes the calls that are for a host. It may be nil on a server that none joins.
+	Hub Hub
+	// Admit serves the link of a host that the HTTP door has let in. It is nil if Hub is.
+	Admit func(http.ResponseWriter, *http.Request, service.Caller)
 
 	// MCP serves the verb mcp. That door is above this package, since it runs verbs.
 	MCP func(context.Context, *Call) error

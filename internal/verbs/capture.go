@@ -16,6 +16,9 @@ type captureVerb struct {
 
 func (v *captureVerb) run(_ context.Context, r *request) error {
 	capture, err := r.service.Capture(r.caller, v.ID, sessions.CaptureOptions{History: v.History, ANSI: v.ANSI, Join: v.Join})
+	if r.caller.Host != "" {
+		capture.ID = r.caller.Host + "/" + capture.ID
+	}
 	switch {
 	case err != nil:
 		return err

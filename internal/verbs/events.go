@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/panemux/panemux/internal/layout"
@@ -11,9 +12,14 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
+// hostsInterval is the least time between two lists of hosts, which a thousand of them coming back would each change.
+const hostsInterval = 500 * time.Millisecond
+
 type eventsVerb struct {
+	fleetWide
 	Snapshot bool      `help:"Start with a line that lists every session."`
 	Layouts  bool      `help:"Add a line that lists every layout, at the start and whenever they change."`
+	Hosts    bool      `help:"Add a line that lists every host, at the start and whenever they change."`
 	Since    time.Time `group:"For clients" placeholder:"TIME" help:"Start with the sessions that were created or exited after this time."`
 	JSON     bool      `hidden:""` // The output is always JSON.
 }
@@ -24,62 +30,91 @@ func (v *eventsVerb) run(ctx context.Context, r *request) error {
 		return err
 	}
 	defer events.Close()
-	args := []string{"events"}
 	if v.Snapshot {
-		if err := r.printJSON(map[string]any{"type": "snapshot", "sessions": events.Sessions}); err != nil {
+		if err := r.printJSON(map[string]any{"type": "snapshot", "sessions": r.concerned(events.Sessions)}); err != nil {
 			return err
 		}
-		args = append(args, "--snapshot")
 	}
-	var layouts layoutNews
-	if v.Layouts {
-		args = append(args, "--layouts")
-	}
-	for {
-		if v.Layouts {
-			if err := layouts.tell(r); err != nil {
-				return err
-			}
+	events.Sessions = nil
+	var lists listNews
+	for args := v.resumeArgs(r); ; {
+		if err := lists.tell(r, v); err != nil {
+			return err
 		}
 		if err := r.resumeWith(append(args, "--since="+events.Told.Format(time.RFC3339Nano))...); err != nil {
 			return err
 		}
-		event, err := layouts.awaitEvent(ctx, events)
-		if err == nil {
+		event, err := lists.awaitEvent(ctx, events)
+		if err == nil && r.concerns(event.Session.Host) {
 			err = r.printJSON(event)
 		}
-		if err != nil && !errors.Is(err, errLayoutChanged) {
+		if err != nil && !errors.Is(err, errListChanged) {
 			return err
 		}
 	}
 }
 
-var errLayoutChanged = errors.New("a layout has changed")
-
-// layoutNews is what a caller knows of the layouts. Any event may change them, as one that ends a session does.
-type layoutNews struct {
-	told    []layout.Tree
-	changed <-chan struct{} // nil before the first tell
+func (v *eventsVerb) resumeArgs(r *request) []string {
+	return withFlags([]string{"events"}, setFlag{v.Snapshot, "--snapshot"}, setFlag{v.Layouts, "--layouts"}, setFlag{v.Hosts, "--hosts"}, setFlag{r.on != "", "--on=" + r.on})
 }
 
-func (n *layoutNews) tell(r *request) error {
-	told := n.told
-	if n.told, n.changed = r.service.AllLayouts(r.caller); reflect.DeepEqual(told, n.told) {
-		return nil
+// concerned leaves of all the sessions that the call is about.
+func (r *request) concerned(all []sessions.Info) []sessions.Info {
+	return slices.DeleteFunc(all, func(session sessions.Info) bool { return !r.concerns(session.Host) })
+}
+
+var errListChanged = errors.New("the layouts or the hosts have changed")
+
+// listNews is what a caller knows of the layouts and the hosts. Any event may change the layouts, as one that ends a session does.
+type listNews struct {
+	layouts                      []layout.Tree
+	layoutsChanged, hostsChanged <-chan struct{} // nil before they are first told
+	hostsDue                     time.Time
+}
+
+func (n *listNews) tell(r *request, v *eventsVerb) (err error) {
+	if told := n.layouts; v.Layouts {
+		if n.layouts, n.layoutsChanged = r.service.AllLayouts(r.caller); !reflect.DeepEqual(told, n.layouts) {
+			err = r.printJSON(map[string]any{"type": "layouts", "layouts": n.layouts})
+		}
 	}
-	return r.printJSON(map[string]any{"type": "layouts", "layouts": n.told})
+	if err != nil || !v.Hosts || n.hostsChanged != nil && (!isClosed(n.hostsChanged) || time.Now().Before(n.hostsDue)) {
+		return err
+	}
+	hosts, changed, err := r.hosts()
+	if n.hostsChanged, n.hostsDue = changed, time.Now().Add(hostsInterval); err != nil {
+		return err
+	}
+	return r.printJSON(map[string]any{"type": "hosts", "hosts": hosts})
 }
 
-// awaitEvent returns the next event, or errLayoutChanged.
-func (n *layoutNews) awaitEvent(ctx context.Context, events *service.Events) (sessions.Event, error) {
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// awaitEvent returns the next event, or errListChanged.
+func (n *listNews) awaitEvent(ctx context.Context, events *service.Events) (sessions.Event, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func(changed <-chan struct{}) {
-		select {
-		case <-changed:
-			stop(errLayoutChanged)
-		case <-ctx.Done():
+	go func(n listNews) {
+		var due <-chan time.Time
+		for {
+			select {
+			case <-n.hostsChanged:
+				n.hostsChanged, due = nil, time.After(time.Until(n.hostsDue))
+				continue
+			case <-due:
+			case <-n.layoutsChanged:
+			case <-ctx.Done():
+			}
+			stop(errListChanged)
+			return
 		}
-	}(n.changed)
+	}(*n)
 	return events.Next(ctx)
 }

@@ -3,6 +3,7 @@ package verbs
 import (
 	"errors"
 
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -18,6 +19,7 @@ const (
 const (
 	CodeShutdown = 1001
 	CodeNotReady = 1013
+	CodeOffline  = 1014
 	CodeFinal    = 4000
 )
 
@@ -39,10 +41,21 @@ var closeCodes = []struct {
 	{sessions.ErrReadPTY, 1011, "pty_reader_failed"},
 	{sessions.ErrWritePTY, 1011, "pty_writer_failed"},
 	{sessions.ErrNotReady, CodeNotReady, "not_ready"},
+	{roster.ErrOffline, CodeOffline, "host_offline"},
 	{sessions.ErrExited, 4001, "pty_dead"},
 	{sessions.ErrKicked, 4002, "kicked"},
 	{keys.ErrRevoked, 4003, "access_revoked"},
 	{sessions.ErrNotFound, 4004, "no_such_session"},
+}
+
+// Cause returns the error that a close code's reason stands for, or nil.
+func (e Exit) Cause() error {
+	for _, c := range closeCodes {
+		if c.reason == e.Reason {
+			return c.cause
+		}
+	}
+	return nil
 }
 
 // ExitFor is the one place where an error becomes a status and a close code.

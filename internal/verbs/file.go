@@ -29,7 +29,7 @@ func (p pathArg) use(r *request, operation string, do func(disk *files.FS, path 
 	case strings.HasPrefix(p.Path, "~"):
 		return errors.New("~ is not expanded in a path; write the directory out, or ./~ for a name that starts so")
 	}
-	path := disk.Abs(r.directory(p.Path))
+	path := disk.Abs(r.caller.Path(p.Path))
 	record(operation + " " + path)
 	if err = do(disk, path); err == nil {
 		return nil

@@ -11,12 +11,13 @@ import (
 )
 
 const helpFooter = `
-ID is a session's id, a unique start of one, or its name. "help VERB" shows a verb's flags.
+ID is a session's id, a unique start of one, or its name; on a hub, also HOST/ID. "help VERB" shows a verb's flags.
 While attached, Ctrl-\ then d detaches, c opens a new session, s switches, % and " split,
 and ? lists the other keys.
 `
 
 type helpVerb struct {
+	fleetWide
 	Verb string `arg:"" optional:"" help:"The verb to explain."`
 }
 

@@ -11,6 +11,7 @@ import (
 )
 
 type layoutVerb struct {
+	fleetWide
 	ID     string `arg:"" help:"The session."`
 	Beside string `xor:"change" placeholder:"OTHER" help:"Move it to the right of that session."`
 	Below  string `xor:"change" placeholder:"OTHER" help:"Move it below that session."`
@@ -21,6 +22,7 @@ type layoutVerb struct {
 }
 
 func (v *layoutVerb) run(_ context.Context, r *request) error {
+	v.ID, v.Beside, v.Below = r.onHost(v.ID), r.onHost(v.Beside), r.onHost(v.Below)
 	changed, err := v.change(r)
 	if err != nil || changed && !v.JSON {
 		return err

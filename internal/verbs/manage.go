@@ -32,27 +32,23 @@ func (v *modifyVerb) run(_ context.Context, r *request) (err error) {
 	}
 	session, err := r.service.Modify(r.caller, v.ID, change)
 	if v.JSON && err == nil {
-		err = r.printJSON(session)
+		err = r.printSession(session, true)
 	}
 	return err
 }
 
 type closeVerb struct {
+	fleetWide
 	IDs    []string `arg:"" optional:"" name:"id" help:"The sessions."`
 	Exited bool     `help:"Close every session that has exited."`
 	Forget bool     `help:"Erase their output too, from the archive and any recording. They may be closed already."`
 }
 
-func (v *closeVerb) run(_ context.Context, r *request) error {
-	switch {
-	case v.Exited == (len(v.IDs) > 0):
+func (v *closeVerb) run(ctx context.Context, r *request) error {
+	if v.Exited == (len(v.IDs) > 0) {
 		return errors.New("close needs either ids or --exited")
-	case v.Exited:
-		return r.service.CloseExited(r.caller, v.Forget)
-	case v.Forget:
-		return r.service.Forget(r.caller, v.IDs...)
 	}
-	return r.service.Close(r.caller, v.IDs...)
+	return r.service.CloseAnywhere(ctx, r.caller, service.Closing{Host: r.on, Sessions: v.IDs, Exited: v.Exited, Forget: v.Forget})
 }
 
 type kickVerb struct {

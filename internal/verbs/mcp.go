@@ -22,7 +22,7 @@ func (*mcpVerb) run(ctx context.Context, r *request) error {
 
 // SpeaksMCP reports whether args are the verb mcp, well formed.
 func SpeaksMCP(args []string) bool {
-	v, _ := parse(args)
-	_, speaks := v.(*mcpVerb)
-	return speaks
+	p, err := parseAll(args)
+	_, speaks := p.verb.(*mcpVerb)
+	return speaks && err == nil && p.On == ""
 }

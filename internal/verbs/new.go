@@ -1,12 +1,8 @@
 package verbs
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/layout"
@@ -15,6 +11,7 @@ import (
 )
 
 type newVerb struct {
+	fleetWide
 	Detach    bool     `short:"d" help:"Print the session's id instead of attaching."`
 	Name      string   `placeholder:"NAME" help:"A name to use in place of the id."`
 	IfMissing bool     `help:"With --name: if a session of that name is running, use it instead."`
@@ -36,8 +33,7 @@ type newVerb struct {
 }
 
 func (v *newVerb) run(ctx context.Context, r *request) error {
-	spec, err := v.spec(r)
-	if err != nil {
+	if err := v.check(); err != nil {
 		return err
 	}
 	flags := viewFlags{prefixFlag: v.prefixFlag, Passive: v.Size != ""}
@@ -48,9 +44,9 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 	options.Summon = r.caller.Inside != "" && v.Beside+v.Below != ""
 	c := console.New(r.service, r.caller, r.Peer, options)
 	if !v.Detach {
-		spec.Display = c.Inquire(ctx)
+		r.caller.Display = c.Inquire(ctx)
 	}
-	session, created, err := v.start(r, spec)
+	session, created, err := v.start(r)
 	switch {
 	case err != nil:
 		return err
@@ -67,69 +63,40 @@ func (v *newVerb) run(ctx context.Context, r *request) error {
 	return c.Show(ctx, session.ID)
 }
 
-func (v *newVerb) start(r *request, spec sessions.Spec) (session sessions.Info, created bool, err error) {
+func (v *newVerb) start(r *request) (session sessions.Info, created bool, err error) {
+	order := service.Order{
+		Host: r.on, Like: v.Like, Name: v.Name, IfMissing: v.IfMissing, Dir: v.Cwd, Argv: v.Argv, Env: v.Env,
+		Record: v.Record, NoArchive: v.NoArchive, Sandbox: v.Sandbox, Network: v.Network, Container: v.Container,
+	}
+	if !v.Detach { // A script gets the same screen wherever it is run from.
+		order.Size = r.Terminal.Size()
+	}
+	if v.Size != "" {
+		if order.Size, err = sessions.ParseSize(v.Size); err != nil {
+			return session, false, err
+		}
+	}
 	switch {
-	case v.IfMissing:
-		return r.service.CreateIfMissing(r.caller, spec)
 	case v.Beside != "":
-		session, err = r.service.Split(r.caller, v.Beside, layout.Row, spec)
+		session, err = r.service.Split(r.caller, v.Beside, layout.Row, order)
 	case v.Below != "":
-		session, err = r.service.Split(r.caller, v.Below, layout.Column, spec)
+		session, err = r.service.Split(r.caller, v.Below, layout.Column, order)
 	default:
-		session, err = r.service.Create(r.caller, spec)
+		return r.service.Begin(r.caller, order)
 	}
 	return session, true, err
 }
 
-func (v *newVerb) spec(r *request) (spec sessions.Spec, err error) {
-	if v.JSON && !v.Detach {
-		return spec, errors.New("new --json needs -d")
+func (v *newVerb) check() error {
+	switch {
+	case v.JSON && !v.Detach:
+		return errors.New("new --json needs -d")
+	case v.IfMissing && v.Name == "":
+		return errors.New("new --if-missing needs --name")
+	case v.IfMissing && v.Beside+v.Below != "":
+		return errors.New("new --if-missing does not split; follow it with layout NAME --beside ID")
+	case v.Like+v.Beside+v.Below != "" && (v.Cwd != "" || v.Sandbox || v.Network || v.Container != ""):
+		return errors.New("new --like, --beside and --below take the place of --cwd, --sandbox, --network and --container")
 	}
-	if v.IfMissing && v.Name == "" {
-		return spec, errors.New("new --if-missing needs --name")
-	}
-	if v.IfMissing && v.Beside+v.Below != "" {
-		return spec, errors.New("new --if-missing does not split; follow it with layout NAME --beside ID")
-	}
-	if spec, err = v.place(r); err != nil {
-		return spec, err
-	}
-	spec.Name, spec.Argv, spec.Env, spec.Record = v.Name, v.Argv, slices.Concat(spec.Env, v.Env), v.Record
-	spec.NoArchive = v.NoArchive
-	if v.Detach {
-		spec.Size = sessions.Size{} // A script gets the same screen wherever it is run from.
-	}
-	if v.Size != "" {
-		spec.Size, err = sessions.ParseSize(v.Size)
-	}
-	return spec, err
-}
-
-// place is a login shell in the directory and under the confinement that the flags ask for.
-func (v *newVerb) place(r *request) (spec sessions.Spec, err error) {
-	if like := cmp.Or(v.Like, v.Beside, v.Below); like != "" {
-		if v.Cwd != "" || v.Sandbox || v.Network || v.Container != "" {
-			return spec, errors.New("new --like, --beside and --below take the place of --cwd, --sandbox, --network and --container")
-		}
-		return r.service.ShellLike(r.caller, like, r.Terminal.Size())
-	}
-	spec = r.service.ShellFor(r.caller, r.Terminal.Size())
-	if v.Container != "" {
-		spec.Env = service.ForContainer(spec.Env)
-	}
-	spec.Sandbox, spec.Network, spec.Container = v.Sandbox, v.Network, v.Container
-	if v.Container != "" {
-		spec.Dir = v.Cwd
-	} else {
-		spec.Dir = cmp.Or(r.directory(v.Cwd), spec.Dir)
-	}
-	return spec, nil
-}
-
-// directory makes a relative --cwd start from the caller's own directory.
-func (r *request) directory(cwd string) string {
-	if cwd == "" || filepath.IsAbs(cwd) || strings.HasPrefix(cwd, "~") {
-		return cwd
-	}
-	return filepath.Join(r.caller.Dir, cwd)
+	return nil
 }

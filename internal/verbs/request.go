@@ -21,6 +21,8 @@ type request struct {
 	prefix        string // the server's default
 	notifications string // the server's default
 	bindings      console.Bindings
+	hub           Hub
+	on            string // the host of --on
 	mcp           func(context.Context, *Call) error
 }
 
@@ -31,10 +33,25 @@ func (r *request) printTable(rows [][]string) error { return r.Printf("%s", cons
 
 // printSession prints a session's id, or all of info as JSON.
 func (r *request) printSession(info sessions.Info, asJSON bool) error {
-	if asJSON {
+	if info = info.On(r.caller.Host); asJSON {
 		return r.printJSON(info)
 	}
 	return r.Printf("%s\n", info.ID)
+}
+
+// A setFlag is an argument, and whether to give it.
+type setFlag struct {
+	set bool
+	arg string
+}
+
+func withFlags(args []string, flags ...setFlag) []string {
+	for _, flag := range flags {
+		if flag.set {
+			args = append(args, flag.arg)
+		}
+	}
+	return args
 }
 
 // resumeWith tells a client the arguments that go on from here, should the link fail. All that was printed before is then safe to show.

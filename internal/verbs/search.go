@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +10,13 @@ import (
 	"github.com/panemux/panemux/internal/archive/grep"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/service"
-	"github.com/panemux/panemux/sessions"
 )
 
 // statusNoMatch is grep's.
 const statusNoMatch = 1
 
 type searchVerb struct {
+	fleetWide
 	Pattern     string   `arg:"" help:"A regular expression, in RE2's syntax, to match against each line."`
 	IDs         []string `arg:"" optional:"" name:"id" help:"The sessions (default: all, closed ones too)."`
 	IgnoreCase  bool     `short:"i" help:"Match in either case."`
@@ -40,17 +39,40 @@ type jsonHit struct {
 }
 
 func (v *searchVerb) run(ctx context.Context, r *request) error {
+	if _, err := v.search(); err != nil {
+		return err
+	}
+	machines, whole, err := v.searchers(r)
+	if err != nil {
+		return err
+	}
+	out := &hitPrinter{linePrinter: linePrinter{request: r}, verb: v}
+	if len(machines) == 1 && machines[0].host == "" {
+		pause := func() { _ = out.flush() } // It keeps its error.
+		err = v.searchHere(ctx, r, v.IDs, pause, func(found hit) bool {
+			out.print(found)
+			return !out.done()
+		})
+	} else {
+		err = v.searchAcross(ctx, r, machines, whole, out)
+	}
+	if err = errors.Join(err, out.flush()); err == nil && out.found == 0 {
+		return &service.ExitError{Status: statusNoMatch}
+	}
+	return err
+}
+
+// searchHere calls pause before each stretch of work that may find nothing.
+func (v *searchVerb) searchHere(ctx context.Context, r *request, refs []string, pause func(), yield func(hit) bool) error {
 	search, err := v.search()
 	if err != nil {
 		return err
 	}
-	outputs, err := r.service.Outputs(r.caller, v.IDs)
+	outputs, err := r.service.Outputs(r.caller, refs)
 	if err != nil {
 		return err
 	}
-	p, found := &linePrinter{request: r}, 0
-	search.Pause = func() { _ = p.flush() } // It keeps its error.
-	defer search.Pause()
+	search.Pause = pause
 	for output := range outputs {
 		want, err := output.Between(v.Since, v.Until)
 		if err != nil {
@@ -61,20 +83,13 @@ func (v *searchVerb) run(ctx context.Context, r *request) error {
 				r.Warnf("gap: the output of %s from offset %d to %d is gone", console.Label(output.Session), gap.From, gap.To)
 			}
 		}
-		for hit, err := range search.In(ctx, output.Reader, want) {
-			if err != nil {
+		for found, err := range search.In(ctx, output.Reader, want) {
+			if err != nil || !yield(hit{output.Session, found}) {
 				return err
-			}
-			v.print(p, output.Session, hit, found == 0)
-			if found++; p.err != nil || v.Max != nil && found == int(*v.Max) {
-				return p.flush()
 			}
 		}
 	}
-	if found == 0 {
-		return &service.ExitError{Status: statusNoMatch}
-	}
-	return p.flush()
+	return nil
 }
 
 func (v *searchVerb) search() (*archive.Search, error) {
@@ -85,33 +100,47 @@ func (v *searchVerb) search() (*archive.Search, error) {
 		return nil, fmt.Errorf("search -C shows at most %d lines on each side; logs --text has the rest", archive.MaxContext)
 	case v.Max != nil && *v.Max == 0:
 		return nil, errors.New("search --max must be at least 1")
-	case v.Fixed:
-		v.Pattern = regexp.QuoteMeta(v.Pattern)
 	}
-	pattern, err := grep.Compile(v.Pattern, v.IgnoreCase)
+	text := v.Pattern
+	if v.Fixed {
+		text = regexp.QuoteMeta(text)
+	}
+	pattern, err := grep.Compile(text, v.IgnoreCase)
 	return &archive.Search{Pattern: pattern, Context: int(v.Context), OldestFirst: v.OldestFirst}, err
 }
 
+// A hitPrinter prints hits, until it has enough.
+type hitPrinter struct {
+	linePrinter
+	verb  *searchVerb
+	found int
+}
+
+func (p *hitPrinter) done() bool {
+	return p.err != nil || p.verb.Max != nil && p.found >= int(*p.verb.Max)
+}
+
 // print follows grep: a colon after the session's name marks a match, and a dash a line beside one.
-func (v *searchVerb) print(p *linePrinter, session sessions.Info, hit archive.Hit, first bool) {
-	if p.text.Len() >= printSize {
+func (p *hitPrinter) print(found hit) {
+	if p.found++; p.text.Len() >= printSize {
 		_ = p.flush() // It keeps its error.
 	}
-	if v.JSON {
+	if session := found.session; p.verb.JSON {
 		p.encode(jsonHit{
-			ID: session.ID, Name: session.Name, jsonLine: jsonLine{string(hit.Text), hit.Offset, hit.Time}, Before: hit.Before, After: hit.After,
+			ID: session.ID, Name: session.Name, Host: session.Host,
+			jsonLine: jsonLine{string(found.Text), found.Offset, found.Time}, Before: found.Before, After: found.After,
 		})
 		return
 	}
-	name := console.Printable(cmp.Or(session.Name, session.ID))
-	if v.Context > 0 && !first {
+	name := console.Printable(found.session.Label())
+	if p.verb.Context > 0 && p.found > 1 {
 		p.text.WriteString("--\n")
 	}
-	for _, line := range hit.Before {
+	for _, line := range found.Before {
 		fmt.Fprintf(&p.text, "%s-%s\n", name, line)
 	}
-	fmt.Fprintf(&p.text, "%s:%s\n", name, hit.Text)
-	for _, line := range hit.After {
+	fmt.Fprintf(&p.text, "%s:%s\n", name, found.Text)
+	for _, line := range found.After {
 		fmt.Fprintf(&p.text, "%s-%s\n", name, line)
 	}
 }

@@ -17,6 +17,7 @@ import (
 )
 
 type shareVerb struct {
+	fleetWide
 	ID      string   `arg:"" help:"The session."`
 	Name    string   `placeholder:"NAME" help:"Who it is for. Viewers and the audit log see guest-NAME."`
 	Write   bool     `help:"Let the guest type."`
@@ -26,7 +27,7 @@ type shareVerb struct {
 }
 
 func (v *shareVerb) run(ctx context.Context, r *request) (err error) {
-	wish := keys.ShareRequest{Session: v.ID, Name: v.Name, Write: v.Write, Life: time.Duration(v.Expires)}
+	wish := keys.ShareRequest{Session: r.onHost(v.ID), Name: v.Name, Write: v.Write, Life: time.Duration(v.Expires)}
 	if v.Key != nil {
 		if wish.Key, err = r.publicKey(ctx, *v.Key); err != nil {
 			return err

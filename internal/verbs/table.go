@@ -50,6 +50,7 @@ var table = []row{
 	{"read-file", blank[readFileVerb], "Print a file of the server's, or a part of one"},
 	{"write-file", blank[writeFileVerb], "Write text to a file of the server's"},
 	{"mcp", blank[mcpVerb], "Let an agent use sessions: speak MCP on standard input and output"},
+	{"hosts", blank[hostsVerb], "List the machines that have joined this one"},
 	{"share", blank[shareVerb], "Invite a guest to one session"},
 	{"shares", blank[sharesVerb], "List shares"},
 	{"revoke", blank[revokeVerb], "End a share, and disconnect its guests"},
@@ -88,25 +89,28 @@ func GivesWay(name string) bool { return Known(name) && !slices.Contains(firstVe
 
 // Grammar describes a verb's flags and arguments, and writes its help to w.
 func Grammar(name string, w io.Writer) (*kong.Kong, error) {
-	_, parser, err := newParser(name, w)
+	_, parser, err := newParser(name, w, new(onFlag))
 	return parser, err
 }
 
-func newParser(name string, w io.Writer) (verb, *kong.Kong, error) {
+func newParser(name string, w io.Writer, on *onFlag) (verb, *kong.Kong, error) {
 	i := slices.Index(Names(), name)
 	if i < 0 {
 		return nil, nil, fmt.Errorf("%.40q is not a verb; help lists them", name)
 	}
 	v := table[i].make()
-	parser, err := kong.New(v, kong.Name(name), kong.Description(table[i].summary+"."), kong.Writers(w, w), kong.NoDefaultHelp())
+	parser, err := kong.New(v, kong.Name(name), kong.Description(table[i].summary+"."), kong.Writers(w, w), kong.NoDefaultHelp(), kong.Embed(on))
 	return v, parser, err
 }
 
 // Run implements Runner.
 func (sv *Service) Run(ctx context.Context, call *Call) Exit {
-	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, notifications: sv.Notifications, bindings: sv.Bindings, mcp: sv.MCP}
+	r := &request{Peer: console.NewPeer(call.Link), service: sv.Service, caller: call.Caller, prefix: sv.Prefix, notifications: sv.Notifications, bindings: sv.Bindings, mcp: sv.MCP, hub: sv.Hub}
 	defer r.Close()
 	err := r.dispatch(ctx, call.Args)
+	if exit, passed := errors.AsType[passedError](err); passed {
+		return Exit(exit)
+	}
 	if _, silent := errors.AsType[*service.ExitError](err); err != nil && !silent {
 		r.Warnf("%v", err)
 	}
@@ -125,23 +129,16 @@ func (r *request) dispatch(ctx context.Context, args []string) (err error) {
 		args = []string{"new"}
 	case len(args) == 0:
 		args = []string{"attach"}
-	case AsksForHelp(args):
+	case AsksForHelp(args) && (Known(args[0]) || HostIn(args) == ""):
 		return Help(r.Out, args[0])
 	}
-	v, err := parse(args)
-	if err != nil {
-		return err
-	}
-	return v.run(ctx, r)
+	return r.route(ctx, args)
 }
 
 func parse(args []string) (verb, error) {
-	v, parser, err := newParser(args[0], io.Discard)
+	p, err := parseAll(args)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parser.Parse(args[1:]); err != nil {
-		return nil, fmt.Errorf("%s: %w (see help %[1]s)", args[0], err)
-	}
-	return v, nil
+	return p.verb, nil
 }

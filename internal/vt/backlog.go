@@ -40,6 +40,9 @@ func (t *Terminal) WipedSince(at Position) bool {
 	return t.progress.erasures.wipes() != at.erasures.wipes()
 }
 
+// WipedSince is [Terminal.WipedSince] for a terminal that is at p.
+func (p Position) WipedSince(at Position) bool { return p.erasures.wipes() != at.erasures.wipes() }
+
 // account adds to what the viewer is owed the lines that have entered t's history.
 func (p *Painter) account(t *Terminal) {
 	now := &t.progress

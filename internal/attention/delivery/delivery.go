@@ -2,7 +2,6 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +55,7 @@ func (a Alert) Title() string {
 	if headline == "" || mark.Reason == "notification" && mark.Message == "" {
 		headline = "needs you"
 	}
-	return cmp.Or(a.Session.Name, a.Session.ID) + " " + headline
+	return a.Session.Label() + " " + headline
 }
 
 // Summary is the title and the text of one message for all of alerts.

@@ -48,6 +48,7 @@ type mark struct {
 	Session struct {
 		ID       string `json:"id"`
 		Name     string `json:"name"`
+		Host     string `json:"host"`
 		Status   string `json:"status"`
 		ExitCode *int   `json:"exit_code"`
 	} `json:"session"`
@@ -61,7 +62,7 @@ func asJSON(alerts []delivery.Alert) (http.Header, []byte) {
 	for i := range marks {
 		m, s := &marks[i], alerts[i].Session
 		m.Reason, m.Message, m.URL = s.Attention.Reason, s.Attention.Message, alerts[i].URL()
-		m.Session.ID, m.Session.Name, m.Session.Status, m.Session.ExitCode = s.ID, s.Name, s.Status, s.ExitCode
+		m.Session.ID, m.Session.Name, m.Session.Host, m.Session.Status, m.Session.ExitCode = s.ID, s.Name, s.Host, s.Status, s.ExitCode
 	}
 	title, text := delivery.Summary(alerts)
 	if len(alerts) > 1 {

@@ -62,6 +62,9 @@ func NewSwitcher(selected string, mayChange bool) *Switcher {
 	return &Switcher{filter: Field{Label: "Session: "}, mayChange: mayChange, selected: selected}
 }
 
+// Narrow starts the filter with text, as if it had been typed.
+func (s *Switcher) Narrow(text string) { s.filter.Text = text }
+
 // SetEntries keeps the selection on its session, or if that has gone, in its place.
 func (s *Switcher) SetEntries(all []Entry) {
 	place := s.index()

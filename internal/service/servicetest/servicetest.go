@@ -16,6 +16,7 @@ import (
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
@@ -51,6 +52,7 @@ func New(t *testing.T) *service.Service {
 	self, err := os.Executable()
 	check(err)
 	sv := &service.Service{Log: log, Layouts: layout.Open(dir, log), Archive: archive.New(dir, archive.DefaultLimits, log)}
+	sv.Roster, sv.Links = roster.Open(roster.Config{Dir: dir, Log: log}), noLinks{}
 	sv.Launcher, err = launch.New(launch.Config{Shell: "/bin/sh", StateDir: dir})
 	check(err)
 	sv.Keys, err = keys.Open(keys.Config{Dir: dir, Log: log})
@@ -65,11 +67,17 @@ func New(t *testing.T) *service.Service {
 		_, err := sv.CloseAll(Owner)
 		sv.Attention.Close()
 		sv.Jobs.Close()
+		sv.Roster.Close()
 		sv.Sessions.Shutdown()
 		check(errors.Join(err, sv.Audit.Close(), sv.Keys.Close()))
 	})
 	return sv
 }
+
+// noLinks are those of a server that no host joins.
+type noLinks struct{ service.Links }
+
+func (noLinks) Review() {}
 
 // Start starts a session, and returns its id.
 func Start(t *testing.T, sv *service.Service, argv ...string) string {

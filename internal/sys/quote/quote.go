@@ -1,9 +1,10 @@
-// Package quote keeps text from being read as syntax by sh, bash, zsh or fish.
+// Package quote keeps text from being read as syntax by sh, bash, zsh or fish, or by a terminal.
 package quote
 
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -24,4 +25,17 @@ func Line(args ...string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// Printable keeps users' text from acting on the terminal that shows it.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		switch {
+		case unicode.IsSpace(c):
+			return ' '
+		case unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c):
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)
 }

@@ -3,7 +3,13 @@ package websock
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"net"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +37,45 @@ var upgrader = websocket.Upgrader{
 
 // Upgrade turns the request into a WebSocket. On failure it has answered the request.
 func Upgrade(w http.ResponseWriter, r *http.Request) (*websocket.Conn, error) {
-	return upgrader.Upgrade(w, r, nil)
+	return UpgradeWith(w, r, nil)
+}
+
+// UpgradeWith is Upgrade with more headers in the answer.
+func UpgradeWith(w http.ResponseWriter, r *http.Request, header http.Header) (*websocket.Conn, error) {
+	return upgrader.Upgrade(w, r, header)
+}
+
+var writeBuffers sync.Pool
+
+// Dial goes through any proxy that the environment names, and gives up after limit. With a refusal it returns the response too.
+func Dial(ctx context.Context, address *url.URL, header http.Header, limit time.Duration) (*websocket.Conn, *http.Response, error) {
+	unhook := func() bool { return false }
+	defer func() { unhook() }()
+	dialer := websocket.Dialer{
+		Proxy: http.ProxyFromEnvironment, HandshakeTimeout: limit, WriteBufferSize: upgrader.WriteBufferSize, WriteBufferPool: &writeBuffers,
+		// Once connected, the library heeds a context's deadline but not its end.
+		NetDialContext: func(dialing context.Context, network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(dialing, network, address)
+			if err == nil {
+				unhook = context.AfterFunc(ctx, func() { conn.Close() })
+			}
+			return conn, err
+		},
+	}
+	return dialer.DialContext(ctx, address.String(), header)
+}
+
+// ErrNoAddress is the error for text that is no server's web address. It repeats none of that, which may hold a token.
+var ErrNoAddress = errors.New("the server's address must be a URL such as http://host:8080")
+
+// Address returns a server's web address with the scheme of a WebSocket.
+func Address(text string) (*url.URL, error) {
+	target, err := url.Parse(text)
+	if err != nil || target.Host == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, target.Scheme) {
+		return nil, ErrNoAddress
+	}
+	target.Scheme, target.RawPath, target.Fragment = strings.Replace(target.Scheme, "http", "ws", 1), "", ""
+	return target, nil
 }
 
 // Close tells the peer why the socket ends, with code 1000 for zero, and closes it. It may be

@@ -43,7 +43,7 @@ type terminal struct {
 	writing sync.Mutex // conn takes one writer at a time
 
 	shell  service.Shell
-	viewer *service.Viewer
+	viewer service.Viewer
 	fresh  bool // the session is made for this connection
 }
 

@@ -5,6 +5,7 @@
 package portproxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,13 @@ type Target struct {
 	Port   uint16
 	Prefix string // /proxy/PORT or /absproxy/PORT
 	strip  bool   // whether the app is given its paths without Prefix
+	via    http.RoundTripper
+}
+
+// Through returns the same app on another machine, whose own proxy is reached by way of transport.
+func (t Target) Through(transport http.RoundTripper) Target {
+	t.strip, t.via = false, transport
+	return t
 }
 
 // ParseTarget reads a path of the form /proxy/PORT/... or /absproxy/PORT/...
@@ -94,7 +102,7 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 	ours := maps.Clone(w.Header())
 	clear(w.Header())
 	proxy := httputil.ReverseProxy{
-		Transport:     p.transport,
+		Transport:     cmp.Or[http.RoundTripper](target.via, p.transport),
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0), // an app that hangs up is not our news
 		Rewrite: func(pr *httputil.ProxyRequest) {

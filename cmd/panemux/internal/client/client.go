@@ -23,7 +23,7 @@ var retryLadder = []time.Duration{
 	3 * time.Second, 6 * time.Second, 10 * time.Second,
 }
 
-// dialGrace is how long a cancelled dial has to clean up before the process exits. A WebSocket's handshake does not stop for it.
+// dialGrace is how long a cancelled dial has to clean up before the process exits.
 const dialGrace = 2 * time.Second
 
 var errGaveUp = errors.New("gave up reconnecting; the session may still be running")
@@ -79,10 +79,17 @@ func (c *client) run(ctx context.Context) (status int, err error) {
 		if err != nil && (c.resume == nil || errors.Is(err, mux.ErrRefused) || errors.Is(err, errOutput) || errors.Is(err, errGaveUp) || ctx.Err() != nil) {
 			return 0, err
 		}
-		if err := c.pause(ctx, cmp.Or(exit.Reason, "connection lost")); err != nil {
+		if err := c.pause(ctx, reasonOf(exit)); err != nil {
 			return 0, err
 		}
 	}
+}
+
+func reasonOf(exit mux.Exit) string {
+	if exit.Code == verbs.CodeOffline {
+		return "the host is away"
+	}
+	return cmp.Or(exit.Reason, "connection lost")
 }
 
 func (c *client) shouldRetry(exit mux.Exit) bool {

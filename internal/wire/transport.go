@@ -1,19 +1,13 @@
-package mux
+package wire
 
 import (
 	"encoding/binary"
 	"io"
-	"time"
 
 	"github.com/hashicorp/yamux"
 )
 
 const (
-	// A peer is dropped if it does not answer a heartbeat, or take a write, in silenceLimit.
-	// The interval is well under the 60 s after which proxies drop an idle connection.
-	heartbeatInterval = 20 * time.Second
-	silenceLimit      = 70 * time.Second
-
 	// See spec.md in hashicorp/yamux.
 	yamuxHeaderSize = 12
 	yamuxTypeData   = 0
@@ -22,12 +16,16 @@ const (
 	yamuxCloses     = 4 | 8 // FIN or RST
 )
 
-func yamuxConfig() *yamux.Config {
+// Config is yamux's default, with no log: whatever matters comes back as an error.
+func Config() *yamux.Config {
 	config := yamux.DefaultConfig()
-	config.KeepAliveInterval = heartbeatInterval
-	config.ConnectionWriteTimeout = silenceLimit
-	config.LogOutput = io.Discard // Whatever matters comes back as an error.
+	config.LogOutput = io.Discard
 	return config
+}
+
+// Client returns the end of conn that opens streams, and takes over closing it.
+func Client(conn io.ReadWriteCloser, config *yamux.Config) (*yamux.Session, error) {
+	return yamux.Client(&joiner{ReadWriteCloser: conn}, config)
 }
 
 // A joiner makes one write of the header and body that yamux writes apart, which halves the

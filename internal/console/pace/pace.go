@@ -1,9 +1,12 @@
-package console
+// Package pace keeps the output that is on its way to a caller to what their link carries in a moment.
+package pace
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/panemux/panemux/internal/sys/wake"
 )
 
 const (
@@ -24,9 +27,9 @@ const (
 	firstAnswerTime = 2 * time.Second
 )
 
-// A pacer bounds the output that a caller has been sent but has not yet shown. Without it,
+// A Pacer bounds the output that a caller has been sent but has not yet shown. Without it,
 // the answer to Ctrl-C would wait behind megabytes in socket buffers.
-type pacer struct {
+type Pacer struct {
 	acknowledge func(context.Context) error
 	due         chan struct{} // enough is in flight to ask about
 	answered    chan struct{}
@@ -42,8 +45,9 @@ type pacer struct {
 	crowded bool // the window has been full since the last answer
 }
 
-func newPacer(acknowledge func(context.Context) error) *pacer {
-	p := &pacer{
+// New takes a function that returns once the caller has taken all that was written before it was called. It may be nil.
+func New(acknowledge func(context.Context) error) *Pacer {
+	p := &Pacer{
 		acknowledge: acknowledge, due: make(chan struct{}, 1), answered: make(chan struct{}, 1),
 		window: 2 * minWindow, budget: maxBudget,
 	}
@@ -53,8 +57,8 @@ func newPacer(acknowledge func(context.Context) error) *pacer {
 	return p
 }
 
-// run asks for acknowledgements, one at a time, until ctx ends. The first measures the idle link.
-func (p *pacer) run(ctx context.Context) {
+// Run asks for acknowledgements, one at a time, until ctx ends. The first measures the idle link.
+func (p *Pacer) Run(ctx context.Context) {
 	for p.acknowledge != nil {
 		p.mu.Lock()
 		written := p.written
@@ -72,7 +76,7 @@ func (p *pacer) run(ctx context.Context) {
 	}
 }
 
-func (p *pacer) answer(taken int64, roundTrip time.Duration) {
+func (p *Pacer) answer(taken int64, roundTrip time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	roundTrip = max(roundTrip, time.Microsecond)
@@ -89,20 +93,20 @@ func (p *pacer) answer(taken int64, roundTrip time.Duration) {
 		p.window = min(p.window*3/2, maxWindow)
 	}
 	p.taken, p.latest, p.budget, p.crowded = taken, roundTrip, max(p.budget, carried), false
-	nudge(p.answered)
+	wake.Up(p.answered)
 }
 
-// sent counts n bytes that have been written.
-func (p *pacer) sent(n int) {
+// Sent counts n bytes that have been written.
+func (p *Pacer) Sent(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.written += int64(n); p.written-p.taken >= minWindow/2 {
-		nudge(p.due)
+		wake.Up(p.due)
 	}
 }
 
-// awaitRoom blocks while the window is full, and returns the link's budget.
-func (p *pacer) awaitRoom(ctx context.Context) (budget int, err error) {
+// AwaitRoom blocks while the window is full, and returns the link's budget.
+func (p *Pacer) AwaitRoom(ctx context.Context) (budget int, err error) {
 	for {
 		p.mu.Lock()
 		full, heard := p.written-p.taken >= int64(p.window), p.fastest != 0
@@ -127,8 +131,8 @@ func (p *pacer) awaitRoom(ctx context.Context) (budget int, err error) {
 	}
 }
 
-// confirm reports whether, within limit, the caller has taken all that was written.
-func (p *pacer) confirm(ctx context.Context, limit time.Duration) bool {
+// Confirm reports whether, within limit, the caller has taken all that was written.
+func (p *Pacer) Confirm(ctx context.Context, limit time.Duration) bool {
 	if p.acknowledge == nil {
 		return true
 	}
@@ -136,7 +140,7 @@ func (p *pacer) confirm(ctx context.Context, limit time.Duration) bool {
 	p.written++ // So that no earlier question can answer this one.
 	target := p.written
 	p.mu.Unlock()
-	nudge(p.due)
+	wake.Up(p.due)
 
 	for expired := time.After(limit); ; {
 		select {
@@ -152,13 +156,5 @@ func (p *pacer) confirm(ctx context.Context, limit time.Duration) bool {
 		if taken >= target {
 			return true
 		}
-	}
-}
-
-// nudge wakes whoever waits on c, which has room for one wake-up.
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

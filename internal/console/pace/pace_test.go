@@ -1,4 +1,4 @@
-package console
+package pace
 
 import (
 	"context"
@@ -17,7 +17,7 @@ func flood(t *testing.T, rate int64, roundTrip time.Duration, answers bool) (sen
 		drained := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), duration)
 		defer cancel()
-		p := newPacer(func(ctx context.Context) error {
+		p := New(func(ctx context.Context) error {
 			mu.Lock()
 			wait := max(0, time.Until(drained)) + roundTrip
 			mu.Unlock()
@@ -30,9 +30,9 @@ func flood(t *testing.T, rate int64, roundTrip time.Duration, answers bool) (sen
 			}
 			return ctx.Err()
 		})
-		go p.run(ctx)
+		go p.Run(ctx)
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Microsecond) {
-			if _, err := p.awaitRoom(ctx); err == nil {
+			if _, err := p.AwaitRoom(ctx); err == nil {
 				mu.Lock()
 				wait := max(0, time.Until(drained))
 				if sent > rate {
@@ -40,7 +40,7 @@ func flood(t *testing.T, rate int64, roundTrip time.Duration, answers bool) (sen
 				}
 				drained = time.Now().Add(wait + time.Duration(chunk*int64(time.Second)/rate))
 				mu.Unlock()
-				p.sent(chunk)
+				p.Sent(chunk)
 				sent += chunk
 			}
 		}

@@ -1,19 +1,13 @@
-package mux
+package wire
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/hashicorp/yamux"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/launch"
@@ -23,55 +17,48 @@ import (
 )
 
 const (
-	openTimeout = 30 * time.Second
-
 	// hangUpGrace lets what a client sent before it closed its stream reach the program.
 	hangUpGrace = 100 * time.Millisecond
 
 	// abandonTime is how long the input of a client that has closed its stream waits for the program to take any.
 	abandonTime = time.Second
-
-	// stuckInterval is how often output goes on unacknowledged while input is backed up.
-	stuckInterval = 100 * time.Millisecond
 )
 
-var errHungUp = errors.New("the client closed the stream")
+// ErrHungUp is why a verb ends when its client has left.
+var ErrHungUp = errors.New("the client closed the stream")
 
 // A call is the server's end of a stream.
 type call struct {
-	stream  *yamux.Stream
-	frames  frameWriter
-	hungUp  <-chan struct{} // closed once the client has closed the stream
-	refusal error
+	stream Stream
+	frames *Writer
 
 	terminal *console.Terminal
 	colors   chan sessions.Colors
 	looking  chan bool
 
-	stdin     *io.PipeReader
-	feed      *io.PipeWriter
-	asked     sync.Once    // for input
-	backedUp  atomic.Bool  // the verb is not taking input, so no frame behind it is read
-	reads     atomic.Int64 // by the verb
-	lastMark  int
-	markEchos chan []byte
+	stdin *io.PipeReader
+	feed  *io.PipeWriter
+	asked sync.Once    // for input
+	reads atomic.Int64 // by the verb
+	marks *Marks
 }
 
-func newCall(stream *yamux.Stream) *call {
+func newCall(stream Stream) *call {
 	c := &call{
-		stream: stream, frames: frameWriter{stream: stream},
-		colors: make(chan sessions.Colors, 1), looking: make(chan bool, 1), markEchos: make(chan []byte, 1),
+		stream: stream, frames: NewWriter(stream),
+		colors: make(chan sessions.Colors, 1), looking: make(chan bool, 1),
 	}
+	c.marks = NewMarks(c.frames)
 	c.stdin, c.feed = io.Pipe()
 	return c
 }
 
-func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Caller) {
-	defer c.stream.Close()
+// ServeCall runs the verb that the stream's next frame asks for.
+func ServeCall(ctx context.Context, stream Stream, runner verbs.Runner, caller service.Caller) {
+	c := newCall(stream)
 	call, err := c.open(caller)
 	if err != nil {
-		fmt.Fprintf(byteWriter{&c.frames, FrameStderr}, "panemux: %v\n", err)
-		_ = c.frames.writeJSON(FrameExit, Exit(verbs.ExitFor(err))) // The client may have gone.
+		stream.Refuse(err)
 		return
 	}
 
@@ -80,22 +67,22 @@ func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Ca
 	var reading sync.WaitGroup
 	reading.Go(func() {
 		c.awaitAbandonment(ctx)
-		cancel(errHungUp)
+		cancel(ErrHungUp)
 		// A client that has gone opens no more window for a write that is waiting.
-		_ = c.stream.SetWriteDeadline(time.Now().Add(goodbyeTime))
+		_ = c.stream.SetWriteDeadline(time.Now().Add(GoodbyeTime))
 	})
 	reading.Go(func() {
 		err := c.readFrames()
 		if errors.Is(err, io.EOF) {
 			c.feed.Close()
-			err = errHungUp
+			err = ErrHungUp
 			sleep(ctx, hangUpGrace)
 		}
 		cancel(err)
 	})
 	exit := runner.Run(ctx, call)
 	c.asked.Do(func() {}) // A read that the verb left behind must not send its event after EXIT.
-	_ = c.frames.writeJSON(FrameExit, Exit(exit))
+	_ = c.frames.WriteJSON(Exit, exit)
 
 	cancel(nil)
 	c.stdin.Close()
@@ -106,7 +93,7 @@ func (c *call) serve(ctx context.Context, runner verbs.Runner, caller service.Ca
 // awaitAbandonment returns when ctx ends, or the client has gone and left input that the verb is not taking.
 func (c *call) awaitAbandonment(ctx context.Context) {
 	select {
-	case <-c.hungUp:
+	case <-c.stream.HungUp:
 	case <-ctx.Done():
 	}
 	for reads := int64(-1); ctx.Err() == nil && reads != c.reads.Load(); sleep(ctx, abandonTime) {
@@ -122,36 +109,31 @@ func sleep(ctx context.Context, d time.Duration) {
 }
 
 func (c *call) open(caller service.Caller) (*verbs.Call, error) {
-	if c.refusal != nil {
-		return nil, c.refusal
-	}
-	_ = c.stream.SetReadDeadline(time.Now().Add(openTimeout))
-	frame, err := readFrame(c.stream, nil)
+	frame, err := c.stream.Opening()
 	if err != nil {
 		return nil, fmt.Errorf("no OPEN frame: %w", err)
 	}
-	_ = c.stream.SetReadDeadline(time.Time{})
 	call, err := parseOpen(frame, caller)
 	if err != nil {
 		return nil, err
 	}
 	c.terminal = call.Terminal
-	call.Stdin, call.Stdout, call.Stderr = c, byteWriter{&c.frames, FrameData}, byteWriter{&c.frames, FrameStderr}
-	call.Acknowledge, call.Colors, call.Looking = c.acknowledge, c.colors, c.looking
-	call.Deliver = func(data []byte, events ...any) error { return c.frames.writeBytes(FrameData, data, events...) }
+	call.Stdin, call.Stdout, call.Stderr = c, c.frames.Bytes(Data), c.frames.Bytes(Stderr)
+	call.Acknowledge, call.Colors, call.Looking = c.marks.Acknowledge, c.colors, c.looking
+	call.Deliver = func(data []byte, events ...any) error { return c.frames.WriteBytes(Data, data, events...) }
 	return call, nil
 }
 
 func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
-	if frame.Type != FrameOpen {
-		return nil, fmt.Errorf("%w: a stream starts with OPEN (1), not type %d", errMalformed, frame.Type)
+	if frame.Type != Open {
+		return nil, fmt.Errorf("%w: a stream starts with OPEN (1), not type %d", ErrMalformed, frame.Type)
 	}
 	var request Request
-	if err := frame.decode("OPEN", &request); err != nil {
+	if err := frame.Decode("OPEN", &request); err != nil {
 		return nil, err
 	}
 	if len(request.Args) == 0 {
-		return nil, fmt.Errorf("%w: OPEN has no args", errMalformed)
+		return nil, fmt.Errorf("%w: OPEN has no args", ErrMalformed)
 	}
 	call := &verbs.Call{Caller: caller, Args: request.Args}
 	call.Layouts, call.Term, call.Peeked = request.Layouts, request.Term, request.Peeked
@@ -161,21 +143,16 @@ func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
 		}
 		call.Terminal = console.NewTerminal(size)
 	}
-	local := caller.Door == service.DoorLocal
-	if local {
-		call.Dir, call.AgentSocket, call.Inside = request.Dir, request.Agent, request.Inside
+	if call.Env = launch.FromClient(request.Env); caller.Door == service.DoorLocal {
+		call.Dir, call.AgentSocket, call.Inside, call.Env = request.Dir, request.Agent, request.Inside, launch.FromClient(request.Env, "PATH")
 	}
-	call.Env = slices.DeleteFunc(request.Env, func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return !launch.AcceptedFromClient(name) && (!local || name != "PATH")
-	})
 	return call, nil
 }
 
 // Read is the verb's standard input. The client is told when it is first wanted, so that a
 // command in a script does not swallow input meant for the next.
 func (c *call) Read(p []byte) (int, error) {
-	c.asked.Do(func() { _ = c.frames.write(FrameEvent, []byte(`{"type":"input"}`)) })
+	c.asked.Do(func() { _ = c.frames.Write(Event, []byte(`{"type":"input"}`)) })
 	defer c.reads.Add(1)
 	return c.stdin.Read(p)
 }
@@ -183,7 +160,7 @@ func (c *call) Read(p []byte) (int, error) {
 // readFrames returns io.EOF if the client has closed the stream or gone.
 func (c *call) readFrames() error {
 	for {
-		frame, err := readFrame(c.stream, nil)
+		frame, err := Read(c.stream, nil)
 		if err == nil {
 			err = c.handle(frame)
 		}
@@ -196,30 +173,30 @@ func (c *call) readFrames() error {
 
 func (c *call) handle(frame Frame) error {
 	switch frame.Type {
-	case FrameData:
+	case Data:
 		if len(frame.Payload) == 0 {
 			return c.feed.Close()
 		}
-		c.backedUp.Store(true)
-		defer c.backedUp.Store(false)
+		c.marks.backedUp.Store(true)
+		defer c.marks.backedUp.Store(false)
 		if _, err := c.feed.Write(frame.Payload); err != nil {
-			return fmt.Errorf("%w: DATA after the end of input", errMalformed)
+			return fmt.Errorf("%w: DATA after the end of input", ErrMalformed)
 		}
-	case FrameResize:
+	case Resize:
 		return c.resize(frame)
-	case FrameMark:
-		replace(c.markEchos, frame.Payload)
-	case FrameEvent:
+	case Mark:
+		c.marks.Echoed(frame.Payload)
+	case Event:
 		return c.event(frame)
-	case FrameOpen:
-		return fmt.Errorf("%w: a second OPEN", errMalformed)
+	case Open:
+		return fmt.Errorf("%w: a second OPEN", ErrMalformed)
 	}
 	return nil
 }
 
 func (c *call) resize(frame Frame) error {
 	var size sessions.Size
-	if err := frame.decode("RESIZE", &size); err != nil {
+	if err := frame.Decode("RESIZE", &size); err != nil {
 		return err
 	}
 	if err := size.Validate(); err != nil {
@@ -236,7 +213,7 @@ func (c *call) event(frame Frame) error {
 		Type, Colors string
 		Looking      bool
 	}
-	if err := frame.decode("EVENT", &event); err != nil {
+	if err := frame.Decode("EVENT", &event); err != nil {
 		return err
 	}
 	switch event.Type {
@@ -259,28 +236,4 @@ func replace[T any](c chan T, value T) {
 	default:
 	}
 	c <- value
-}
-
-// acknowledge sends a MARK, and waits for it to come back.
-func (c *call) acknowledge(ctx context.Context) error {
-	c.lastMark++
-	mark := strconv.AppendInt(nil, int64(c.lastMark), 10)
-	if err := c.frames.write(FrameMark, mark); err != nil {
-		return err
-	}
-	for {
-		select {
-		case echo := <-c.markEchos:
-			if bytes.Equal(echo, mark) {
-				return nil
-			}
-		case <-time.After(stuckInterval):
-			// The mark may be behind a paste that the program is not reading. The screen must not freeze for that.
-			if c.backedUp.Load() {
-				return nil
-			}
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package mux
+package wire
 
 import (
 	"encoding/binary"
@@ -13,6 +13,7 @@ import (
 // to a reader that has taken all that came before, which one stuck behind a paste never has.
 type hangUps struct {
 	io.ReadWriteCloser
+	limit  int    // of streams that are open
 	header []byte // the start of a frame
 	body   int    // bytes still to come of the frame before
 
@@ -54,8 +55,8 @@ func (h *hangUps) note(header []byte) error {
 		close(closed)
 		delete(h.open, id)
 	}
-	if len(h.open) > maxOpenStreams {
-		return fmt.Errorf("%w: the client left over %d streams unclosed", sessions.ErrLimit, maxOpenStreams)
+	if len(h.open) > h.limit {
+		return fmt.Errorf("%w: the client left over %d streams unclosed", sessions.ErrLimit, h.limit)
 	}
 	return nil
 }
