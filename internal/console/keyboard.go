@@ -10,6 +10,7 @@ import (
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -232,7 +233,7 @@ func (k *keyboard) greetIfDue() {
 
 func (k *keyboard) notify(n notice) {
 	k.greeting, k.notice, k.noticeEnd = notice{}, n, time.Now().Add(n.lasting)
-	k.stage.notify(Printable(n.text))
+	k.stage.notify(quote.Printable(n.text))
 }
 
 func (k *keyboard) clearNotice() {

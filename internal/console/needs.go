@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/panemux/panemux/internal/attention"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -67,7 +68,7 @@ func headline(marked []sessions.Info) string {
 		attention.Waiting: " is waiting", attention.Finished: " has finished", attention.Exited: " has exited", attention.Bell: " rang",
 	}[mark.Reason]
 	if mark.Message != "" {
-		text += fmt.Sprintf(": %.*s", longestMessage, Printable(mark.Message))
+		text += fmt.Sprintf(": %.*s", longestMessage, quote.Printable(mark.Message))
 	}
 	if len(marked) > 1 {
 		text += fmt.Sprintf(" (and %d more)", len(marked)-1)
@@ -80,5 +81,5 @@ func needBesideStatus(session sessions.Info) string {
 	if session.Attention == nil {
 		return ""
 	}
-	return needSign + " " + Printable(strings.TrimPrefix(need(session), session.Status+": "))
+	return needSign + " " + quote.Printable(strings.TrimPrefix(need(session), session.Status+": "))
 }

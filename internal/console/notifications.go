@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/panemux/panemux/internal/sys/quote"
 )
 
 // Notifications are a way to have a terminal tell its user something. The zero value is none.
@@ -50,7 +52,7 @@ func notificationsFor(term string, env []string) Notifications {
 
 // sequence returns the bytes that show text.
 func (n Notifications) sequence(text string) []byte {
-	text = strings.ReplaceAll(Printable(text), ";", ",") // Some terminals end the text at a semicolon.
+	text = strings.ReplaceAll(quote.Printable(text), ";", ",") // Some terminals end the text at a semicolon.
 	switch n {
 	case osc9:
 		return fmt.Appendf(nil, "\x1b]9;%s %s\x1b\\", signature, text)

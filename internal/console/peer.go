@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -62,7 +63,7 @@ func (p *Peer) Printf(format string, args ...any) error {
 
 // Warnf writes one sentence to standard error. A caller that has gone cannot be told.
 func (p *Peer) Warnf(format string, args ...any) {
-	fmt.Fprintf(p.ErrOut, "panemux: %s\n", Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(p.ErrOut, "panemux: %s\n", quote.Printable(fmt.Sprintf(format, args...)))
 }
 
 // WarnGap says which output was lost.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
@@ -46,7 +47,7 @@ func (c *Console) giveResult(ctx context.Context, session sessions.Info, next []
 	}
 	successor := "a shell"
 	if len(next) > 0 {
-		successor = Printable(next[0])
+		successor = quote.Printable(next[0])
 	}
 	status := fmt.Sprintf("%s exited with status %d", Label(session), *session.ExitCode)
 	if c.Terminal == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/panemux/panemux/internal/console/overlay"
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions"
 )
@@ -184,7 +185,7 @@ func (s *scene) drawTitle(c *vt.Canvas, place layout.Pane) {
 		}
 	} else if s.isMarked(session.ID) {
 		title = crop(title, max(row.Dx()/2-spaces, 1))
-		detail, look = crop(needSign+" "+Printable(need(session)), max(row.Dx()-vt.Width(title)-spaces, 1)), vt.Found
+		detail, look = crop(needSign+" "+quote.Printable(need(session)), max(row.Dx()-vt.Width(title)-spaces, 1)), vt.Found
 	}
 	row = c.Text(row, name, " "+title+" ")
 	overlay.Rule(c, c.Text(row, look, " "+detail+" "), rule)

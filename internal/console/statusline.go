@@ -9,6 +9,7 @@ import (
 
 	"github.com/panemux/panemux/internal/console/overlay"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/sessions"
 )
@@ -36,7 +37,7 @@ func (s *scene) tabs() (tabs []tab) {
 		var names []string
 		for _, id := range s.places[i].Sessions() {
 			session, _ := s.session(id)
-			name := cmp.Or(Printable(session.Name), program(session))
+			name := cmp.Or(quote.Printable(session.Name), program(session))
 			if session.Host != "" {
 				name = session.Host + "/" + name
 			}

@@ -15,9 +15,6 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
-// Printable keeps users' text from acting on the terminal that shows it.
-func Printable(text string) string { return quote.Printable(text) }
-
 // Table aligns rows, whose cells may hold users' text. The first is the heading.
 func Table(rows [][]string) string {
 	var text strings.Builder
@@ -25,7 +22,7 @@ func Table(rows [][]string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Printable(cell)
+			cells[i] = quote.Printable(cell)
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
@@ -71,12 +68,12 @@ func Ago(t time.Time) string {
 // Label is how a message refers to a session.
 func Label(info sessions.Info) string { return "session " + shortName(info) }
 
-func shortName(info sessions.Info) string { return Printable(info.Label()) }
+func shortName(info sessions.Info) string { return quote.Printable(info.Label()) }
 
 // program is the one that has the session's terminal, or else the one that it started with.
 func program(info sessions.Info) string {
 	command, _, _ := strings.Cut(info.Command, " ")
-	return Printable(cmp.Or(info.Foreground, path.Base(command)))
+	return quote.Printable(cmp.Or(info.Foreground, path.Base(command)))
 }
 
 func state(info sessions.Info) string {

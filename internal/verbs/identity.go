@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/panemux/panemux/internal/console"
+	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/keys"
 )
 
@@ -31,5 +31,5 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 			"version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})
 	}
-	return r.Printf("%s (%s) may: %s\n", console.Printable(r.caller.Name), r.caller.Role, strings.Join(allowed, ", "))
+	return r.Printf("%s (%s) may: %s\n", quote.Printable(r.caller.Name), r.caller.Role, strings.Join(allowed, ", "))
 }

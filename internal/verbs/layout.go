@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/sys/quote"
 )
 
 type layoutVerb struct {
@@ -67,7 +67,7 @@ func (r *request) outline(tree layout.Tree, depth int) string {
 	label := string(tree.Split)
 	if !tree.IsSplit() {
 		session, _ := r.service.Describe(r.caller, tree.Session) // It may have gone since.
-		label = strings.TrimSpace(tree.Session + " " + console.Printable(session.Name))
+		label = strings.TrimSpace(tree.Session + " " + quote.Printable(session.Name))
 	}
 	text.WriteString(label + "\n")
 	for _, child := range tree.Children {

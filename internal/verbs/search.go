@@ -10,6 +10,7 @@ import (
 	"github.com/panemux/panemux/internal/archive/grep"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/sys/quote"
 )
 
 // statusNoMatch is grep's.
@@ -132,7 +133,7 @@ func (p *hitPrinter) print(found hit) {
 		})
 		return
 	}
-	name := console.Printable(found.session.Label())
+	name := quote.Printable(found.session.Label())
 	if p.verb.Context > 0 && p.found > 1 {
 		p.text.WriteString("--\n")
 	}
