@@ -91,6 +91,7 @@ func (st *Store) start(id string, spec Spec, replaced *Session) (*Session, error
 		return nil, fmt.Errorf("%w: %w", ErrSpawn, err)
 	}
 	spec.Dir, spec.Sandbox = cmp.Or(command.Dir, spec.Dir), command.Sandboxed
+	command.Stdin, spec.Stdin = spec.Stdin, nil
 	now := time.Now()
 	s := st.newSession(facts{
 		ID: id, Spec: spec, Command: cmp.Or(strings.Join(spec.Argv, " "), filepath.Base(st.config.Launcher.Shell())),

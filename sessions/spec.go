@@ -3,6 +3,7 @@ package sessions
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,6 +32,8 @@ type Spec struct {
 	AgentSocket string `json:"-"`
 	// Display is what the program is told of its terminal, until a viewer comes.
 	Display Display `json:"-"`
+	// Stdin, if set, is what this one run of the program reads in place of its terminal. It needs a keeper of this release.
+	Stdin *os.File `json:"-"`
 	// Replaces is an exited session that is removed once this one has started. This one
 	// may take its name, and takes its paired shells, and what it showed as history.
 	Replaces *Session `json:"-"`

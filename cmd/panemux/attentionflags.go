@@ -22,6 +22,8 @@ type attentionFlags struct {
 	Rules         string `type:"path" placeholder:"DIR" help:"Your own rules for programs' statuses (default: rules, beside the configuration file)."`
 	Webhook       string `placeholder:"URL" help:"Where to POST each mark that nobody is looking at."`
 	WebhookFormat string `default:"json" enum:"json,ntfy" help:"json, which Slack takes too, or ntfy."`
+
+	unmarked []string // reasons
 }
 
 // alerts are the ways in which marks leave the server.
@@ -44,7 +46,7 @@ func (c *serveCommand) openAlerts(sv *service.Service, dir stateDir) (a *alerts,
 	a.push = push.Open(string(dir), func(credential string) bool {
 		return sv.Keys.RoleOf(credential) == keys.Owner && (c.NoAuth || credential != keys.Anonymous().Handle())
 	}, sv.Log)
-	a.board = attention.Config{Dir: string(dir), Rules: a.loadRules(c.rulesDir(), sv.Log), Log: sv.Log, Started: time.Now(), Marked: a.post}
+	a.board = attention.Config{Dir: string(dir), Rules: a.loadRules(c.rulesDir(), sv.Log), Log: sv.Log, Started: time.Now(), Unmarked: c.unmarked, Marked: a.post}
 	return a, nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,9 @@ type joinFlags struct {
 	Join          []string  `placeholder:"URL" help:"Join the hub at this web address, or any of several, with the token in PANEMUX_JOIN_TOKEN."`
 	JoinTokenFile string    `type:"path" placeholder:"FILE" help:"A file with that token."`
 	JoinRole      keys.Role `default:"owner" enum:"owner,watcher" placeholder:"ROLE" help:"The most that the hub's users may do here: owner, or watcher."`
+
+	readToken string                    // if it has been read already
+	tried     func(link.Welcome, error) // if set, is told in place of the membership
 }
 
 // A membership is this server's part as a host.
@@ -44,7 +48,7 @@ type membership struct {
 
 func (f joinFlags) token() (string, error) {
 	if f.JoinTokenFile == "" {
-		return strings.TrimSpace(os.Getenv(joinTokenVariable)), nil
+		return cmp.Or(f.readToken, strings.TrimSpace(os.Getenv(joinTokenVariable))), nil
 	}
 	token, err := join.ReadToken(f.JoinTokenFile)
 	if err != nil {
@@ -60,6 +64,9 @@ func (f joinFlags) open(sv *verbs.Service, ssh sshd.Config, dir stateDir) (m *me
 	}
 	m = &membership{firstTry: make(chan error, 1)}
 	config := join.Config{Service: sv.Service, Runner: sv, Hubs: f.Join, Most: f.JoinRole, Tried: m.tried}
+	if f.tried != nil {
+		config.Tried = f.tried
+	}
 	if config.Token, err = f.token(); err != nil {
 		return nil, err
 	}
@@ -103,12 +110,16 @@ func (m *membership) welcomed() link.Welcome {
 	return m.welcome
 }
 
+func exposure(hub string) string {
+	return "the link to " + hub + " is plain HTTP, so its token and keystrokes can be read on the way"
+}
+
 // awaitFirstTry returns what the person who has started the server should know. The server goes on trying, whatever it is:
 // its sessions must not depend on the hub.
 func (m *membership) awaitFirstTry(ctx context.Context) (warnings []string) {
 	if hub := m.Exposed(); hub != "" {
 		m.Service.Log.Warn("the link to the hub is plain HTTP, so its token and keystrokes can be read on the way", "hub", hub)
-		warnings = append(warnings, "the link to "+hub+" is plain HTTP, so its token and keystrokes can be read on the way")
+		warnings = append(warnings, exposure(hub))
 	}
 	var err error
 	select {

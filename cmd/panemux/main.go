@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/panemux/panemux/internal/launch"
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/sessions"
 )
@@ -26,6 +27,7 @@ var version string
 type commands struct {
 	Serve      serveCommand      `cmd:"" help:"Run the server."`
 	Stop       stopCommand       `cmd:"" help:"Stop the server. Sessions keep running."`
+	Hold       holdCommand       `cmd:"" help:"Run a CI step as a session on a hub, and keep a shell open if it fails."`
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 	Relay      relayCommand      `cmd:"" hidden:""`
 	Keeper     keeperCommand     `cmd:"" hidden:""`
@@ -79,7 +81,11 @@ func run(args []string) (status int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("%w (see panemux --help)", err)
 	}
-	return 0, command.Run(c.stateFlag)
+	err = command.Run(c.stateFlag)
+	if exit, ok := errors.AsType[*service.ExitError](err); ok {
+		return exit.Status, nil
+	}
+	return 0, err
 }
 
 func atTerminal() bool { return term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stdout) }

@@ -32,6 +32,8 @@ type Config struct {
 	Log      *slog.Logger
 	// Started is a time before Sessions was opened. An exit that was learnt of since then is news.
 	Started time.Time
+	// Unmarked are reasons for which no session is marked.
+	Unmarked []string
 	// Marked, if set, is told of each new mark, and of the function that says whether it still stands. It must not block.
 	Marked func(session sessions.Info, stands func() bool)
 }

@@ -25,6 +25,7 @@ var ranks = map[string]int{Bell: 0, Notification: 1, Finished: 1, Waiting: 2, Ex
 func (w *watch) markLocked(reason, message string) {
 	mark := &sessions.Attention{Reason: reason, Message: fmt.Sprintf("%.*s", maxMessage, message), Time: time.Now()}
 	switch old := w.Mark; {
+	case slices.Contains(w.board.config.Unmarked, reason):
 	case w.audience.isLooking():
 		if reason == Waiting {
 			w.audience.owed = mark

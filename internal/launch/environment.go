@@ -25,6 +25,11 @@ var (
 	}
 )
 
+// PagerVariables choose a pager. All but the first win over PAGER, or over a program's own settings.
+func PagerVariables() []string {
+	return []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"}
+}
+
 // AcceptedFromClient reports whether a remote client may set the variable name.
 // These describe its language and terminal; none of them makes a program load or run anything.
 func AcceptedFromClient(name string) bool {

@@ -52,6 +52,7 @@ type Command struct {
 	Args, Env []string // Args[0] is the program's name
 	Dir       string   // "" when the program starts in none of the host's directories
 	Sandboxed bool
+	Stdin     *os.File // if set, read in place of the terminal
 }
 
 // OnTerminal returns c with SSH_TTY set to path, if it is for an SSH client and on the host, where path has a meaning.

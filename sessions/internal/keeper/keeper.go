@@ -183,15 +183,19 @@ func (k *keeper) handle(m message) {
 
 func (k *keeper) start(m message) {
 	pid, err := 0, error(syscall.EMFILE)
-	if len(m.files) == 3 {
-		pid, err = m.Command.start(m.files[2])
+	stdin := 2 // the slave
+	if m.Command.Stdin {
+		stdin++
+	}
+	if len(m.files) == stdin+1 {
+		pid, err = m.Command.start(m.files[2], m.files[stdin])
 	}
 	if err != nil {
 		closeAll(m.files)
 		k.tell(message{Kind: kindStarted, ID: m.ID, Error: err.Error()})
 		return
 	}
-	m.files[2].Close()
+	closeAll(m.files[2:])
 	k.wards[m.ID] = newWard(m, pid)
 	k.tell(message{Kind: kindStarted, ID: m.ID, PID: pid})
 }

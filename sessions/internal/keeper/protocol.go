@@ -32,7 +32,7 @@ const mendingVersion = 2
 // A message is a 4-byte big-endian length and that much JSON. Descriptors ride on its first byte.
 const (
 	maxMessageSize = 8 << 20 // above the kernel's limit on a program's arguments and environment
-	maxFiles       = 3
+	maxFiles       = 4
 )
 
 const (
@@ -43,7 +43,7 @@ const (
 	kindExited  = "exited"  // ID, Status.
 
 	// From the server.
-	kindStart  = "start"  // ID, Command; master, journal and slave.
+	kindStart  = "start"  // ID, Command; master, journal and slave, and any standard input that Command has.
 	kindAdopt  = "adopt"  // ID, PID, perhaps Status; master and journal. A dead keeper's program.
 	kindForget = "forget" // ID.
 	kindLimits = "limits" // Archive. On connecting; a keeper before version 3 skips it, and archives nothing.

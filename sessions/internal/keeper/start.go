@@ -50,7 +50,11 @@ func (c *Client) requestStart(p *Program, command launch.Command, slave *os.File
 	c.programs[p.ID] = p
 	conn := c.conn
 	c.mu.Unlock()
-	err := send(conn, message{Kind: kindStart, ID: p.ID, Command: newCommand(command), files: []*os.File{p.Master, p.Journal, slave}})
+	files := []*os.File{p.Master, p.Journal, slave}
+	if command.Stdin != nil {
+		files = append(files, command.Stdin)
+	}
+	err := send(conn, message{Kind: kindStart, ID: p.ID, Command: newCommand(command), files: files})
 	if isGone(err) {
 		return errKeeperDied
 	}

@@ -9,6 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/sys/quote"
 )
 
@@ -27,11 +28,7 @@ const (
 	promptHook = "${_panemux_end+${_panemux_seen-" + commandEnd + "$?\a$_panemux_end$?\a${_panemux_seen=}}}"
 )
 
-var (
-	// pagers choose a pager. All but the first win over PAGER, or over a program's own settings.
-	pagers        = []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "AWS_PAGER", "BAT_PAGER", "PSQL_PAGER"}
-	pagerVariable = regexp.MustCompile(`\w*PAGER\b`)
-)
+var pagerVariable = regexp.MustCompile(`\w*PAGER\b`)
 
 // Opening returns the keys that make the shell ask for the job's script.
 // The leading space keeps the line out of most histories.
@@ -177,7 +174,7 @@ func (j Job) evaluate(eval string, ready Ready) string {
 // pagerVariables are those to set to cat while the command runs. One that it names is its own to read or set.
 func (j Job) pagerVariables() []string {
 	named := pagerVariable.FindAllString(j.command, -1)
-	return slices.DeleteFunc(slices.Clone(pagers), func(name string) bool { return slices.Contains(named, name) })
+	return slices.DeleteFunc(launch.PagerVariables(), func(name string) bool { return slices.Contains(named, name) })
 }
 
 // isComplete reports whether a line added after command would stand on its own.
