@@ -12,6 +12,8 @@ export function ignoreSecondPresses() {
   /** @type {PointerEvent | null} the last tap, unless something has been typed since */
   let tap = null;
   let secondTap = false;
+  /** Whether the first of the present run of clicks was on a button. */
+  let onButton = false;
 
   /** @param {PointerEvent} event */
   function onPointerDown(event) {
@@ -23,7 +25,8 @@ export function ignoreSecondPresses() {
   }
   /** @param {MouseEvent} event one that the keyboard makes has a count of 0 */
   function onPress(event) {
-    const second = secondTap ? event.detail > 0 : !tap && event.detail > 1 && acts(event.target);
+    if (event.type === "mousedown" && event.detail === 1) onButton = acts(event.target);
+    const second = secondTap ? event.detail > 0 : !tap && event.detail > 1 && (onButton || acts(event.target));
     if (!second) return;
     event.preventDefault();
     event.stopPropagation();

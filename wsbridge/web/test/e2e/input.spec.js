@@ -115,3 +115,24 @@ test("a double click is one press", async ({ app, page, server }) => {
   await expect.poll(() => fetched).toEqual(["inside", "bash_profile"]);
   expect(await server.json("shares")).toHaveLength(1);
 });
+
+test("the second half of a double click selects nothing in what the first has uncovered", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.session("full", "--", "sh", "-c", `yes ${"x".repeat(70)} | head -60; exec cat`);
+  await app.open("full");
+  await expect(app.screen).toContainText("xxx");
+  await page.evaluate(() => {
+    window.presses = 0;
+    document.querySelector("main").addEventListener("mousedown", () => window.presses++, { capture: true });
+  });
+  await app.shortcut("G");
+  await page.keyboard.type("xxx");
+  await app.dialog.getByRole("option").first().dblclick();
+  await expect(app.reader.locator("mark.current")).toBeVisible();
+  expect(await page.evaluate(() => [window.presses, String(getSelection())])).toEqual([0, ""]);
+  await app.reader.locator("mark.current").dblclick();
+  await expect(app.toasts).toHaveText("Copied");
+});
