@@ -58,6 +58,12 @@ export class Prompts {
     return this.#commands;
   }
 
+  /** Asks how the last command has ended, if it was running. An answer that is on its way may be too old to say. */
+  async catchUp() {
+    await this.#asking;
+    if (this.#commands.at(-1)?.exit_code === null) await this.refresh();
+  }
+
   /** @param {"up" | "down"} direction */
   step(direction) {
     this.#steps.add(direction);

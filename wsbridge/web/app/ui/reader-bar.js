@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { formatDuration, formatMoment } from "../model/format.js";
 import { attempt } from "../model/notices.js";
 import { IconButton } from "./controls.js";
@@ -12,6 +13,8 @@ import { html, keepFocus, withValue } from "./html.js";
  */
 export function ReaderBar({ pane, session }) {
   const { reader, prompts } = pane;
+  // The reader tells of a server that cannot be asked.
+  useEffect(() => void prompts.catchUp().catch(() => {}), [session.status, session.foreground]);
   const { first } = reader.view;
   const command = prompts.current;
   const news = reader.problem || ((reader.travelling || reader.starved) && "Loading…");

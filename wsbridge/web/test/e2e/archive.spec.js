@@ -173,6 +173,16 @@ test("commands are marked, jumped between and copied", async ({ app, page, serve
   await expect(app.reader).toBeHidden();
 });
 
+test("a command that fails while its output is being read is marked", async ({ app, server }) => {
+  await app.start("one");
+  await app.run("seq 900; read -p 'Go on? [y/N] '; false");
+  await expect.poll(async () => (await server.info("one")).status).toBe("waiting");
+  await app.shortcut("Home");
+  await expect(app.pane.getByLabel("No exit status")).toBeVisible();
+  await server.send("one", "y");
+  await expect(app.reader.locator("[data-prompt=failed]")).toContainText("seq 900");
+});
+
 test("a search of all sessions opens a hit in its place, in a closed session too", async ({ app, page, server }) => {
   await printed(server, "old", "seq 700; echo error: disk full; seq 700");
   await server.cli("close", "old");
