@@ -27,12 +27,15 @@ export class SearchAll {
   problem = "";
   /** Which row the keyboard is on. */
   active = 0;
+  /** When the results were found, if they are left from an earlier visit. */
+  asOf = "";
 
   #connection;
   #listSessions;
   #running = new AbortController();
   #timer = 0;
-  #complete = false;
+  /** When the last search came to its end, or "". */
+  #completed = "";
 
   /**
    * @param {Connection} connection
@@ -51,7 +54,7 @@ export class SearchAll {
   change(changes) {
     this.stop();
     this.pattern = { ...this.pattern, ...changes };
-    [this.groups, this.problem, this.active, this.#complete] = [[], "", 0, false];
+    [this.groups, this.problem, this.active, this.asOf, this.#completed] = [[], "", 0, "", ""];
     this.busy = this.pattern.query !== "";
     if (this.busy) this.#timer = setTimeout(() => this.#run((signal) => this.#searchAll(signal)), TYPING_PAUSE);
     redraw();
@@ -69,7 +72,10 @@ export class SearchAll {
 
   /** Searches again, unless there is a whole list of results to go on through. */
   resume() {
-    if (!this.busy && !(this.#complete && this.count > 0)) this.change({});
+    if (this.busy) return;
+    if (!this.#completed || this.count === 0) return this.change({});
+    this.asOf = this.#completed;
+    redraw();
   }
 
   /** @param {string} id a session that has been erased */
@@ -106,7 +112,7 @@ export class SearchAll {
       const rest = (await this.#listSessions()).filter((id) => !this.groups.some((group) => group.id === id));
       crowded = rest.length > 0 && (await this.#search([], rest, FIRST, signal));
     }
-    this.#complete = true;
+    if (!signal.aborted) this.#completed = new Date().toISOString();
   }
 
   /**

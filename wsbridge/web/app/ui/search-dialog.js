@@ -66,6 +66,11 @@ export function SearchDialog({ workspace, close }) {
         ${rowsOf(group).map(option)}
       </div>`;
   });
+  function searchAgain() {
+    input.current?.focus();
+    search.change({});
+  }
+  const again = html`<button type="button" class="link" onClick=${searchAgain}>Search again</button>`;
   return html`
     <${Modal} kind="switcher finder" label=${label} close=${close}>
       <div>
@@ -81,7 +86,7 @@ export function SearchDialog({ workspace, close }) {
         </div>
         <div id="results" role="listbox" aria-label="Matching lines" ref=${list} onMouseDown=${keepFocus}>${groups}</div>
         <${Problem} text=${search.problem} />
-        ${!search.problem && html`<output class="hint">${summary(search)}</output>`}
+        ${!search.problem && html`<footer><output class="hint">${summary(search)}</output>${search.asOf && again}</footer>`}
       </div>
     <//>`;
 }
@@ -94,10 +99,11 @@ function Line({ result: { before, match, after, time } }) {
 }
 
 /** @param {SearchAll} search */
-function summary({ pattern, busy, count, groups }) {
+function summary({ pattern, busy, count, groups, asOf }) {
   if (!pattern.query) return "Finds lines in everything that has been printed, newest first.";
   if (busy) return "Searching…";
   if (count === 0) return "Nothing matches.";
   if (count >= MAX_RESULTS) return `The first ${count} lines. A longer query reaches the rest.`;
-  return `${count}${groups.some(({ more }) => more) ? "+" : ""} ${count === 1 ? "line" : "lines"}`;
+  const lines = `${count}${groups.some(({ more }) => more) ? "+" : ""} ${count === 1 ? "line" : "lines"}`;
+  return asOf ? `${lines}, as of ${formatMoment(asOf)}` : lines;
 }

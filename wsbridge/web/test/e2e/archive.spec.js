@@ -183,6 +183,21 @@ test("a command that fails while its output is being read is marked", async ({ a
   await expect(app.reader.locator("[data-prompt=failed]")).toContainText("seq 900");
 });
 
+test("results from an earlier visit say so, and can be renewed", async ({ app, page, server }) => {
+  await app.open(await printed(server, "one", "echo error 1"));
+  await app.shortcut("G");
+  await page.keyboard.type("error");
+  await expect(app.dialog.getByRole("status")).toHaveText("1 line");
+  await expect(app.button("Search again")).toBeHidden();
+  await page.keyboard.press("Escape");
+  await printed(server, "two", "echo error 2");
+  await app.shortcut("G");
+  await expect(app.dialog.getByRole("status")).toContainText("1 line, as of ");
+  await app.button("Search again").click();
+  await expect(app.dialog.getByRole("status")).toHaveText("2 lines");
+  await expect(page.getByRole("combobox")).toBeFocused();
+});
+
 test("a search of all sessions opens a hit in its place, in a closed session too", async ({ app, page, server }) => {
   await printed(server, "old", "seq 700; echo error: disk full; seq 700");
   await server.cli("close", "old");
