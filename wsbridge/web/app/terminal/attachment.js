@@ -60,6 +60,7 @@ export class Attachment {
   #liveFrom = 0;
   /** The time until which the user counts as looking. */
   #lookingUntil = 0;
+  #disposed = false;
 
   /**
    * @param {Connection} connection
@@ -103,6 +104,12 @@ export class Attachment {
     this.#call?.cancel();
     this.#call = null;
     this.outbox.close();
+  }
+
+  /** Stops for good. xterm.js goes on parsing what it was given after it has been disposed of, and calls back. */
+  dispose() {
+    this.#disposed = true;
+    this.stop();
   }
 
   /**
@@ -175,7 +182,8 @@ export class Attachment {
     this.stop();
     this.state = exit.code === PTY_DEAD ? "exited" : "stopped";
     if (this.state === "exited") this.outbox.withdraw(); // the last key is often what ended it
-    this.#display.write(FREEZE, () => this.#display.changed());
+    this.#display.write(FREEZE);
+    this.#afterOutput(() => this.#display.changed());
   }
 
   /**
@@ -234,6 +242,6 @@ export class Attachment {
    * @param {() => void} action
    */
   #afterOutput(action) {
-    this.#display.write("", action);
+    this.#display.write("", () => this.#disposed || action());
   }
 }

@@ -280,7 +280,7 @@ export class Pane {
     this.#stopFollowingSettings();
     this.#gestures.stop();
     if (this.unsent) notify(`Not sent, since its session has gone: ${this.unsent}`, "error");
-    this.attachment.stop();
+    this.attachment.dispose();
     this.#search.dispose();
     this.#seam.release();
     this.reader.dispose();

@@ -55,6 +55,14 @@ test("a mark is returned, and a size taken, only after earlier output is parsed"
   assert.deepEqual(sockets[0].payloads(Frame.MARK), ["m"]);
 });
 
+test("a size that waits behind output is not given to a pane that has gone", async (t) => {
+  const { attachment, sockets, parse, output } = attach(t);
+  await output("one", 3);
+  await sockets[0].reply(Frame.EVENT, { type: "size", cols: 10, rows: 5, yours: true });
+  attachment.dispose();
+  assert.equal(parse(), "one");
+});
+
 test("a lost link resumes from the last whole batch", async (t) => {
   const { sockets, tick, parse, output, drop } = attach(t);
   await output("whole ", 6);
