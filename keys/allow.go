@@ -39,7 +39,25 @@ func denied(reason string) error { return fmt.Errorf("%w: %s", ErrDenied, reason
 
 // Allow returns nil if who may do action to target now. It is the one permission
 // check of every door, and refuses whatever it does not know.
+// The target is on this machine, unless it is a host's session, HOST/ID.
 func (s *Store) Allow(who Identity, action Action, target string) error {
+	if err := s.AllowSomewhere(who, action, target); err != nil {
+		return err
+	}
+	return who.Scope().check(action, target)
+}
+
+// AllowOn is [Store.Allow] for what is done on one of this server's hosts.
+func (s *Store) AllowOn(who Identity, host string, action Action, target string) error {
+	if !who.Scope().Has(host) {
+		return who.Scope().refusal()
+	}
+	return s.AllowSomewhere(who, action, target)
+}
+
+// AllowSomewhere is [Store.Allow] for any machine that who can reach. It says what to offer or to list,
+// and never stands in for the check on the machine that is then chosen.
+func (s *Store) AllowSomewhere(who Identity, action Action, target string) error {
 	g, err := s.grantOf(who)
 	if err != nil {
 		return err
@@ -112,7 +130,7 @@ func (g grant) checkLimits(action Action, target string, obeying bool) error {
 	case Share, Proxy, Host:
 		return deniedIf(g.any(), "this key has restrictions")
 	case Administer:
-		return deniedIf(g.any() || !g.expires.IsZero(), "a credential that is restricted or expires may not administer the server")
+		return deniedIf(g.any() || g.hosts != "" || !g.expires.IsZero(), "a credential that is restricted or expires may not administer the server")
 	}
 	return denied("unknown action")
 }

@@ -21,6 +21,7 @@ type entry struct {
 	line   string
 	name   string
 	role   Role
+	hosts  Scope
 	source string // file and line; empty for a named key
 }
 
@@ -121,7 +122,7 @@ func (e *entry) admit(cert *ssh.Certificate, from netip.Addr, account string) (g
 	case e.from != nil && !e.from.allows(from):
 		return grant{}, fmt.Errorf("from= does not allow %s", from)
 	}
-	g := grant{name: e.name, expires: e.expires, rights: rights{role: e.role, limits: e.limits}}
+	g := grant{name: e.name, expires: e.expires, rights: rights{role: e.role, hosts: e.hosts, limits: e.limits}}
 	if cert != nil {
 		principals := e.principals
 		if principals == nil {

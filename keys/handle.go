@@ -19,13 +19,21 @@ func (who Identity) Handle() string {
 }
 
 // RoleOf returns the role that the credential with this handle grants now, or "" if it has ended.
-func (s *Store) RoleOf(handle string) Role {
-	if handle == string(localDoor) || handle == string(openDoor) {
-		return Owner
+func (s *Store) RoleOf(handle string) Role { return s.holderOf(handle).Role }
+
+// Shows reports whether the credential with this handle may see a session now.
+func (s *Store) Shows(handle, session string) bool {
+	return s.Allow(s.holderOf(handle), View, session) == nil
+}
+
+// holderOf returns nobody for a credential that has ended.
+func (s *Store) holderOf(handle string) Identity {
+	if door := trustedDoor(handle); door == localDoor || door == openDoor {
+		return door.identity()
 	}
 	token, isToken := strings.CutPrefix(handle, tokenHandle)
 	if g, err := digest(token).lookUp(s); isToken && err == nil {
-		return g.role
+		return identify(digest(token), g)
 	}
-	return ""
+	return Identity{}
 }

@@ -36,8 +36,8 @@ type Voucher struct {
 // vouchable are the actions that a voucher can allow.
 var vouchable = []Action{View, Type, Create, Manage, Share, Administer, Exec, Files, Terminal, Forward, Listen, Agent, Proxy, Metrics, Host}
 
-// Vouch says what who may do without limit. An action that is allowed for some targets only, such as forwarding to one port, is left out.
-func (s *Store) Vouch(who Identity) Voucher {
+// Vouch says what who may do on a host without limit. An action that is allowed for some targets only, such as forwarding to one port, is left out.
+func (s *Store) Vouch(who Identity, host string) Voucher {
 	v := Voucher{Name: who.Name, Role: who.Role, Session: who.Session}
 	_, forced := who.ForcedCommand()
 	for _, action := range vouchable {
@@ -45,7 +45,7 @@ func (s *Store) Vouch(who Identity) Voucher {
 		if action == View || action == Type {
 			target = who.Session
 		}
-		if s.Allow(who, action, target) == nil && (action != Exec || !forced) {
+		if s.AllowOn(who, host, action, target) == nil && (action != Exec || !forced) {
 			v.Can = append(v.Can, action)
 		}
 	}

@@ -59,6 +59,7 @@ type grant struct {
 type rights struct {
 	limits
 	role    Role
+	hosts   Scope
 	session string // a guest's
 	write   bool   // a guest's
 	// only, unless it is nil, has all the actions that may be allowed.

@@ -20,18 +20,22 @@ type KeyInfo struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Source is the file, and line, that lists the key. It is empty for one from [Store.AddKey].
 	Source string `json:"source"`
+	Hosts  Scope  `json:"hosts,omitempty"`
 }
 
 type keyRecord struct {
-	Name string `json:"name"`
-	Role Role   `json:"role"`
-	Line string `json:"line"`
+	Name  string `json:"name"`
+	Role  Role   `json:"role"`
+	Line  string `json:"line"`
+	Hosts Scope  `json:"hosts,omitempty"`
 }
+
+func (k keyRecord) limited() bool { return k.Hosts != "" }
 
 func (e *entry) info() KeyInfo {
 	return KeyInfo{
 		Name: e.name, Role: e.role, Type: e.key.Type(), Fingerprint: ssh.FingerprintSHA256(e.key),
-		Authority: e.authority, Restricted: e.any(), ExpiresAt: e.expires, Source: e.source,
+		Authority: e.authority, Restricted: e.any(), ExpiresAt: e.expires, Source: e.source, Hosts: e.hosts,
 	}
 }
 
@@ -67,6 +71,11 @@ func (s *Store) entries() []*entry {
 
 // AddKey authorizes the key in line, which is in authorized_keys format and may have options.
 func (s *Store) AddKey(name string, role Role, line string) (KeyInfo, error) {
+	return s.AddScopedKey(name, role, "", line)
+}
+
+// AddScopedKey is [Store.AddKey] for a key that is limited to some hosts.
+func (s *Store) AddScopedKey(name string, role Role, hosts Scope, line string) (KeyInfo, error) {
 	if err := checkNamed(name, role); err != nil {
 		return KeyInfo{}, err
 	}
@@ -77,7 +86,7 @@ func (s *Store) AddKey(name string, role Role, line string) (KeyInfo, error) {
 	if len(e.line) > maxKeyLine {
 		return KeyInfo{}, fmt.Errorf("the key's line is longer than %d bytes", maxKeyLine)
 	}
-	e.name, e.role = name, role
+	e.name, e.role, e.hosts = name, role, hosts
 	return e.info(), s.addRecord(func(r *records) error {
 		// With two entries, the key might not get the role that was asked for, or outlive its removal.
 		for _, other := range s.entries() {
@@ -91,7 +100,7 @@ func (s *Store) AddKey(name string, role Role, line string) (KeyInfo, error) {
 		if err := checkRoom(len(r.Keys), "named keys"); err != nil {
 			return err
 		}
-		r.Keys = append(r.Keys, keyRecord{Name: name, Role: role, Line: e.line})
+		r.Keys = append(r.Keys, keyRecord{Name: name, Role: role, Line: e.line, Hosts: hosts})
 		return nil
 	})
 }

@@ -12,6 +12,9 @@ import (
 
 const (
 	recordsVersion = 1
+	// limitedVersion is written only while a record has a limit that a reader of the first would pass over.
+	limitedVersion = 2
+
 	// maxRecords bounds the named keys, the named tokens and the shares, each on their own.
 	maxRecords = 1000
 	// maxKeyLine is sshd's limit, and keeps a full file within maxFileSize.
@@ -65,20 +68,29 @@ func (r *records) decode(data []byte) error {
 	if err := json.Unmarshal(data, r); err != nil {
 		return err
 	}
-	if r.Version != recordsVersion {
-		return fmt.Errorf("it has version %d, and this panemux reads version %d", r.Version, recordsVersion)
+	if r.Version != recordsVersion && r.Version != limitedVersion {
+		return fmt.Errorf("it has version %d, and this panemux reads versions %d and %d", r.Version, recordsVersion, limitedVersion)
 	}
 	return r.index()
 }
 
+// leastVersion is the oldest format that holds all that the records say.
+func (r *records) leastVersion() int {
+	if slices.ContainsFunc(r.Keys, keyRecord.limited) || slices.ContainsFunc(r.Tokens, tokenRecord.limited) {
+		return limitedVersion
+	}
+	return recordsVersion
+}
+
 func (r *records) index() error {
+	r.Version = r.leastVersion()
 	r.byDigest, r.byShare = map[digest]grant{}, map[boundShare]grant{}
 	for _, key := range r.Keys {
 		e, err := parseOneKey(key.Line)
 		if err != nil {
 			return fmt.Errorf("key %q: %w", key.Name, err)
 		}
-		e.name, e.role = key.Name, key.Role
+		e.name, e.role, e.hosts = key.Name, key.Role, key.Hosts
 		r.keyring.add(e)
 	}
 	for _, token := range r.Tokens {

@@ -116,7 +116,7 @@ func TestRecordsAreBounded(t *testing.T) {
 	check(t, f.addRecord(func(r *records) error {
 		for i := range maxRecords {
 			name := fmt.Sprint("n", i)
-			r.Keys = append(r.Keys, keyRecord{name, Watcher, keyText(f.HostKey().PublicKey())})
+			r.Keys = append(r.Keys, keyRecord{Name: name, Role: Watcher, Line: keyText(f.HostKey().PublicKey())})
 			r.Tokens = append(r.Tokens, tokenRecord{TokenInfo{Name: name}, digestOf(name)})
 			r.Shares = append(r.Shares, shareRecord{ShareInfo{ID: name}, digestOf(name)})
 		}

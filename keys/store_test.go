@@ -51,7 +51,7 @@ func TestOpenRefusesDamagedState(t *testing.T) {
 		{ownerTokenFile, write(" \n"), "one line of text"},
 		{ownerTokenFile, chmod(0o640), "chmod 600"},
 		{recordsFile, write("{"), "restore it"},
-		{recordsFile, write(`{"version":2}`), "version 2"},
+		{recordsFile, write(`{"version":3}`), "version 3"},
 		{".", chmod(0o777), "writable by other users"},
 	} {
 		f := open(t)

@@ -15,7 +15,8 @@ type TokenInfo struct {
 	// ExpiresAt is zero for a token that lasts until it is removed.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Many is set for a host's token that any number of machines may use.
-	Many bool `json:"many,omitempty"`
+	Many  bool  `json:"many,omitempty"`
+	Hosts Scope `json:"hosts,omitempty"`
 }
 
 type tokenRecord struct {
@@ -24,8 +25,10 @@ type tokenRecord struct {
 }
 
 func (t tokenRecord) grant() grant {
-	return grant{name: t.Name, expires: t.ExpiresAt, rights: rights{role: t.Role}}
+	return grant{name: t.Name, expires: t.ExpiresAt, rights: rights{role: t.Role, hosts: t.Hosts}}
 }
+
+func (t tokenRecord) limited() bool { return t.Hosts != "" }
 
 // Tokens lists the named tokens that have not expired, oldest first.
 func (s *Store) Tokens() []TokenInfo {
@@ -41,10 +44,15 @@ func (s *Store) Tokens() []TokenInfo {
 // AddToken makes a token that lasts for life, or for ever if that is zero.
 // Only its hash is kept, so it cannot be shown again.
 func (s *Store) AddToken(name string, role Role, life time.Duration) (info TokenInfo, token string, err error) {
+	return s.AddScopedToken(name, role, "", life)
+}
+
+// AddScopedToken is [Store.AddToken] for a token that is limited to some hosts.
+func (s *Store) AddScopedToken(name string, role Role, hosts Scope, life time.Duration) (info TokenInfo, token string, err error) {
 	if err := checkNamed(name, role); err != nil {
 		return TokenInfo{}, "", err
 	}
-	return s.addToken(TokenInfo{Name: name, Role: role}, life)
+	return s.addToken(TokenInfo{Name: name, Role: role, Hosts: hosts}, life)
 }
 
 func (s *Store) addToken(info TokenInfo, life time.Duration) (_ TokenInfo, token string, err error) {

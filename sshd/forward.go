@@ -37,11 +37,11 @@ func (c *conn) forwardToPort(offer gossh.NewChannel) error {
 	if err != nil {
 		return err
 	}
+	if host := strings.ToLower(args.Host); args.Port == sshPort && c.service.HasHost(c.caller, host) {
+		return c.jumpTo(offer, host, address)
+	}
 	if err := c.service.Authorize(c.caller, keys.Forward, address); err != nil {
 		return err
-	}
-	if host := strings.ToLower(args.Host); args.Port == sshPort && c.service.HasHost(c.caller, host) {
-		return c.jumpTo(offer, host)
 	}
 	return c.connect(offer, "tcp", address)
 }
@@ -49,7 +49,10 @@ func (c *conn) forwardToPort(offer gossh.NewChannel) error {
 // sshPort stands for a host's SSH door, wherever that listens and even if it does not.
 const sshPort = 22
 
-func (c *conn) jumpTo(offer gossh.NewChannel, host string) error {
+func (c *conn) jumpTo(offer gossh.NewChannel, host, address string) error {
+	if err := c.service.AuthorizeForHosts(c.caller, keys.Forward, address); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(c.ctx, dialTimeout)
 	defer cancel()
 	socket, err := c.service.Tunnel(ctx, c.caller, host, service.Tunnel{Door: service.DoorSSH, Key: c.key.Marshal()}) // No guest may forward.

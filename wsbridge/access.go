@@ -119,7 +119,11 @@ func (s *Server) logInWith(r *request, candidates []credential) *refusal {
 // admit serves an identified request, if its caller may make it and for as long as that lasts.
 func (s *Server) admit(w http.ResponseWriter, r *request) {
 	if !r.route.OnSession {
-		if err := s.service.Authorize(r.caller, r.route.Action, ""); err != nil {
+		authorize := s.service.Authorize
+		if r.appHost != "" || strings.HasPrefix(r.route.Pattern, hostsPath) {
+			authorize = s.service.AuthorizeForHosts
+		}
+		if err := authorize(r.caller, r.route.Action, ""); err != nil {
 			s.refuse(w, r, &refusal{http.StatusForbidden, "permission", err.Error()})
 			return
 		}

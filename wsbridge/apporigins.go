@@ -32,7 +32,8 @@ func (s *Server) originOfHost(r *request) (string, error) {
 		return strings.Replace(originOf(s.proxyURL), "://", "://"+r.appHost+".", 1), nil
 	}
 	port, err := s.appOrigins.portOf(r.appHost, addrPort(s.proxyListener.Addr()).Addr(), func(host string) bool {
-		return s.service.HasHost(r.caller, host)
+		_, known := s.service.Roster.Host(host) // Others may use one that this caller cannot see.
+		return known
 	})
 	return s.originAt(r.sameHostAt(port)), err
 }

@@ -55,6 +55,9 @@ func (s *Server) holdsMore(r *request) bool {
 		return false
 	}
 	held, brought := present.caller.Identity, r.caller.Identity
+	if !present.caller.SeesHub() {
+		return brought.Role == keys.Guest && s.service.May(present.caller, keys.Type, brought.Session)
+	}
 	switch held.Role {
 	case keys.Owner:
 		return brought.Role != keys.Owner

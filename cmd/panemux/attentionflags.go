@@ -31,13 +31,14 @@ type alerts struct {
 	board    attention.Config
 	webhook  *delivery.Queue // nil if there is none
 	push     *push.Store
+	keys     *keys.Store
 	webURL   atomic.Pointer[string] // once the doors are open
 	warnings []string
 }
 
 // openAlerts comes before the sessions are opened. A bad rule file is only a warning, as they may be waiting for a server.
 func (c *serveCommand) openAlerts(sv *service.Service, dir stateDir) (a *alerts, err error) {
-	a = new(alerts)
+	a = &alerts{keys: sv.Keys}
 	if c.Webhook != "" {
 		if a.webhook, err = webhook.New(c.Webhook, c.WebhookFormat, sv.Log); err != nil {
 			return nil, err
@@ -73,6 +74,7 @@ func (a *alerts) post(session sessions.Info, stands func() bool) {
 		}
 		return ""
 	}}
+	alert.KeptFrom = func(credential string) bool { return !a.keys.Shows(credential, session.ID) }
 	if a.push.Post(alert); a.webhook != nil {
 		a.webhook.Post(alert)
 	}

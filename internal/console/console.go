@@ -117,7 +117,7 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 func (c *Console) Choose(ctx context.Context, host string, create bool) error {
 	all, err := c.service.List(c.caller)
 	all = slices.DeleteFunc(all, func(session sessions.Info) bool { return host != "" && session.Host != host })
-	mayCreate := c.service.May(c.caller, keys.Create, "")
+	mayCreate := c.service.MaySomewhere(c.caller, keys.Create)
 	switch {
 	case err != nil:
 		return err

@@ -258,7 +258,7 @@ func (d *desk) openSwitcherLocked() {
 	if marked := d.inNeed(d.sessions); d.scene.focus == "" && len(marked) > 0 {
 		selected = marked[0].ID
 	}
-	d.switcher = overlay.NewSwitcher(selected, !d.options.ReadOnly && d.service.May(d.caller, keys.Create, ""))
+	d.switcher = overlay.NewSwitcher(selected, !d.options.ReadOnly && d.service.MaySomewhere(d.caller, keys.Create))
 	if d.onlyHost != "" {
 		d.switcher.Narrow(d.onlyHost + "/")
 	}

@@ -37,7 +37,7 @@ func (h *Hub) open(ctx context.Context, c service.Caller, host string, greeting 
 	if err != nil {
 		return nil, err
 	}
-	greeting.As, greeting.Remote, greeting.WholeIDs = h.service.Keys.Vouch(c.Identity), c.Remote, c.WholeIDs
+	greeting.As, greeting.Remote, greeting.WholeIDs = h.service.Keys.Vouch(c.Identity, host), c.Remote, c.WholeIDs
 	if who := &greeting.As; who.Role == keys.Guest {
 		var here bool
 		if who.Session, here = strings.CutPrefix(who.Session, host+"/"); !here {

@@ -48,8 +48,8 @@ func (s source) reader() *archive.Reader {
 // findSource is find that goes on to the archive. Of the archived sessions with one name, it takes the latest.
 func (sv *Service) findSource(c Caller, action keys.Action, ref string) (source, error) {
 	ref = c.resolve(ref)
-	s, err := sv.Sessions.Find(ref)
-	if errors.Is(err, sessions.ErrNotFound) || err == nil && s.ID() != ref && s.Spec().Name != ref {
+	s, err := sv.findHere(c, ref)
+	if c.SeesHub() && errors.Is(err, sessions.ErrNotFound) || err == nil && s.ID() != ref && s.Spec().Name != ref {
 		named := func(r *archive.Retired) bool { return ref != "" && (r.ID == ref || r.Name == ref) }
 		found := slices.DeleteFunc(sv.Archive.Retired(), func(r *archive.Retired) bool {
 			return !named(r) && (s != nil || c.WholeIDs || len(ref) < surePrefix || !strings.HasPrefix(r.ID, ref))
@@ -208,7 +208,7 @@ func (sv *Service) sources(c Caller, refs []string) (sources []source, err error
 // Recording writes a session's recording as asciicast v2, or if it has none, makes one from the archive.
 func (sv *Service) Recording(ctx context.Context, c Caller, ref string, w io.Writer) error {
 	id, missing := sv.Sessions.FindRecording(c.resolve(ref))
-	if missing != nil {
+	if missing != nil || !c.SeesHub() {
 		s, err := sv.findSource(c, keys.View, ref)
 		if err != nil {
 			return err
@@ -236,7 +236,7 @@ func (sv *Service) forgetNamed(c Caller, refs []string) error {
 	for _, ref := range refs {
 		switch s, err := sv.findSource(c, keys.Manage, ref); {
 		case errors.Is(err, sessions.ErrNotFound): // A recording outlives the archive.
-			if id, missing := sv.Sessions.FindRecording(ref); missing != nil || id != ref {
+			if id, missing := sv.Sessions.FindRecording(ref); missing != nil || id != ref || !sv.May(c, keys.Manage, id) {
 				return err
 			}
 			archived = append(archived, sessions.Info{ID: ref})

@@ -113,7 +113,7 @@ func (sv *Service) CloseAll(c Caller) (int, error) {
 
 // closeExited removes every session that has exited, and that c may manage. With forget, it erases their output too.
 func (sv *Service) closeExited(c Caller, forget bool) error {
-	if err := sv.Authorize(c, keys.Manage, ""); err != nil {
+	if err := sv.AuthorizeForHosts(c, keys.Manage, ""); err != nil {
 		return err
 	}
 	all, err := sv.visible(c)

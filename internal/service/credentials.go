@@ -35,9 +35,9 @@ func (a *Administrator) Keys() (list []keys.KeyInfo, problems []string) {
 }
 
 // AddKey admits the key in line, which is in authorized_keys format.
-func (a *Administrator) AddKey(name string, role keys.Role, line string) (keys.KeyInfo, error) {
-	key, err := a.service.Keys.AddKey(name, role, line)
-	return key, a.record(err, "key", fmt.Sprintf("add %s %s %s", key.Name, key.Role, key.Fingerprint))
+func (a *Administrator) AddKey(name string, role keys.Role, hosts keys.Scope, line string) (keys.KeyInfo, error) {
+	key, err := a.service.Keys.AddScopedKey(name, role, hosts, line)
+	return key, a.record(err, "key", fmt.Sprintf("add %s %s %s", key.Name, Rights(role, hosts), key.Fingerprint))
 }
 
 // RemoveKey removes the key with this name or fingerprint.
@@ -49,9 +49,9 @@ func (a *Administrator) RemoveKey(name string) error {
 func (a *Administrator) Tokens() []keys.TokenInfo { return a.service.Keys.Tokens() }
 
 // AddToken makes a token, which lasts for ever if life is zero.
-func (a *Administrator) AddToken(name string, role keys.Role, life time.Duration) (info keys.TokenInfo, token string, err error) {
-	info, token, err = a.service.Keys.AddToken(name, role, life)
-	return info, token, a.record(err, "token", fmt.Sprintf("add %s %s, expires %s", info.Name, info.Role, Expiry(info.ExpiresAt)))
+func (a *Administrator) AddToken(name string, role keys.Role, hosts keys.Scope, life time.Duration) (info keys.TokenInfo, token string, err error) {
+	info, token, err = a.service.Keys.AddScopedToken(name, role, hosts, life)
+	return info, token, a.record(err, "token", fmt.Sprintf("add %s %s, expires %s", info.Name, Rights(role, hosts), Expiry(info.ExpiresAt)))
 }
 
 // AddHostToken makes a token with which a machine joins, or with many, any number.
@@ -68,6 +68,14 @@ func (a *Administrator) AddHostToken(name string, many bool, life time.Duration)
 func (a *Administrator) RemoveToken(name string) error {
 	defer a.service.Links.Review()
 	return a.record(a.service.Keys.RemoveToken(name), "token", "remove "+name)
+}
+
+// Rights shows a role, and any hosts that it is limited to.
+func Rights(role keys.Role, hosts keys.Scope) string {
+	if hosts == "" {
+		return string(role)
+	}
+	return fmt.Sprintf("%s on %s", role, hosts)
 }
 
 // Expiry shows when something ends. It names its zone, since the reader may be in another.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/panemux/panemux/internal/roster"
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -29,7 +27,7 @@ type Events struct {
 // each creation and exit after it: the rest is not kept.
 func (sv *Service) Subscribe(c Caller, since time.Time) (e *Events, err error) {
 	e = &Events{Told: time.Now(), subscription: sv.Sessions.Subscribe(), fleet: sv.Roster.Subscribe()}
-	e.visible = func(id string) bool { return sv.May(c, keys.View, id) && (c.seesHosts() || !strings.Contains(id, "/")) }
+	e.visible = func(id string) bool { return sv.sees(c, id) }
 	if e.Sessions, err = sv.List(c); err != nil {
 		e.Close()
 		return nil, err

@@ -31,7 +31,7 @@ func (sv *Service) find(c Caller, action keys.Action, ref string) (*sessions.Ses
 // lookUp is find. With sure, it takes no start of an id that might match by chance.
 func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (*sessions.Session, error) {
 	ref = c.resolve(ref)
-	s, err := sv.Sessions.Find(ref)
+	s, err := sv.findHere(c, ref)
 	switch {
 	case ref == ownSession && errors.Is(err, sessions.ErrNotFound):
 		err = fmt.Errorf("%w, which has a meaning only for a panemux that runs inside one", err)
@@ -46,10 +46,23 @@ func (sv *Service) lookUp(c Caller, action keys.Action, ref string, sure bool) (
 		err = fmt.Errorf("%w: %q; if you mean %s, give at least %d characters of its id", sessions.ErrNotFound, ref, s.ID(), surePrefix)
 	}
 	if err != nil {
-		// The refusal comes first, so that it does not tell which sessions exist.
-		return nil, cmp.Or(sv.Authorize(c, action, ref), err)
+		return nil, sv.missing(c, action, ref, err)
 	}
 	return s, sv.permit(c, action, s)
+}
+
+// findHere looks among this machine's sessions, and makes no check on the one that it finds.
+func (sv *Service) findHere(c Caller, ref string) (*sessions.Session, error) {
+	if !c.SeesHub() {
+		return nil, fmt.Errorf("%w: %.100q", sessions.ErrNotFound, ref)
+	}
+	return sv.Sessions.Find(ref)
+}
+
+// missing is the error for a target that c has not found. It does not tell whether there is one: a guest is
+// refused either way, and whatever is outside a scope is absent.
+func (sv *Service) missing(c Caller, action keys.Action, target string, absence error) error {
+	return cmp.Or(sv.AuthorizeForHosts(c, action, target), absence)
 }
 
 // permit is Authorize for an action on s. An owner who may not leave the server's sandbox may only

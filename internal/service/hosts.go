@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,9 +36,17 @@ type Tunnel struct {
 // seesHosts is false for a caller who has come through a hub: a host's own hosts are not its hub's.
 func (c Caller) seesHosts() bool { return c.Host == "" }
 
+// SeesHub is false for a caller who is limited to some hosts. To them, this machine has no sessions.
+func (c Caller) SeesHub() bool { return c.Scope().Has("") }
+
+// sees reports whether c may know of the session with this id.
+func (sv *Service) sees(c Caller, id string) bool {
+	return sv.May(c, keys.View, id) && (c.seesHosts() || !strings.Contains(id, "/"))
+}
+
 // maySee reports whether c may know of a host.
 func (sv *Service) maySee(c Caller, host string) bool {
-	return c.seesHosts() && sv.May(c, keys.View, "") && (c.Role != keys.Guest || strings.HasPrefix(c.Session, host+"/"))
+	return c.seesHosts() && sv.Keys.AllowOn(c.Identity, host, keys.View, "") == nil && (c.Role != keys.Guest || strings.HasPrefix(c.Session, host+"/"))
 }
 
 // Hosts returns those that c may know of, and a channel that is closed when they next change.
@@ -60,8 +67,7 @@ func (sv *Service) Host(c Caller, name string) (roster.Host, error) {
 	if host, known := sv.Roster.Host(name); known && sv.maySee(c, name) {
 		return host, nil
 	}
-	// The refusal comes first, so that it does not tell which hosts exist.
-	return roster.Host{}, cmp.Or(sv.Authorize(c, keys.View, name+"/"), fmt.Errorf("%w %.60q; hosts lists them", ErrNoHost, name))
+	return roster.Host{}, sv.missing(c, keys.View, name+"/", fmt.Errorf("%w %.60q; hosts lists them", ErrNoHost, name))
 }
 
 // ErrNoHost is wrapped by the error for a name that is no host's.
@@ -82,7 +88,7 @@ func (sv *Service) Locate(c Caller, ref string) (host string, err error) {
 	if session, whole := sv.Roster.Session(ref); whole && sv.maySee(c, session.Host) {
 		return session.Host, nil
 	}
-	local, err := sv.Sessions.Find(ref)
+	local, err := sv.findHere(c, ref)
 	if errors.Is(err, sessions.ErrNotReady) || err == nil && (local.ID() == ref || local.Spec().Name == ref) && sv.May(c, keys.View, local.ID()) {
 		return "", nil
 	}
@@ -147,7 +153,7 @@ func (sv *Service) findOn(c Caller, action keys.Action, name, ref string) (sessi
 	default:
 		err = host.Unreachable()
 	}
-	return sessions.Info{}, cmp.Or(sv.Authorize(c, action, name+"/"+own), err)
+	return sessions.Info{}, sv.missing(c, action, name+"/"+own, err)
 }
 
 // within takes a host's name off a reference. It may be there twice, from a script that puts it before an id that has it.

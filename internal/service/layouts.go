@@ -27,9 +27,21 @@ func (sv *Service) hasPane(id string) bool {
 // when one is changed; not when it loses a session that has ended.
 func (sv *Service) AllLayouts(c Caller) (layouts []layout.Tree, changed <-chan struct{}) {
 	layouts, changed = sv.Layouts.All()
-	return layout.Keep(layouts, func(id string) bool {
-		return sv.May(c, keys.View, id) && sv.hasPane(id) && (c.seesHosts() || !strings.Contains(id, "/"))
-	}), changed
+	return layout.Keep(layouts, func(id string) bool { return sv.sees(c, id) && sv.hasPane(id) }), changed
+}
+
+// changeLayout changes the layout of a session as c sees it. Any panes that c cannot see stay together, in a layout of their own.
+func (sv *Service) changeLayout(c Caller, id string, change func(layout.Tree) layout.Tree) error {
+	hidden := func(id string) bool { return !sv.sees(c, id) && sv.hasPane(id) }
+	if all, _ := sv.Layouts.All(); !slices.ContainsFunc(layout.Of(all, id).Sessions(), hidden) {
+		return sv.Layouts.Change(id, sv.hasPane, change)
+	}
+	seen, _ := sv.AllLayouts(c)
+	changed := change(layout.Of(seen, id))
+	if err := sv.Layouts.Change(id, sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Keep(hidden) }); err != nil {
+		return err
+	}
+	return sv.Layouts.Change(id, sv.hasPane, func(layout.Tree) layout.Tree { return changed })
 }
 
 // Layout returns the layout of a session, as far as c may see it.
@@ -49,7 +61,7 @@ func (sv *Service) Reshape(c Caller, ref string, change func(tree layout.Tree, i
 		return err
 	}
 	sv.Record(c, "layout", s.ID, "")
-	return sv.Layouts.Change(s.ID, sv.hasPane, func(tree layout.Tree) layout.Tree { return change(tree, s.ID) })
+	return sv.changeLayout(c, s.ID, func(tree layout.Tree) layout.Tree { return change(tree, s.ID) })
 }
 
 // Place moves a session next to another.
@@ -66,7 +78,7 @@ func (sv *Service) Place(c Caller, ref, neighbour string, direction layout.Direc
 		return errors.New("a session cannot be its own neighbour")
 	}
 	sv.Record(c, "layout", s.ID, "next to "+other.ID)
-	return sv.Layouts.Change(other.ID, sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Insert(other.ID, s.ID, direction) })
+	return sv.changeLayout(c, other.ID, func(tree layout.Tree) layout.Tree { return tree.Insert(other.ID, s.ID, direction) })
 }
 
 // SetLayout replaces the layout of a session with tree, whose sessions are given by id, and leave any other.

@@ -45,7 +45,7 @@ func (sv *Service) Begin(c Caller, order Order) (session sessions.Info, created 
 		}
 	}
 	if order.Host != "" {
-		if err := sv.Authorize(c, keys.Create, ""); err != nil {
+		if err := sv.AuthorizeForHosts(c, keys.Create, ""); err != nil {
 			return session, false, err
 		}
 		return sv.askForSession(c, order.Host, "create", "", Question{Order: &order})

@@ -94,16 +94,30 @@ type Caller struct {
 // Authorize returns nil if c may do action to target, and audits a refusal. A door calls it, and
 // Record, only for what is its own to do, such as forwarding a port.
 func (sv *Service) Authorize(c Caller, action keys.Action, target string) error {
-	err := sv.Keys.Allow(c.Identity, action, target)
-	if err != nil {
+	return sv.judged(c, action, target, sv.Keys.Allow(c.Identity, action, target))
+}
+
+// AuthorizeForHosts is Authorize for what is to be done on a host, or on each that c can reach. Every
+// way to a host then checks that one. For a caller who is not limited to some hosts, the two are the same.
+func (sv *Service) AuthorizeForHosts(c Caller, action keys.Action, target string) error {
+	return sv.judged(c, action, target, sv.Keys.AllowSomewhere(c.Identity, action, target))
+}
+
+func (sv *Service) judged(c Caller, action keys.Action, target string, refusal error) error {
+	if refusal != nil {
 		sv.Record(c, "refused", "", strings.TrimSpace(string(action)+" "+target))
 	}
-	return err
+	return refusal
 }
 
 // May is Authorize for a question that is not an attempt.
 func (sv *Service) May(c Caller, action keys.Action, target string) bool {
 	return sv.Keys.Allow(c.Identity, action, target) == nil
+}
+
+// MaySomewhere is May for any machine that c can reach. It says what to offer.
+func (sv *Service) MaySomewhere(c Caller, action keys.Action) bool {
+	return sv.Keys.AllowSomewhere(c.Identity, action, c.Session) == nil
 }
 
 // Record adds to the audit log.

@@ -82,21 +82,23 @@ func (sv *Service) dropUselessShares() {
 	}
 }
 
-// Shares lists the shares in force.
+// Shares lists the shares in force, of the sessions that c may share.
 func (sv *Service) Shares(c Caller) ([]keys.ShareInfo, error) {
-	if err := sv.Authorize(c, keys.Share, ""); err != nil {
+	if err := sv.AuthorizeForHosts(c, keys.Share, ""); err != nil {
 		return nil, err
 	}
 	sv.dropUselessShares()
-	return sv.Keys.Shares(), nil
+	return slices.DeleteFunc(sv.Keys.Shares(), func(share keys.ShareInfo) bool { return !sv.May(c, keys.Share, share.Session) }), nil
 }
 
 // Revoke ends the share with this id, or all with this name, and disconnects their guests.
 func (sv *Service) Revoke(c Caller, ref string) error {
-	if err := sv.Authorize(c, keys.Share, ""); err != nil {
+	if err := sv.AuthorizeForHosts(c, keys.Share, ""); err != nil {
 		return err
 	}
-	named := func(share keys.ShareInfo) bool { return ref != "" && (share.ID == ref || share.Name == ref) }
+	named := func(share keys.ShareInfo) bool {
+		return ref != "" && (share.ID == ref || share.Name == ref) && sv.May(c, keys.Share, share.Session)
+	}
 	shares := sv.Keys.Shares()
 	if !slices.ContainsFunc(shares, named) {
 		return errors.New("no share has that id or name; shares lists them") // it may be a token, so is not repeated

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
@@ -68,6 +69,7 @@ var errListChanged = errors.New("the layouts or the hosts have changed")
 // listNews is what a caller knows of the layouts and the hosts. Any event may change the layouts, as one that ends a session does.
 type listNews struct {
 	layouts                      []layout.Tree
+	hosts                        []roster.Host
 	layoutsChanged, hostsChanged <-chan struct{} // nil before they are first told
 	hostsDue                     time.Time
 }
@@ -81,10 +83,15 @@ func (n *listNews) tell(r *request, v *eventsVerb) (err error) {
 	if err != nil || !v.Hosts || n.hostsChanged != nil && (!isClosed(n.hostsChanged) || time.Now().Before(n.hostsDue)) {
 		return err
 	}
+	told := n.hostsChanged != nil
 	hosts, changed, err := r.hosts()
 	if n.hostsChanged, n.hostsDue = changed, time.Now().Add(hostsInterval); err != nil {
 		return err
 	}
+	if told && reflect.DeepEqual(n.hosts, hosts) { // The change was to one that the caller may not know of.
+		return nil
+	}
+	n.hosts = hosts
 	return r.printJSON(map[string]any{"type": "hosts", "hosts": hosts})
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/quote"
 	"github.com/panemux/panemux/keys"
 )
@@ -19,17 +20,21 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 	}
 	can, allowed := map[keys.Action]bool{}, []string{string(keys.View)}
 	for _, action := range []keys.Action{keys.Type, keys.Create, keys.Manage, keys.Share, keys.Files, keys.Host} {
-		if can[action] = r.service.May(r.caller, action, r.caller.Session); can[action] {
+		if can[action] = r.service.MaySomewhere(r.caller, action); can[action] {
 			allowed = append(allowed, string(action))
 		}
 	}
 	if v.JSON {
-		userHome, _ := os.UserHomeDir() // "home" is the workspace
+		var workspace, userHome string
+		if r.caller.SeesHub() {
+			workspace = r.service.Launcher.Home()
+			userHome, _ = os.UserHomeDir()
+		}
 		return r.printJSON(map[string]any{
-			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "can": can,
-			"home": r.service.Launcher.Home(), "user_home": userHome,
+			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "hosts": r.caller.Scope(), "can": can,
+			"home": workspace, "user_home": userHome,
 			"version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})
 	}
-	return r.Printf("%s (%s) may: %s\n", quote.Printable(r.caller.Name), r.caller.Role, strings.Join(allowed, ", "))
+	return r.Printf("%s (%s) may: %s\n", quote.Printable(r.caller.Name), service.Rights(r.caller.Role, r.caller.Scope()), strings.Join(allowed, ", "))
 }

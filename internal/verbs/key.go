@@ -22,7 +22,8 @@ type keyVerb struct {
 	Name   string    `arg:"" optional:"" help:"The key's name. For remove, its fingerprint will also do."`
 	Key    []string  `arg:"" optional:"" help:"For add: a line in authorized_keys format or, on the server's machine, a .pub file (default: standard input)."`
 	Role   keys.Role `enum:"owner,watcher" default:"owner" help:"For add: owner or watcher."`
-	JSON   bool      `help:"Print JSON."`
+	scopeFlag
+	JSON bool `help:"Print JSON."`
 }
 
 func (v *keyVerb) run(ctx context.Context, r *request) error {
@@ -64,14 +65,18 @@ func (v *keyVerb) add(ctx context.Context, r *request, admin *service.Administra
 	if err != nil {
 		return err
 	}
-	key, err := admin.AddKey(v.Name, v.Role, line)
+	hosts, err := v.scope(r)
+	if err != nil {
+		return err
+	}
+	key, err := admin.AddKey(v.Name, v.Role, hosts, line)
 	if err != nil {
 		return err
 	}
 	if v.JSON {
 		return r.printJSON(key)
 	}
-	return r.Printf("Added %s as %s: %s\n", key.Name, key.Role, key.Fingerprint)
+	return r.Printf("Added %s as %s: %s\n", key.Name, service.Rights(key.Role, key.Hosts), key.Fingerprint)
 }
 
 func (v *keyVerb) list(r *request, admin *service.Administrator) error {
@@ -84,7 +89,7 @@ func (v *keyVerb) list(r *request, admin *service.Administrator) error {
 	}
 	rows := [][]string{{"NAME", "ROLE", "FINGERPRINT", "EXPIRES", "SOURCE"}}
 	for _, key := range list {
-		role := string(key.Role)
+		role := service.Rights(key.Role, key.Hosts)
 		if key.Authority {
 			role += ", authority"
 		}

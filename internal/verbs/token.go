@@ -18,7 +18,8 @@ type tokenVerb struct {
 	Role    keys.Role `enum:"owner,watcher,host" default:"owner" help:"For add: owner, watcher, or host for a machine that is to join this one as NAME."`
 	Many    bool      `help:"With --role host: any number of machines may join, as NAME-xxxx, and are forgotten when they leave."`
 	Expires lifetime  `placeholder:"DURATION" help:"For add: how long the token lasts, such as 12h or 30d (default: until it is removed)."`
-	JSON    bool      `help:"Print JSON."`
+	scopeFlag
+	JSON bool `help:"Print JSON."`
 }
 
 func (v *tokenVerb) run(_ context.Context, r *request) error {
@@ -45,7 +46,11 @@ func (v *tokenVerb) add(r *request, admin *service.Administrator) error {
 	if v.Many {
 		return errors.New("token add --many needs --role host")
 	}
-	info, token, err := admin.AddToken(v.Name, v.Role, time.Duration(v.Expires))
+	hosts, err := v.scope(r)
+	if err != nil {
+		return err
+	}
+	info, token, err := admin.AddToken(v.Name, v.Role, hosts, time.Duration(v.Expires))
 	if err != nil {
 		return err
 	}
@@ -63,6 +68,9 @@ func (v *tokenVerb) add(r *request, admin *service.Administrator) error {
 
 // addForHost prints the line that joins a machine.
 func (v *tokenVerb) addForHost(r *request, admin *service.Administrator) error {
+	if len(v.Hosts) > 0 {
+		return errors.New("--hosts is for an owner's or a watcher's token; a host's may only join")
+	}
 	address := strings.TrimSuffix(r.service.Addresses.WebURL, "/")
 	if address == "" {
 		return errors.New("hosts join through the HTTP door, which this server has off")
@@ -94,7 +102,7 @@ func (v *tokenVerb) list(r *request, list []keys.TokenInfo) error {
 	}
 	rows := [][]string{{"NAME", "ROLE", "CREATED", "EXPIRES"}}
 	for _, token := range list {
-		role := string(token.Role)
+		role := service.Rights(token.Role, token.Hosts)
 		if token.Many {
 			role += ", many"
 		}

@@ -42,6 +42,9 @@ type Alert struct {
 	Session sessions.Info // with the mark
 	URL     func() string // of the session in the page; empty without the HTTP door
 	Stands  func() bool   // reports whether nobody has seen it since
+
+	// KeptFrom, if set, reports whether the holder of a credential may not know of the session.
+	KeptFrom func(credential string) bool
 }
 
 var headlines = map[string]string{

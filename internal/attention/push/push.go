@@ -186,6 +186,9 @@ func (s *Store) Post(alert delivery.Alert) {
 		if s.queues == nil {
 			return
 		}
+		if alert.KeptFrom != nil && alert.KeptFrom(sub.Credential) {
+			continue
+		}
 		if s.queues[sub.Endpoint] == nil {
 			s.queues[sub.Endpoint] = delivery.NewQueue(s.log.With("to", sub.Service()), func(ctx context.Context, alerts []delivery.Alert) error {
 				return s.send(ctx, sub.Endpoint, alerts)
