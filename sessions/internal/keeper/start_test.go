@@ -86,7 +86,7 @@ func startUnanswered(t *testing.T) (k *puppet, pid int, outcome <-chan error) {
 	k = &puppet{t: t, listener: listener}
 	k.greet()
 	m := k.expect(kindStart)
-	pid, err = m.Command.start(m.files[2])
+	pid, err = m.Command.start(m.files[2], m.files[2])
 	check(t, err)
 	t.Cleanup(func() {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
