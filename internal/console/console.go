@@ -79,6 +79,7 @@ type Console struct {
 	mouseLingers   bool   // no key has come since a desk had the mouse, so its reports may still be on their way
 	greeting       notice // waits for the stage to be shown
 	outboxes       outboxes
+	receipts       receipts
 	pour           pour
 	beneath        beneath
 	gaze           gaze
@@ -101,6 +102,7 @@ func New(sv *service.Service, caller service.Caller, peer *Peer, options Options
 		Peer: peer, service: sv, caller: caller, options: options,
 		pacer: pace.New(peer.Acknowledge), probe: probe.Knowing(options.Display),
 		scanner: hotkey.NewScanner(options.Prefix), leftAgents: map[string]func(){}, zoomed: map[string]bool{},
+		receipts: newReceipts(peer.Receipts),
 	}
 	c.gaze.looking = peer.Terminal != nil && !options.Background
 	for _, id := range slices.Backward(options.Visited) {
@@ -169,6 +171,7 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	pacing.Go(func() { c.pacer.Run(ctx) })
+	pacing.Go(func() { c.receipts.run(ctx, c.Peer) })
 	defer func() {
 		for _, takeBack := range c.leftAgents {
 			takeBack()
@@ -235,7 +238,7 @@ func (c *Console) attach(ref string, options sessions.ViewerOptions) (service.Vi
 func (c *Console) attachedTo(v service.Viewer) attachedEvent {
 	return attachedEvent{
 		Type: "attached", ID: v.ID(), Viewer: v.Info().ID, ReadOnly: v.Info().ReadOnly,
-		Resume: c.resumeArgs(v.ID()), End: v.Session().Offset,
+		Resume: c.resumeArgs(v.ID()), End: v.Session().Offset, Receipts: c.Receipts,
 	}
 }
 

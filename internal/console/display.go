@@ -56,6 +56,7 @@ func (c *Console) awaitAnswers(ctx context.Context) {
 			if !open {
 				return
 			}
+			c.receipts.taken += int64(len(chunk))
 			c.input.rest = append(c.input.rest, c.probe.Read(chunk)...)
 		case <-ctx.Done():
 			return

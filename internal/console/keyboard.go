@@ -80,6 +80,7 @@ func (c *Console) passKeys(ctx context.Context, s stage, unsettled <-chan struct
 		k.greetIfDue()
 		select {
 		case chunk, open := <-chunks:
+			c.receipts.taken += int64(len(chunk))
 			keys := k.takeAnswers(chunk)
 			k.quiet = time.Time{}
 			if c.strokes = c.scanner.Scan(keys); !open {
@@ -90,6 +91,8 @@ func (c *Console) passKeys(ctx context.Context, s stage, unsettled <-chan struct
 			if c.strokes, k.quiet = k.flush(), (time.Time{}); !time.Now().Before(k.noticeEnd) {
 				k.clearNotice()
 			}
+		case <-c.receipts.due():
+			c.receipts.issue(c.outboxes.busy() || max(c.probe.Patience(), c.scanner.Patience()) > 0)
 		case colors := <-c.Colors:
 			c.probe.SetColors(colors)
 			k.shareDisplay()
@@ -182,7 +185,7 @@ func (c *Console) typeInto(ctx context.Context, v service.Viewer, text []byte) e
 
 // post gives a program input. A caller with no other session to turn to waits for it to be read, as at any terminal.
 func (c *Console) post(ctx context.Context, v service.Viewer, p parcel) error {
-	if !c.options.Layouts {
+	if c.receipts.noteTyping(v); !c.options.Layouts {
 		return p.deliver(ctx, false)
 	}
 	return c.outboxes.post(ctx, v.ID(), p)

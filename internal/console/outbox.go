@@ -110,6 +110,18 @@ func (b *outboxes) post(ctx context.Context, id string, p parcel) error {
 	}
 }
 
+// busy reports whether any input is waiting.
+func (b *outboxes) busy() bool {
+	for _, o := range b.held {
+		select {
+		case <-o.done:
+		default:
+			return true
+		}
+	}
+	return false
+}
+
 // discard drops the input that waits for a session, and reports whether there was any.
 func (b *outboxes) discard(id string) bool {
 	o := b.held[id]

@@ -20,6 +20,7 @@ type Link struct {
 	Terminal       *Terminal // nil if the caller has none
 	Term           string    // its TERM, if that is known
 	Layouts        bool      // the caller would have a session shown with those that it is split with
+	Receipts       bool      // the caller would be told how much of its input has reached a session
 
 	// Acknowledge, if set, returns once the peer has taken all that was written before it
 	// was called. It is never called twice at once.

@@ -18,6 +18,11 @@ type (
 		ReadOnly bool     `json:"read_only"`
 		Resume   []string `json:"resume"`
 		End      int64    `json:"end"` // output before this offset is from before the attach
+		Receipts bool     `json:"receipts,omitempty"`
+	}
+	receiptEvent struct {
+		Type  string `json:"type"`
+		Bytes int64  `json:"bytes"`
 	}
 	sizeEvent struct {
 		Type string `json:"type"`

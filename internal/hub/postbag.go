@@ -10,6 +10,7 @@ import (
 // A postbag is a viewer's input that its host has yet to deliver. Parcels are numbered, so that after a lost link
 // the host can say where to go on, and none is lost or typed twice.
 type postbag struct {
+	tally   string // the name of the host's count, by which the parcels are numbered
 	parcels [][]byte
 	size    int
 	first   int64 // the number of parcels[0]
@@ -47,17 +48,17 @@ func (b *postbag) delivered(number int64) (some bool) {
 	return some
 }
 
-// resume goes on from the number that a host has received. A host that knows nothing of the viewer may or may not have typed what was
+// resume goes on from the number that a host has received. A host that has begun another tally may or may not have typed what was
 // sent: that is dropped, with whatever was to follow it, and reported as in doubt.
-func (b *postbag) resume(received *int64) (inDoubt bool) {
-	if received != nil {
-		b.next = min(max(*received, b.first), b.sent)
+func (b *postbag) resume(tally string, received int64) (inDoubt bool) {
+	if tally == b.tally {
+		b.next = min(max(received, b.first), b.sent)
 		return false
 	}
 	if inDoubt = b.sent > b.first; inDoubt {
 		b.parcels, b.size = nil, 0
 	}
-	b.first, b.next, b.sent = 0, 0, 0
+	b.tally, b.first, b.next, b.sent = tally, 0, 0, 0
 	return inDoubt
 }
 

@@ -108,7 +108,7 @@ func (r *reception) attach(event link.ViewEvent) error {
 	defer v.mu.Unlock()
 	v.session, v.info = session, roster.CleanViewers([]sessions.ViewerInfo{*event.Viewer})[0]
 	v.info.ReadOnly = v.info.ReadOnly || v.options.ReadOnly
-	v.inDoubt = v.bag.resume(event.Received) || v.inDoubt
+	v.inDoubt = v.bag.resume(event.Tally, event.Received) || v.inDoubt
 	v.bag.delivered(event.Delivered)
 	v.joined, v.away, v.awayTold = true, nil, false
 	v.changedLocked()

@@ -136,7 +136,7 @@ func parseOpen(frame Frame, caller service.Caller) (*verbs.Call, error) {
 		return nil, fmt.Errorf("%w: OPEN has no args", ErrMalformed)
 	}
 	call := &verbs.Call{Caller: caller, Args: request.Args}
-	call.Layouts, call.Term, call.Peeked = request.Layouts, request.Term, request.Peeked
+	call.Layouts, call.Receipts, call.Term, call.Peeked = request.Layouts, request.Receipts, request.Term, request.Peeked
 	if size := (sessions.Size{Cols: request.Cols, Rows: request.Rows}); size != (sessions.Size{}) {
 		if err := size.Validate(); err != nil {
 			return nil, err

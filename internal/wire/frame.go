@@ -57,6 +57,8 @@ type Request struct {
 	Env []string `json:"env,omitempty"`
 	// Layouts asks for a session to be drawn with those that it is split with.
 	Layouts bool `json:"layouts,omitempty"`
+	// Receipts asks a verb that attaches to say how much of the input has reached a session.
+	Receipts bool `json:"receipts,omitempty"`
 	// Peeked is the start of the client's input, for run. The client sends all of that, these bytes too, only if it is asked.
 	Peeked []byte `json:"peeked,omitempty"`
 	// The rest, and a PATH in Env, are taken on the local socket alone.

@@ -23,6 +23,7 @@ var Binary string
 
 // Main builds the binary, with the race detector if the tests have it, and runs them.
 func Main(m *testing.M) {
+	holdIslandIfAsked()
 	dir, err := os.MkdirTemp("", "panemux-bin-")
 	if err == nil {
 		defer os.RemoveAll(dir)

@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,17 +38,17 @@ type typists struct {
 	byName map[string]*typist
 }
 
-// claim makes w the one view whose parcels count. Received is nil if the typist is new.
-func (all *typists) claim(name string, w *view) (t *typist, received *int64) {
+// claim makes w the one view whose parcels count. It returns how many have arrived.
+func (all *typists) claim(name string, w *view) (t *typist, received int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if t = all.byName[name]; t != nil && t.ctx.Err() == nil {
-		return t, new(t.handOver(w))
+		return t, t.handOver(w)
 	}
 	if all.byName == nil {
 		all.byName = map[string]*typist{}
 	}
-	t = &typist{workers: &all.workers, view: w}
+	t = &typist{tally: rand.Text(), workers: &all.workers, view: w}
 	t.ctx, t.stop = context.WithCancel(context.Background())
 	all.byName[name] = t
 	all.workers.Add(1)
@@ -59,7 +60,7 @@ func (all *typists) claim(name string, w *view) (t *typist, received *int64) {
 			delete(all.byName, name)
 		}
 	})
-	return t, nil
+	return t, 0
 }
 
 // release is for a view that has ended. What it has received is still delivered.
@@ -89,6 +90,7 @@ func (all *typists) close() {
 
 // A typist gives one viewer's parcels to the program, in order, and counts them.
 type typist struct {
+	tally   string // the name of its count
 	ctx     context.Context
 	stop    context.CancelFunc // drops whatever waits
 	workers *sync.WaitGroup

@@ -58,13 +58,15 @@ func (v *visit) view(ctx context.Context, stream wire.Stream, caller service.Cal
 	ctx, w.end = context.WithCancelCause(ctx)
 	defer w.end(nil)
 
-	var received *int64
+	var received int64
 	w.typist, received = v.typists.claim(request.Typist+" "+viewer.ID(), w)
 	defer v.typists.release(w.typist, w)
 	if err := w.heed(request.State); err != nil {
 		return err
 	}
-	attached := link.ViewEvent{Type: link.Attached, Session: new(roster.Brief(viewer.Session())), Viewer: new(viewer.Info()), Received: received}
+	attached := link.ViewEvent{
+		Type: link.Attached, Session: new(roster.Brief(viewer.Session())), Viewer: new(viewer.Info()), Received: received, Tally: w.typist.tally,
+	}
 	if err := w.send(nil, attached); err != nil {
 		return err
 	}

@@ -94,9 +94,11 @@ type ViewEvent struct {
 	// Reason comes with Refused.
 	Reason string `json:"reason,omitempty"`
 
-	// These come with Attached. Received counts the typist's parcels that have arrived, and is nil if the host does not know the typist.
+	// These come with Attached. Received counts the typist's parcels that have arrived. Tally names that count, which starts
+	// again under another name when the host has forgotten the typist.
 	Viewer   *sessions.ViewerInfo `json:"viewer,omitempty"`
-	Received *int64               `json:"received,omitempty"`
+	Received int64                `json:"received,omitempty"`
+	Tally    string               `json:"tally,omitempty"`
 
 	// These come with Output.
 	Scene    *sessions.Scene    `json:"scene,omitempty"`

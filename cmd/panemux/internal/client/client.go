@@ -23,6 +23,11 @@ var retryLadder = []time.Duration{
 	3 * time.Second, 6 * time.Second, 10 * time.Second,
 }
 
+// doubtTime is how long the top row says that keys may be lost, however soon the server is back.
+const doubtTime = 3 * time.Second
+
+const doubtText = "your last keys may not have arrived"
+
 // dialGrace is how long a cancelled dial has to clean up before the process exits.
 const dialGrace = 2 * time.Second
 
@@ -47,6 +52,8 @@ type client struct {
 	tries    int         // since the server was last heard from
 	missed   bool        // an exact viewer has been told of a gap
 	covered  bool        // the screen has our banner on it
+	tally    *tally      // of the latest connection
+	doubted  bool        // keys may have been lost since it was last attached
 }
 
 // Run runs a verb on this process's standard streams, and returns its exit status.
@@ -57,9 +64,11 @@ func Run(ctx context.Context, dial Dialer, request mux.Request) (status int, err
 	ctx, c.watchdog = newWatchdog(ctx, verbs.Limit(request.Args))
 	defer c.watchdog.close()
 	if status, err = c.run(ctx); err == nil {
+		c.recallDoubt()
 		return status, nil
 	}
 	c.abandon()
+	c.recallDoubt()
 	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errNoAnswer) {
 		c.console.warn(err.Error())
 		return verbs.StatusTimeout, nil
@@ -100,7 +109,7 @@ func (c *client) shouldRetry(exit mux.Exit) bool {
 func (c *client) nextRequest() mux.Request {
 	request := c.request
 	request.Cols, request.Rows = c.console.size()
-	if c.resume == nil {
+	if request.Receipts = true; c.resume == nil {
 		return request
 	}
 	request.Args = slices.Clone(c.resume)
@@ -119,15 +128,21 @@ func (c *client) nextRequest() mux.Request {
 // pause says why the link is down, and waits for the next rung of the ladder.
 func (c *client) pause(ctx context.Context, reason string) error {
 	c.held = nil // The next connection sends it again.
+	wait, newDoubt := retryLadder[min(c.tries, len(retryLadder)-1)], c.tally.inDoubt()
+	if c.doubted = c.doubted || newDoubt; c.doubted {
+		reason = doubtText + ": " + reason
+	}
 	switch {
 	case c.console.isRaw() && !slices.Contains(c.resume, "--exact"):
-		c.covered = true
+		if c.covered = true; newDoubt {
+			wait = max(wait, doubtTime)
+		}
 		_, _ = c.console.stdout.Write(hotkey.Banner("panemux: " + reason + "; reconnecting. Ctrl-C gives up."))
 	case c.tries == 0:
 		c.console.warn(reason + "; reconnecting")
 	}
 	rung := make(chan struct{})
-	defer time.AfterFunc(retryLadder[min(c.tries, len(retryLadder)-1)], func() { close(rung) }).Stop()
+	defer time.AfterFunc(wait, func() { close(rung) }).Stop()
 	c.tries++
 	return c.waitOffline(ctx, rung)
 }
@@ -175,6 +190,13 @@ func (c *client) waitOffline(ctx context.Context, done <-chan struct{}) error {
 			}
 			c.console.unread(keys, open)
 		}
+	}
+}
+
+// recallDoubt is for a run that ends with its banner in sight, or just gone.
+func (c *client) recallDoubt() {
+	if c.doubted && c.covered {
+		c.console.warn(doubtText)
 	}
 }
 

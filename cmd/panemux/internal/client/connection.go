@@ -28,6 +28,7 @@ type connection struct {
 
 // connect runs the verb until it exits or the link fails.
 func (c *client) connect(ctx context.Context) (mux.Exit, error) {
+	c.tally = new(tally)
 	link, err := c.reach(ctx)
 	if err != nil {
 		return mux.Exit{}, err
@@ -111,6 +112,8 @@ func (c *connection) event(payload []byte) error {
 		Resume   []string
 		Offset   int64
 		Position string
+		Receipts bool
+		Bytes    int64
 	}
 	if err := json.Unmarshal(payload, &event); err != nil {
 		return fmt.Errorf("the server sent a malformed event: %w", err)
@@ -124,11 +127,14 @@ func (c *connection) event(payload []byte) error {
 		if !slices.Equal(c.resume, event.Resume) {
 			c.resume, c.offset = event.Resume, nil
 		}
-		c.tries, c.covered = 0, false
+		c.tries, c.covered, c.doubted = 0, false, false
+		c.tally.promise(event.Receipts)
 		return errors.Join(c.console.makeRaw(), c.flush())
 	case "resume":
 		c.resume, c.tries = event.Resume, 0
 		return c.flush()
+	case "receipt":
+		c.tally.receipt(event.Bytes)
 	case "gap":
 		c.missed = true
 	case "offset":
@@ -148,6 +154,7 @@ func (c *connection) sendInput() {
 			}
 			return
 		}
+		c.tally.send(keys)
 		if _, err := c.stream.Write(keys); err != nil {
 			return
 		}
