@@ -19,25 +19,23 @@ import (
 	"github.com/panemux/panemux/internal/hub/join"
 	"github.com/panemux/panemux/internal/hub/link"
 	"github.com/panemux/panemux/internal/service"
+	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/keys"
 )
 
 type holdCommand struct {
 	joinFlags
-	Wait   time.Duration `env:"-" default:"30m" help:"How long the shell stays open while nobody is attached."`
-	Always bool          `env:"-" help:"Open the shell after a success too."`
-	Argv   []string      `arg:"" help:"The step's program and its arguments, after --."`
+	Wait   verbs.Duration `env:"-" default:"30m" help:"How long the shell stays open while nobody is attached."`
+	Always bool           `env:"-" help:"Open the shell after a success too."`
+	Argv   []string       `arg:"" help:"The step's program and its arguments, after --."`
 }
 
 func (c *holdCommand) Run() error {
-	if c.Wait < 0 {
-		return fmt.Errorf("--wait %v is not a time to come, such as 90s or 30m", c.Wait)
-	}
 	// No signal may cut the clean-up short: timeout sends two at once, and a log that nobody reads sends SIGPIPE.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
 	ctx := untilSignal()
 	job := &hold.Job{
-		Argv: c.Argv, Wait: c.Wait, Always: c.Always, ReadOnly: c.JoinRole != keys.Owner, Stdout: os.Stdout, Stderr: os.Stderr,
+		Argv: c.Argv, Wait: time.Duration(c.Wait), Always: c.Always, ReadOnly: c.JoinRole != keys.Owner, Stdout: os.Stdout, Stderr: os.Stderr,
 		Signal: func() syscall.Signal {
 			sig, _ := errors.AsType[signalError](context.Cause(ctx))
 			return syscall.Signal(sig)

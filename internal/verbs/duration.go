@@ -10,6 +10,9 @@ import (
 // A duration is not negative, and may also be given in days.
 type duration time.Duration
 
+// Duration is that of the verbs' flags, for a command that is no verb.
+type Duration = duration
+
 func (d *duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	if number, ok := strings.CutSuffix(string(text), "d"); ok {
