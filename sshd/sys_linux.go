@@ -26,7 +26,7 @@ func unacknowledgedFor(socket net.Conn) (silence time.Duration) {
 }
 
 func controlTCP(socket net.Conn, use func(fd int)) {
-	tcp, ok := socket.(*net.TCPConn)
+	tcp, ok := tcpOf(socket)
 	if !ok {
 		return
 	}

@@ -59,10 +59,19 @@ func (t *transport) readSocket(p []byte) (int, error) {
 	return n, err
 }
 
+// tcpOf returns the socket beneath a connection, which may have come through a balancer.
+func tcpOf(conn net.Conn) (tcp *net.TCPConn, ok bool) {
+	if wrapper, wraps := conn.(interface{ NetConn() net.Conn }); wraps {
+		conn = wrapper.NetConn()
+	}
+	tcp, ok = conn.(*net.TCPConn)
+	return tcp, ok
+}
+
 // probeWhenIdle has the kernel end an idle connection whose peer answers no probe within limit.
 func (t *transport) probeWhenIdle(limit time.Duration) {
 	const probes = 5
-	if tcp, ok := t.Conn.(*net.TCPConn); ok {
+	if tcp, ok := tcpOf(t.Conn); ok {
 		pause := limit / (probes + 1)
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: pause, Interval: pause, Count: probes}) // or the defaults stay
 	}

@@ -35,12 +35,16 @@ func loadCertificate(certFile, keyFile string, log *slog.Logger) (*certificate, 
 	return c, nil
 }
 
-func (c *certificate) tlsConfig() *tls.Config {
-	return &tls.Config{
-		// WebSockets, the bulk of our traffic, need HTTP/1.1.
-		NextProtos:     []string{"http/1.1"},
-		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return c.current(), nil },
+// tlsConfig serves the files or else what is given, and is nil with neither.
+func tlsConfig(files *certificate, given *tls.Config) *tls.Config {
+	config := given.Clone()
+	if files != nil {
+		config = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return files.current(), nil }}
 	}
+	if config != nil { // WebSockets, the bulk of our traffic, need HTTP/1.1.
+		config.NextProtos = append([]string{"http/1.1"}, config.NextProtos...)
+	}
+	return config
 }
 
 // current returns the pair in the files or, while they hold none (as halfway

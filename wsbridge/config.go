@@ -1,6 +1,7 @@
 package wsbridge
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/panemux/panemux/internal/admission"
 	"github.com/panemux/panemux/internal/verbs"
 )
 
@@ -34,6 +36,8 @@ type Config struct {
 	TrustedProxies []string
 	// TLSCert and TLSKey name PEM files, which are read again when they change.
 	TLSCert, TLSKey string
+	// TLS, in their place, has the certificates, and any protocols to offer beside HTTP.
+	TLS *tls.Config
 
 	// ProxyListener gives proxied apps an origin apart from the workspace's.
 	// Serve serves and closes it.
@@ -84,9 +88,9 @@ func newExposure(cfg Config) (e exposure, err error) {
 		e.origins = append(e.origins, origin)
 	}
 	for _, text := range cfg.TrustedProxies {
-		network, err := parseNetwork(text)
+		network, err := admission.ParseNetwork(text)
 		if err != nil {
-			return e, fmt.Errorf("--trusted-proxy: %q is not an address or a network, such as 10.0.0.0/8", text)
+			return e, fmt.Errorf("--trusted-proxy: %w", err)
 		}
 		e.trustedProxies = append(e.trustedProxies, network)
 	}
@@ -150,13 +154,6 @@ func parseOrigin(text string) (string, error) {
 		return "", fmt.Errorf("%q has a path; the origin is %s", text, originOf(u))
 	}
 	return originOf(u), nil
-}
-
-func parseNetwork(text string) (netip.Prefix, error) {
-	if addr, err := netip.ParseAddr(text); err == nil {
-		return addr.Prefix(addr.BitLen())
-	}
-	return netip.ParsePrefix(text)
 }
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + u.Host }

@@ -43,7 +43,8 @@ type Server struct {
 	admitHost     func(http.ResponseWriter, *http.Request, service.Caller)
 	log           *slog.Logger
 	noAuth        bool
-	certificate   *certificate // nil without TLS
+	certificate   *certificate // nil without files
+	tls           *tls.Config  // nil without TLS
 	proxyListener net.Listener // nil if there is none
 
 	sealer      *sealer
@@ -83,6 +84,7 @@ func New(cfg Config) (s *Server, err error) {
 	if s.certificate, err = loadCertificate(cfg.TLSCert, cfg.TLSKey, s.log); err != nil {
 		return nil, err
 	}
+	s.tls = tlsConfig(s.certificate, cfg.TLS)
 	if s.sealer, err = newSealer(cfg.Service.Keys.HostKey()); err != nil {
 		return nil, fmt.Errorf("cannot make the key for cookies: %w", err)
 	}
@@ -103,7 +105,7 @@ func (s *Server) URL(host string) string {
 // originAt is the origin of a listener of ours that is reached directly.
 func (s *Server) originAt(host string) string {
 	scheme := "http"
-	if s.certificate != nil {
+	if s.tls != nil {
 		scheme = "https"
 	}
 	return scheme + "://" + canonicalHost(scheme, host)
@@ -167,11 +169,11 @@ type site struct {
 
 func (s *Server) serveOn(ctx context.Context, l net.Listener, at site) error {
 	server := s.newHTTPServer(ctx, at)
-	if s.certificate != nil {
-		l = tls.NewListener(l, s.certificate.tlsConfig())
+	if s.tls != nil {
+		l = tls.NewListener(l, s.tls)
 	} else if !onLoopback(l) && at.host == "" {
 		s.log.Warn("plain HTTP is open to the network, so tokens and keystrokes can be read on the way; "+
-			"use --tls-cert and --tls-key, or let only a TLS proxy reach this address", "address", l.Addr().String())
+			"use --acme, or --tls-cert and --tls-key, or let only a TLS proxy reach this address", "address", l.Addr().String())
 	}
 	stop := context.AfterFunc(ctx, func() { _ = l.Close() })
 	defer stop()

@@ -1,6 +1,7 @@
 package wsbridge
 
 import (
+	"crypto/tls"
 	"log/slog"
 	"net"
 	"strings"
@@ -25,12 +26,12 @@ func TestNoAuthIsForLoopbackOnly(t *testing.T) {
 
 func TestPlainHTTPBeyondLoopbackDrawsAWarning(t *testing.T) {
 	for _, tc := range []struct {
-		address     closedListener
-		certificate *certificate
-		warned      bool
-	}{{"0.0.0.0", nil, true}, {"0.0.0.0", &certificate{}, false}, {"127.0.0.1", nil, false}} {
+		address closedListener
+		tls     *tls.Config
+		warned  bool
+	}{{"0.0.0.0", nil, true}, {"0.0.0.0", &tls.Config{}, false}, {"127.0.0.1", nil, false}} {
 		var log strings.Builder
-		s := &Server{log: slog.New(slog.NewTextHandler(&log, nil)), certificate: tc.certificate}
+		s := &Server{log: slog.New(slog.NewTextHandler(&log, nil)), tls: tc.tls}
 		if err := s.serveOn(t.Context(), tc.address, site{}); err == nil || strings.Contains(log.String(), "plain HTTP") != tc.warned {
 			t.Errorf("%+v: error %v, log %q", tc, err, &log)
 		}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net"
 	"strconv"
 
@@ -21,29 +23,44 @@ type httpFlags struct {
 	TLSKey       string   `type:"path" placeholder:"FILE" help:"Its private key."`
 	ProxyListen  string   `placeholder:"ADDRESS" help:"Where browsers get proxied apps, or off (default: a free port beside --http)."`
 	ProxyURL     string   `placeholder:"URL" help:"The origin of proxied apps, through a reverse proxy."`
+	acmeFlags
 }
 
-func (f *httpFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
-	listener, err := listen("--http", f.HTTP)
+func (f *httpFlags) open(sv *verbs.Service, dir stateDir, bind listenFunc) (door, error) {
+	if len(f.ACME) > 0 && (f.HTTP == off || f.HTTP == "") {
+		return door{}, errors.New("--acme needs the HTTP door, as with --http :443")
+	}
+	listener, err := bind("--http", f.HTTP)
 	if listener == nil {
 		return door{}, err
 	}
-	proxyListener, err := listen("--proxy-listen", cmp.Or(f.ProxyListen, f.defaultProxyAddress()))
+	if f.ProxyListen == "" {
+		bind = listen // No balancer could know the port.
+	}
+	proxyListener, err := bind("--proxy-listen", cmp.Or(f.ProxyListen, f.defaultProxyAddress()))
 	if err != nil {
 		listener.Close()
 		return door{}, err
 	}
-	server, err := wsbridge.New(wsbridge.Config{
+	config := wsbridge.Config{
 		Service: sv, NoAuth: f.NoAuth, AllowOrigins: f.AllowOrigin, AllowHosts: f.AllowHost,
 		BasePath: f.BasePath, PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
 		ProxyListener: proxyListener, ProxyURL: f.ProxyURL, SpoolDir: string(dir),
-	})
+	}
+	startACME, err := f.secure(&config, dir)
+	if err != nil {
+		return door{}, err
+	}
+	server, err := wsbridge.New(config)
 	if err != nil {
 		return door{}, err
 	}
 	host, port := reachableAt(listener)
 	sv.Addresses.WebURL = server.URL(net.JoinHostPort(host, strconv.Itoa(port)))
-	return door{listener, server.Serve}, server.Check(listener)
+	return door{listener, func(ctx context.Context, l net.Listener) error {
+		startACME(ctx)
+		return server.Serve(ctx, l)
+	}}, server.Check(listener)
 }
 
 // defaultProxyAddress takes any free port: the one after --http's is what a second server would ask for.

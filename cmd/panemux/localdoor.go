@@ -27,7 +27,7 @@ type stateGuard struct {
 
 func (g *stateGuard) release() { g.lock.Close() }
 
-func (g *stateGuard) openLocalDoor(sv *verbs.Service, dir stateDir) (door, error) {
+func (g *stateGuard) openLocalDoor(sv *verbs.Service, dir stateDir, _ listenFunc) (door, error) {
 	bound, err := unixsock.Listen(dir.socket())
 	if err != nil {
 		return door{}, fmt.Errorf("cannot listen on %s: %w", dir.socket(), err)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/crypto/acme/autocert"
 
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hotkey"
@@ -25,6 +26,7 @@ const spareThreads = 24
 type serveCommand struct {
 	sshFlags       `group:"SSH"`
 	httpFlags      `group:"HTTP"`
+	balancerFlags  `group:"Load balancers"`
 	joinFlags      `group:"Joining a hub"`
 	launchFlags    `group:"Programs"`
 	limitFlags     `group:"Limits"`
@@ -57,6 +59,7 @@ const (
 var flagDefaults = kong.Vars{
 	"ssh":             defaultSSH,
 	"http":            defaultHTTP,
+	"acme_directory":  autocert.DefaultACMEDirectory,
 	"prefix":          hotkey.Default,
 	"max_sessions":    strconv.Itoa(sessions.DefaultMaxSessions),
 	"history_lines":   strconv.Itoa(sessions.DefaultHistoryLines),

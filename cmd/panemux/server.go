@@ -153,8 +153,12 @@ func (s *server) openDoors(c *serveCommand, guard *stateGuard) (doors []door, er
 	} else if s.member != nil {
 		doors = s.member.doors
 	}
-	for _, open := range []func(*verbs.Service, stateDir) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
-		d, err := open(s.Service, s.dir)
+	bind, err := c.listenBehindBalancers(s.Log)
+	if err != nil {
+		return nil, err
+	}
+	for _, open := range []func(*verbs.Service, stateDir, listenFunc) (door, error){c.sshFlags.open, c.httpFlags.open, guard.openLocalDoor} {
+		d, err := open(s.Service, s.dir, bind)
 		// Neither a verb nor a hub needs these doors, and 8080 is often taken.
 		if taken, ok := errors.AsType[*takenError](err); ok && (c.OnDemand || s.member != nil && slices.Contains([]string{defaultSSH, defaultHTTP}, taken.address)) {
 			s.Log.Warn("a door stays closed", "cause", err)

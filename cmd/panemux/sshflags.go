@@ -16,12 +16,12 @@ func (f *sshFlags) config(sv *verbs.Service, dir stateDir) sshd.Config {
 	return sshd.Config{Service: sv, StateDir: string(dir), Ciphers: f.Ciphers, AllowSHA1: f.AllowSHA1, GatewayPorts: f.GatewayPorts}
 }
 
-func (f *sshFlags) open(sv *verbs.Service, dir stateDir) (door, error) {
+func (f *sshFlags) open(sv *verbs.Service, dir stateDir, bind listenFunc) (door, error) {
 	server, err := sshd.New(f.config(sv, dir))
 	if err != nil {
 		return door{}, err
 	}
-	listener, err := listen("--ssh", f.SSH)
+	listener, err := bind("--ssh", f.SSH)
 	if listener == nil {
 		return door{}, err
 	}

@@ -2,8 +2,10 @@
 package admission
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -11,6 +13,19 @@ import (
 func NetworkOf(addr netip.Addr) netip.Prefix {
 	addr = addr.Unmap()
 	return netip.PrefixFrom(addr, min(addr.BitLen(), 64)).Masked()
+}
+
+// ParseNetwork reads a network, or one address.
+func ParseNetwork(text string) (netip.Prefix, error) {
+	text = strings.TrimSpace(text)
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return addr.Prefix(addr.BitLen())
+	}
+	network, err := netip.ParsePrefix(text)
+	if err != nil {
+		return network, fmt.Errorf("%q is not an address or a network, such as 10.0.0.0/8", text)
+	}
+	return network, nil
 }
 
 // A Lobby holds the connections that have not logged in. The zero Lobby is empty.
