@@ -224,6 +224,7 @@ func TestSearchCoversOnlyWhatTheCallerMaySee(t *testing.T) {
 	ran(server, "echo word in private", "--name", "private")
 	id := ran(server, "echo word one; echo word two", "--name", "shared")
 	wantOutput(t, server.Try("search", "word"), "shared:word two\nshared:word one\nprivate:word in private\nclosed:word in closed\n")
+	wantOutput(t, server.Try("search", "word", "--max-each=1"), "shared:word two\nprivate:word in private\nclosed:word in closed\n")
 
 	var hit struct {
 		ID, Name, Line string

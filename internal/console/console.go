@@ -44,6 +44,8 @@ type Options struct {
 	Summon bool
 	// Background is for a terminal that nobody is looking at, until the link says otherwise.
 	Background bool
+	// NoWait ends the call when the session's host is away, for a caller that says so itself and keeps its own keys.
+	NoWait bool
 	// Hint is said after the first output, which would scroll it away.
 	Hint string
 	// Visited are the sessions that had the focus before the link failed, latest first.

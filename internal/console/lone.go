@@ -11,6 +11,7 @@ import (
 
 	"github.com/panemux/panemux/internal/hotkey"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/sessions"
 )
@@ -192,6 +193,9 @@ func (l *lone) passOutput(ctx context.Context) error {
 		return sessions.ErrExited
 	}
 	if news, ok := errors.AsType[*service.InterruptionError](err); ok {
+		if news.Away && l.options.NoWait {
+			return fmt.Errorf("host %s is %w", v.Session().Host, roster.ErrOffline)
+		}
 		l.interrupt(ctx, news)
 		return nil
 	}

@@ -37,6 +37,7 @@ type viewFlags struct {
 	Visited    string `group:"For clients" placeholder:"ID,..." help:"The sessions to go back to, latest first."`
 	Background bool   `group:"For clients" help:"Nobody is looking, until a looking event says so."`
 	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
+	NoWait     bool   `group:"For clients" help:"With one pane: end when its host is away, rather than wait."`
 }
 
 type attachVerb struct {
@@ -75,7 +76,7 @@ func (f viewFlags) options(r *request, forPerson bool) (options console.Options,
 	}
 	// An offset is in one session's output. With a position, it is a client's way back to whatever it showed.
 	f.Alone = f.Alone || r.Layouts && (f.Exact || f.Since != nil && f.Position == "")
-	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, Background: f.Background, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
+	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, NoWait: f.NoWait, Background: f.Background, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
 		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
 	if f.Visited != "" {
@@ -138,6 +139,7 @@ func (f viewFlags) resumeArgs(id string, visited []string) []string {
 		{f.FollowSize, "--follow-size"},
 		{f.Passive, "--passive"},
 		{f.Piped, "--piped"},
+		{f.NoWait, "--no-wait"},
 		{len(visited) > 0, "--visited=" + strings.Join(visited, ",")},
 		{f.Prefix != "", "--prefix=" + f.Prefix},
 		{f.Notifications != "", "--notifications=" + f.Notifications},

@@ -24,6 +24,7 @@ type searchVerb struct {
 	Fixed       bool     `short:"F" help:"Take the pattern as plain text."`
 	Context     count    `short:"C" placeholder:"N" help:"Show N lines on each side."`
 	Max         *count   `short:"m" placeholder:"N" help:"Stop after N matching lines."`
+	MaxEach     *count   `placeholder:"N" help:"Go on to the next session after N matching lines."`
 	OldestFirst bool     `help:"Take each session's lines from its start."`
 	Since       int64    `placeholder:"OFFSET" help:"In one session: start at this offset."`
 	Until       *int64   `placeholder:"OFFSET" help:"In one session: stop at this offset."`
@@ -84,9 +85,13 @@ func (v *searchVerb) searchHere(ctx context.Context, r *request, refs []string, 
 				r.Warnf("gap: the output of %s from offset %d to %d is gone", console.Label(output.Session), gap.From, gap.To)
 			}
 		}
+		var hits count
 		for found, err := range search.In(ctx, output.Reader, want) {
 			if err != nil || !yield(hit{output.Session, found}) {
 				return err
+			}
+			if hits++; v.MaxEach != nil && hits == *v.MaxEach {
+				break
 			}
 		}
 	}
@@ -101,6 +106,8 @@ func (v *searchVerb) search() (*archive.Search, error) {
 		return nil, fmt.Errorf("search -C shows at most %d lines on each side; logs --text has the rest", archive.MaxContext)
 	case v.Max != nil && *v.Max == 0:
 		return nil, errors.New("search --max must be at least 1")
+	case v.MaxEach != nil && *v.MaxEach == 0:
+		return nil, errors.New("search --max-each must be at least 1")
 	}
 	text := v.Pattern
 	if v.Fixed {

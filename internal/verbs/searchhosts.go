@@ -226,6 +226,9 @@ func (v *searchVerb) argsFor(refs []string) []string {
 	if v.Max != nil {
 		args = append(args, fmt.Sprintf("--max=%d", *v.Max))
 	}
+	if v.MaxEach != nil {
+		args = append(args, fmt.Sprintf("--max-each=%d", *v.MaxEach))
+	}
 	if v.Until != nil {
 		args = append(args, fmt.Sprintf("--until=%d", *v.Until))
 	}
