@@ -14,7 +14,7 @@ var embedded embed.FS
 //go:embed worker/service-worker.js
 var serviceWorker []byte
 
-// Handler serves the workspace at / and /s/ID, its files under /app/, and its
+// Handler serves the workspace at /, /s/ID and /s/HOST/ID, its files under /app/, and its
 // service worker, which has to be at the top to have the whole site as its scope.
 // None of them is secret, so none needs a credential. The page uses only
 // relative addresses: mount the handler under any prefix, and strip it.
@@ -32,7 +32,7 @@ func newHandler(files fs.FS) (http.Handler, error) {
 		return nil, err
 	}
 	routes := http.NewServeMux()
-	for pattern, root := range map[string]string{"GET /{$}": "./", "GET /s/{id}": "../"} {
+	for pattern, root := range map[string]string{"GET /{$}": "./", "GET /s/{id}": "../", "GET /s/{host}/{id}": "../../"} {
 		page, err := newPage(assets, root)
 		if err != nil {
 			return nil, err

@@ -32,7 +32,7 @@ func references(page string) []string {
 
 func TestEverythingThatThePageLoadsIsServedUnderAPrefix(t *testing.T) {
 	handler := http.StripPrefix("/a/b", Handler())
-	for _, path := range []string{"/a/b/", "/a/b/s/name"} {
+	for _, path := range []string{"/a/b/", "/a/b/s/name", "/a/b/s/host/name"} {
 		found := references(get(handler, path, nil).Body.String())
 		if len(found) == 0 {
 			t.Fatalf("%s loads nothing", path)
@@ -56,7 +56,7 @@ func TestEverythingThatThePageLoadsIsServedUnderAPrefix(t *testing.T) {
 
 func TestOnlyFilesAreServed(t *testing.T) {
 	handler := Handler()
-	for _, path := range []string{"/app/", "/app/net", "/app/missing.js", "/page.html", "/s/", "/s/a/b"} {
+	for _, path := range []string{"/app/", "/app/net", "/app/missing.js", "/page.html", "/s/", "/s/a/b/c"} {
 		if code := get(handler, path, nil).Code; code != http.StatusNotFound {
 			t.Errorf("GET %s = %d, want 404", path, code)
 		}

@@ -46,7 +46,7 @@ function show({ title = "A session needs you", body = "", id = "" }) {
 async function lead(id) {
   // The last to have had the focus comes first.
   const tab = (await worker.clients.matchAll({ includeUncontrolled: true })).find(isWorkspace);
-  if (!tab) return worker.clients.openWindow(address(id && `s/${encodeURIComponent(id)}`));
+  if (!tab) return worker.clients.openWindow(address(id && `s/${id.split("/").map(encodeURIComponent).join("/")}`));
   tab.postMessage({ type: "open", id });
   return /** @type {WindowClient} */ (tab).focus();
 }

@@ -24,12 +24,18 @@ export const describeMark = (mark) =>
 
 /**
  * Those that have a mark: first the ones that cannot go on without an answer, and of two alike, the older.
+ * Those of offline hosts come last, since nothing can be done about them.
  * @param {SessionInfo[]} sessions
  */
 export function inOrderOfNeed(sessions) {
   const marked = /** @type {MarkedSession[]} */ (sessions.filter(({ attention }) => attention));
   const asks = (/** @type {MarkedSession} */ { attention }) => Number(attention.reason === "waiting");
-  return marked.sort((a, b) => asks(b) - asks(a) || Date.parse(a.attention.time) - Date.parse(b.attention.time));
+  return marked.sort(
+    (a, b) =>
+      Number(!!a.offline) - Number(!!b.offline) ||
+      asks(b) - asks(a) ||
+      Date.parse(a.attention.time) - Date.parse(b.attention.time),
+  );
 }
 
 /** @param {number} count */

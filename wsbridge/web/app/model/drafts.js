@@ -30,6 +30,9 @@ export function moveDraft(from, to) {
   setDraft(from, "");
 }
 
+/** The sessions that have one. */
+export const drafted = () => [...drafts.keys()];
+
 /** @param {(id: string) => boolean} wanted */
 export function keepDrafts(wanted) {
   for (const id of drafts.keys()) if (!wanted(id)) setDraft(id, "");

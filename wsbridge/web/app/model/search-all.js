@@ -25,25 +25,22 @@ export class SearchAll {
   groups = [];
   busy = false;
   problem = "";
+  /** Which hosts it could not search, in the server's words. */
+  lacking = "";
   /** Which row the keyboard is on. */
   active = 0;
   /** When the results were found, if they are left from an earlier visit. */
   asOf = "";
 
   #connection;
-  #listSessions;
   #running = new AbortController();
   #timer = 0;
   /** When the last search came to its end, or "". */
   #completed = "";
 
-  /**
-   * @param {Connection} connection
-   * @param {() => Promise<string[]>} listSessions the ids of all that can be searched
-   */
-  constructor(connection, listSessions) {
+  /** @param {Connection} connection */
+  constructor(connection) {
     this.#connection = connection;
-    this.#listSessions = listSessions;
   }
 
   get count() {
@@ -54,7 +51,8 @@ export class SearchAll {
   change(changes) {
     this.stop();
     this.pattern = { ...this.pattern, ...changes };
-    [this.groups, this.problem, this.active, this.asOf, this.#completed] = [[], "", 0, "", ""];
+    [this.groups, this.active] = [[], 0];
+    this.problem = this.lacking = this.asOf = this.#completed = "";
     this.busy = this.pattern.query !== "";
     if (this.busy) this.#timer = setTimeout(() => this.#run((signal) => this.#searchAll(signal)), TYPING_PAUSE);
     redraw();
@@ -64,9 +62,10 @@ export class SearchAll {
   more(group) {
     if (this.busy) return;
     const limit = group.results.length + FURTHER;
-    const until = `--until=${group.results.at(-1)?.offset}`;
+    const flags = [`--until=${group.results.at(-1)?.offset}`, `--max=${FURTHER + 1}`];
     return this.#run(async (signal) => {
-      group.more = (await this.#search([until], [group.id], limit, signal)) || this.count >= MAX_RESULTS;
+      const { cut } = await this.#search(flags, [group.id], limit, signal);
+      group.more = cut || this.count >= MAX_RESULTS;
     });
   }
 
@@ -102,40 +101,32 @@ export class SearchAll {
     redraw();
   }
 
-  /**
-   * A session with more than its share of hits would crowd out the rest, so the search starts again without it.
-   * @param {AbortSignal} signal
-   */
+  /** @param {AbortSignal} signal */
   async #searchAll(signal) {
-    let crowded = await this.#search([], [], FIRST, signal);
-    while (crowded && this.count < MAX_RESULTS) {
-      const rest = (await this.#listSessions()).filter((id) => !this.groups.some((group) => group.id === id));
-      crowded = rest.length > 0 && (await this.#search([], rest, FIRST, signal));
-    }
-    if (!signal.aborted) this.#completed = new Date().toISOString();
+    const { warning } = await this.#search([`--max-each=${FIRST + 1}`], [], FIRST, signal);
+    this.lacking = warning;
+    this.#completed = new Date().toISOString();
   }
 
   /**
-   * @param {string[]} flags
+   * @param {string[]} flags they ask for one hit more than the limit, which shows whether there are more
    * @param {string[]} ids none for all
    * @param {number} limit for one session
    * @param {AbortSignal} signal
-   * @returns {Promise<boolean>} whether it stopped at a session with more than that
    */
   async #search(flags, ids, limit, signal) {
     const { query, matchCase, regex } = this.pattern;
     const args = ["search", ...flags, ...(regex ? [] : ["-F"]), ...(matchCase ? [] : ["-i"]), "--json", "--", query];
-    let crowded = false;
-    await readJSONLines(this.#connection, [...args, ...ids], signal, (/** @type {Hit} */ hit) => {
+    let cut = false;
+    const warning = await readJSONLines(this.#connection, [...args, ...ids], signal, (/** @type {Hit} */ hit) => {
       const { id, line, offset, time } = hit;
       const group = this.#groupOf(hit);
-      crowded = group.results.length >= limit;
-      if (crowded) group.more = true;
+      if (group.results.length >= limit) group.more = cut = true;
       else group.results.push({ id, offset, time, ...excerptOf(line, this.pattern) });
       redrawSoon();
-      return !crowded && this.count < MAX_RESULTS;
+      return this.count < MAX_RESULTS;
     });
-    return crowded;
+    return { cut, warning };
   }
 
   /** @param {Hit} hit */

@@ -1,17 +1,21 @@
 import { Feed } from "../net/feed.js";
+import { hostOf } from "./hosts.js";
 
 /** @import { Connection } from "../net/connection.js" */
-/** @import { SessionEvent, SessionInfo } from "../net/types.js" */
+/** @import { Host, SessionEvent, SessionInfo } from "../net/types.js" */
 
-/** @typedef {SessionEvent | {type: "snapshot", sessions: SessionInfo[]}} ListEvent */
+/** @typedef {SessionEvent | {type: "snapshot", sessions: SessionInfo[]} | {type: "hosts", hosts: Host[]}} ListEvent */
 
-/** The server's sessions, kept current. */
+/** The sessions of the server and of its hosts, kept current. An event costs the same however many there are. */
 export class Sessions {
   /** Whether the server has listed them yet. */
   known = false;
 
-  /** @type {Map<string, SessionInfo>} */
-  #byID = new Map();
+  #connection;
+  /** @type {Map<string, Map<string, SessionInfo>>} by host, and then by id */
+  #byHost = new Map();
+  /** @type {Map<string, SessionInfo>} those that have a mark */
+  #marked = new Map();
   #feed;
 
   /**
@@ -19,7 +23,8 @@ export class Sessions {
    * @param {(event: ListEvent) => void} onEvent called after the list has changed
    */
   constructor(connection, onEvent) {
-    this.#feed = new Feed(connection, ["events", "--snapshot"], (event) => {
+    this.#connection = connection;
+    this.#feed = new Feed(connection, ["events", "--snapshot", "--hosts"], (event) => {
       this.#apply(event);
       onEvent(event);
     });
@@ -30,25 +35,45 @@ export class Sessions {
     this.#feed.start();
   }
 
-  /** In the server's order, each paired terminal after its session. */
+  /** The server's own, and then each host's. */
   get all() {
-    const sessions = [...this.#byID.values()];
-    const families = Map.groupBy(sessions, (session) => (this.parentOf(session) ?? session).id);
+    return [...this.#byHost.keys()].sort().flatMap((host) => this.on(host));
+  }
+
+  get any() {
+    return this.#byHost.size > 0;
+  }
+
+  get marked() {
+    return [...this.#marked.values()];
+  }
+
+  /** @param {string} host its sessions come in the server's order, each paired terminal after its session */
+  on(host) {
+    const families = Map.groupBy(this.#listOf(host), (session) => (this.parentOf(session) ?? session).id);
     return [...families.values()].flatMap((family) =>
       family.sort((a, b) => Number(!!a.paired_with) - Number(!!b.paired_with)),
     );
   }
 
-  /** @param {string} id */
-  get(id) {
-    return this.#byID.get(id);
+  /** @param {string} host */
+  countOn(host) {
+    return this.#byHost.get(host)?.size ?? 0;
   }
 
-  /** @param {string} ref an id, one from before a restart, a name, or a unique prefix of an id */
+  /** @param {string} id */
+  get(id) {
+    return this.#byHost.get(hostOf(id))?.get(id);
+  }
+
+  /** @param {string} ref as for `findAmong`, or an id from before a restart */
   find(ref) {
-    const prefixed = this.all.filter(({ id }) => id.startsWith(ref));
-    const named = this.all.find(({ name, earlier }) => name === ref || earlier?.includes(ref));
-    return this.get(ref) ?? named ?? (prefixed.length === 1 ? prefixed[0] : null);
+    return this.get(ref) ?? this.successorOf(ref) ?? findAmong(this.all, ref);
+  }
+
+  /** @param {string} id one that a session had before it was restarted */
+  successorOf(id) {
+    return this.#listOf(hostOf(id)).find(({ earlier }) => earlier?.includes(id));
   }
 
   /** @param {SessionInfo} session */
@@ -58,7 +83,22 @@ export class Sessions {
 
   /** @param {SessionInfo} session */
   pairedWith({ id }) {
-    return [...this.#byID.values()].filter((other) => other.paired_with === id);
+    return this.#listOf(hostOf(id)).filter((other) => other.paired_with === id);
+  }
+
+  /**
+   * The hub's description of a session that a host says it has started. The host's own word could name another's session.
+   * @param {string} host
+   * @param {string} id
+   */
+  async confirm(host, id) {
+    const known = this.#byHost.get(host)?.get(id);
+    if (known) return known;
+    /** @type {SessionInfo[]} */
+    const listed = await this.#connection.json("list", `--on=${host}`);
+    const session = listed.find((each) => each.id === id);
+    if (!session) throw new Error(`Host ${host} does not list the session that it has started.`);
+    return session;
   }
 
   /**
@@ -66,10 +106,12 @@ export class Sessions {
    * @param {SessionInfo} session
    */
   adopt(session) {
-    if (this.#byID.has(session.id)) return;
-    const sessions = [...this.#byID.values(), session];
-    if (session.earlier) sessions.sort((a, b) => Date.parse(a.listed_at) - Date.parse(b.listed_at));
-    this.#byID = new Map(sessions.map((each) => [each.id, each]));
+    if (this.get(session.id)) return;
+    this.#put(session);
+    if (!session.earlier) return;
+    const host = hostOf(session.id);
+    const sorted = this.#listOf(host).sort((a, b) => Date.parse(a.listed_at) - Date.parse(b.listed_at));
+    this.#byHost.set(host, new Map(sorted.map((each) => [each.id, each])));
   }
 
   /**
@@ -84,25 +126,68 @@ export class Sessions {
 
   /** @param {string} id */
   forget(id) {
-    this.#byID.delete(id);
+    const host = hostOf(id);
+    this.#byHost.get(host)?.delete(id);
+    if (this.countOn(host) === 0) this.#byHost.delete(host);
+    this.#marked.delete(id);
+  }
+
+  /** @param {string} host */
+  #listOf(host) {
+    return [...(this.#byHost.get(host)?.values() ?? [])];
+  }
+
+  /** @param {SessionInfo} session */
+  #put(session) {
+    const { id, attention } = session;
+    const host = hostOf(id);
+    this.#byHost.set(host, (this.#byHost.get(host) ?? new Map()).set(id, session));
+    if (attention) this.#marked.set(id, session);
+    else this.#marked.delete(id);
   }
 
   /** @param {ListEvent} event */
   #apply(event) {
     if (event.type === "snapshot") {
       this.known = true;
-      this.#byID = new Map(event.sessions.map((session) => [session.id, session]));
+      this.#byHost.clear();
+      this.#marked.clear();
+      for (const session of event.sessions) this.#put(session);
     } else if (event.type === "removed") {
       this.forget(event.id);
-    } else if (event.session) {
+    } else if ("session" in event) {
       this.adopt(event.session);
-      this.#byID.set(event.id, event.session);
+      this.#put(event.session);
     }
   }
 }
 
-/** @param {Pick<SessionInfo, "name" | "id" | "paired_with">} session one with no name goes by the start of its id, which verbs accept too */
-export const nameOf = ({ name, id, paired_with }) => name || (paired_with ? "paired" : id.slice(0, 6));
+/**
+ * Finds a session as verbs do: by its id, by a name on the server, by HOST/NAME, by a name that only one host has, or by
+ * the start of just one id.
+ * @param {SessionInfo[]} sessions
+ * @param {string} ref
+ */
+export function findAmong(sessions, ref) {
+  const named = sessions.filter(({ name }) => name === ref);
+  const prefixed = sessions.filter(({ id }) => id.startsWith(ref) && hostOf(id) === hostOf(ref));
+  return (
+    sessions.find(({ id }) => id === ref) ??
+    named.find(({ host }) => !host) ??
+    sessions.find(({ host, name }) => host && name && `${host}/${name}` === ref) ??
+    (named.every(({ host }) => host === named[0].host) ? named[0] : undefined) ??
+    (prefixed.length === 1 ? prefixed[0] : undefined)
+  );
+}
+
+/** @typedef {Pick<SessionInfo, "name" | "id" | "paired_with">} Named */
+
+/** @param {Named} session one with no name goes by the start of its id, which verbs accept too */
+export const ownNameOf = ({ name, id, paired_with }) =>
+  name || (paired_with ? "paired" : id.slice(id.indexOf("/") + 1).slice(0, 6));
+
+/** @param {Named} session wherever its host is not plain to see, that comes first */
+export const nameOf = (session) => [hostOf(session.id), ownNameOf(session)].filter(Boolean).join("/");
 
 /** @param {SessionInfo} session */
 export const isConfined = (session) => Boolean(session.sandbox || session.container);

@@ -12,6 +12,8 @@ export class Shares {
   #all = [];
   /** Counts requests, so that a slow reply does not replace a newer one. */
   #asked = 0;
+  #asking = false;
+  #due = false;
   #connection;
 
   /** @param {Connection} connection */
@@ -29,11 +31,16 @@ export class Shares {
     return this.#all.find(({ id }) => viewer.name === `guest-${id}`);
   }
 
-  /** A list that cannot be fetched stays as it was; the banner tells of a lost link. */
+  /** A list that cannot be fetched stays as it was; the banner tells of a lost link. One request is under way at most. */
   async refresh() {
-    const asked = ++this.#asked;
-    const shares = await this.#connection.json("shares").catch(() => this.#all);
-    if (asked === this.#asked) this.#set(shares);
+    this.#due = true;
+    while (this.#due && !this.#asking) {
+      [this.#due, this.#asking] = [false, true];
+      const asked = ++this.#asked;
+      const shares = await this.#connection.json("shares").catch(() => this.#all);
+      if (asked === this.#asked) this.#set(shares);
+      this.#asking = false;
+    }
   }
 
   /**

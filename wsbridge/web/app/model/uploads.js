@@ -3,6 +3,7 @@ import { messageOf, notify } from "./notices.js";
 import { freeName, join, printable } from "./paths.js";
 import { redraw } from "./redraw.js";
 
+/** @import { Place } from "../net/files.js" */
 /** @import { Picked } from "./picked.js" */
 
 /** @typedef {{name: string, progress: number, cancel: () => void}} Upload */
@@ -17,7 +18,7 @@ export const uploads = {
 /**
  * Uploads files one after another, under names that overwrite nothing. Cancelling one cancels the rest.
  * @param {Picked[]} files
- * @param {string} directory
+ * @param {Place} directory
  * @returns {Promise<string[]>} the paths of the files and the outermost folders that arrived
  */
 export async function upload(files, directory) {
@@ -33,7 +34,7 @@ export async function upload(files, directory) {
     const name = (inFolder && folders.get(top)) || top;
     try {
       const stored = await transfer(file, [name, ...inside].join("/"), directory, batch);
-      arrived.add(inFolder ? join(directory, name) : stored);
+      arrived.add(inFolder ? join(directory.path, name) : stored);
     } catch (error) {
       if (batch.signal.aborted) break;
       notify(`${path} was not uploaded. ${messageOf(error)}`, "error");
@@ -47,10 +48,10 @@ export async function upload(files, directory) {
 /**
  * @param {File} file
  * @param {string} name
- * @param {string} directory
+ * @param {Place} directory
  * @param {AbortController} batch
  */
-async function transfer(file, name, directory, batch) {
+async function transfer(file, name, { host, path }, batch) {
   const entry = { name, progress: 0, cancel: () => batch.abort() };
   /** @param {number} fraction */
   function report(fraction) {
@@ -60,7 +61,7 @@ async function transfer(file, name, directory, batch) {
   uploads.underWay.add(entry);
   report(0);
   try {
-    return await uploadFile(file, join(directory, name), report, batch.signal);
+    return await uploadFile(file, { host, path: join(path, name) }, report, batch.signal);
   } finally {
     uploads.underWay.delete(entry);
   }

@@ -1,6 +1,7 @@
 // One verb on one stream. A frame is a type byte, a big-endian 32-bit length and the payload.
 
 import { ByteQueue, decode, encode } from "./bytes.js";
+import { Receipts } from "./receipts.js";
 
 /** @import { Size } from "./types.js" */
 /** @import { Session, Stream } from "./yamux.js" */
@@ -23,6 +24,7 @@ const MAX_REPLY = 256 * 1024 * 1024;
 export class Call {
   #session;
   #stream;
+  #receipts;
 
   /**
    * @param {Session} session
@@ -32,6 +34,7 @@ export class Call {
   constructor(session, args, size) {
     this.#session = session;
     this.#stream = session.open();
+    this.#receipts = args.includes("--receipts") ? new Receipts() : null;
     this.sendJSON(Frame.OPEN, { args, ...size });
   }
 
@@ -75,13 +78,20 @@ export class Call {
    */
   async type(bytes) {
     for (let sent = 0; sent < bytes.length; sent += INPUT_CHUNK) {
-      await this.send(Frame.DATA, bytes.subarray(sent, sent + INPUT_CHUNK));
+      const chunk = bytes.subarray(sent, sent + INPUT_CHUNK);
+      this.#receipts?.count(chunk.length);
+      await this.send(Frame.DATA, chunk);
     }
   }
 
-  /** Resolves once the server has all that has been sent, if it ever does. */
+  /** Resolves once the server has all the input so far, or with `--receipts` once the session has, if it ever does. */
   received() {
-    return this.#session.ping();
+    return this.#receipts?.all() ?? this.#session.ping();
+  }
+
+  /** @param {number} bytes of a `receipt` event */
+  takeReceipt(bytes) {
+    this.#receipts?.take(bytes);
   }
 
   /**

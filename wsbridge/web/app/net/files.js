@@ -1,33 +1,41 @@
-// The server's file routes. In a path, a byte that is not UTF-8 is held as a lone surrogate, U+DC00 plus the byte.
+// The file routes of the server, or of a host. In a path, a byte that is not UTF-8 is held as a lone surrogate, U+DC00 plus the byte.
 
-import { address, complaint, request } from "./site.js";
+import { address, complaint, request, routeOn } from "./site.js";
 
-/** @typedef {{path: string, name: string, is_directory: boolean, size?: number | null}} Entry */
+/** @typedef {{path: string, name: string, is_directory: boolean, size: number}} Entry */
+
+/** @typedef {{host: string, path: string}} Place a file or a directory; with no host, it is the server's */
 
 /**
- * @param {string} path
+ * @param {Place} directory
  * @returns {Promise<Entry[]>}
  */
-export async function listDirectory(path) {
-  const response = await request("v1/file/list", {
+export async function listDirectory({ host, path }) {
+  const response = await request(routeOn(host, "v1/file/list"), {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ path: path.toWellFormed(), escaped_path: escapePath(path) }),
   });
   /** @type {(Entry & {escaped_path?: string})[]} */
   const entries = unwrap(response.status, await response.text()).files;
-  return entries.map((entry) => (entry.escaped_path ? { ...entry, path: unescapePath(entry.escaped_path) } : entry));
+  // Field by field, since a host may answer with anything.
+  return entries.map(({ path, escaped_path, name, is_directory, size }) => ({
+    path: escaped_path ? unescapePath(escaped_path) : String(path),
+    name: String(name),
+    is_directory: Boolean(is_directory),
+    size: Number(size ?? 0),
+  }));
 }
 
-/** @param {string} path */
-export const downloadAddress = (path) => address(`v1/file/download?path=${escapePath(path)}`);
+/** @param {Place} file */
+export const downloadAddress = ({ host, path }) => address(routeOn(host, `v1/file/download?path=${escapePath(path)}`));
 
 /**
  * Throws if a file cannot be downloaded. A browser that is sent to fetch one does not tell the page.
- * @param {string} path
+ * @param {Place} file
  */
-export async function checkDownload(path) {
-  const response = await request(downloadAddress(path), { headers: { Range: "bytes=0-0" } });
+export async function checkDownload(file) {
+  const response = await request(downloadAddress(file), { headers: { Range: "bytes=0-0" } });
   if (!response.ok) throw complaint(response.status, await response.text());
   await response.body?.cancel();
 }
@@ -35,11 +43,11 @@ export async function checkDownload(path) {
 /**
  * Stores a file, and returns its path: the server numbers a name that is taken.
  * @param {File} file
- * @param {string} path
+ * @param {Place} place
  * @param {(fraction: number) => void} onProgress
  * @param {AbortSignal} signal
  */
-export async function uploadFile(file, path, onProgress, signal) {
+export async function uploadFile(file, { host, path }, onProgress, signal) {
   const form = new FormData();
   form.set("escaped_path", escapePath(path));
   form.set("overwrite", "false");
@@ -49,7 +57,7 @@ export async function uploadFile(file, path, onProgress, signal) {
   signal.onabort = () => sender.abort();
   await new Promise((resolve) => {
     sender.onloadend = resolve;
-    sender.open("POST", address("v1/file/upload"));
+    sender.open("POST", address(routeOn(host, "v1/file/upload")));
     sender.send(form);
   });
   signal.throwIfAborted();

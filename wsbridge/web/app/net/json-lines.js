@@ -33,6 +33,7 @@ export class LineSplitter {
  * @param {string[]} args
  * @param {AbortSignal} signal
  * @param {(value: any, size: number) => boolean} take returns whether it wants more
+ * @returns {Promise<string>} what it has warned of, if it was read to its end
  */
 export async function readJSONLines(connection, args, signal, take) {
   signal.throwIfAborted();
@@ -41,6 +42,7 @@ export async function readJSONLines(connection, args, signal, take) {
   const cancel = () => call.cancel();
   const splitter = new LineSplitter();
   let satisfied = false;
+  let warning = "";
   signal.addEventListener("abort", cancel);
   try {
     const { status, message, reason } = await call.run((type, payload) => {
@@ -51,10 +53,12 @@ export async function readJSONLines(connection, args, signal, take) {
     });
     // As for grep, status 1 is for having found nothing.
     if (status > 1 || reason) throw new Error(message || `The server answered with status ${status}.`);
+    warning = message;
   } catch (error) {
     if (!satisfied && !signal.aborted) throw error;
   } finally {
     signal.removeEventListener("abort", cancel);
   }
   signal.throwIfAborted();
+  return warning;
 }

@@ -7,7 +7,14 @@ export const root = new URL("../../", import.meta.url);
 export const address = (path) => new URL(path, root).href;
 
 /** @param {string} id */
-export const sessionAddress = (id) => address(`s/${encodeURIComponent(id)}`);
+export const sessionAddress = (id) => address(`s/${id.split("/").map(encodeURIComponent).join("/")}`);
+
+/**
+ * Where a machine's route is, relative to the top of the site.
+ * @param {string} host empty for the server itself
+ * @param {string} route
+ */
+export const routeOn = (host, route) => (host ? `hosts/${encodeURIComponent(host)}/${route}` : route);
 
 /**
  * Has the browser save a file.
@@ -18,7 +25,7 @@ export const download = (href, name) => Object.assign(document.createElement("a"
 
 /** The session that the page's address names, or "". */
 export function linkedSession() {
-  const [, ref = ""] = location.pathname.slice(root.pathname.length).match(/^s\/([^/]+)$/) ?? [];
+  const [, ref = ""] = location.pathname.slice(root.pathname.length).match(/^s\/((?:[^/]+\/)?[^/]+)$/) ?? [];
   return decodeURIComponent(ref);
 }
 

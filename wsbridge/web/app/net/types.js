@@ -13,8 +13,10 @@
 
 /**
  * @typedef {object} SessionInfo
- * @property {string} id
+ * @property {string} id for a host's session, HOST/ID
  * @property {string} name
+ * @property {string} host empty for the server's own
+ * @property {boolean} [offline] whether its host is; the rest is then as that last said
  * @property {"running" | "exited" | "archived"} state
  * @property {"working" | "waiting" | "idle" | "exited"} status
  * @property {Attention | null} attention
@@ -33,6 +35,14 @@
  * @property {boolean} sandbox
  * @property {string} container
  * @property {string} paired_with the session whose paired terminal this is
+ */
+
+/**
+ * @typedef {object} Host a machine that has joined this server, or has a token to
+ * @property {string} name
+ * @property {boolean} online
+ * @property {string | null} last_seen null if it has never joined
+ * @property {boolean} read_only whether it lets this server's users only watch
  */
 
 /**

@@ -1,3 +1,4 @@
+import { hostOf } from "../model/hosts.js";
 import { ByteQueue, decode } from "../net/bytes.js";
 import { Frame } from "../net/call.js";
 import { isFinal, RetryLadder } from "../net/ladder.js";
@@ -39,6 +40,8 @@ export class Attachment {
   /** Whether the session has the size that we wish for, because we were the last to type. */
   hasSize = true;
   sizePinned = false;
+  /** Whether the server has said that it takes no keys from us. */
+  readOnly = false;
   /** Whether the output now being parsed is from before we attached. */
   catchingUp = true;
   /** The offset that the terminal has parsed up to. */
@@ -60,6 +63,9 @@ export class Attachment {
   #liveFrom = 0;
   /** The time until which the user counts as looking. */
   #lookingUntil = 0;
+  #hostAway = false;
+  /** Whether a try has been put off for that. */
+  #held = false;
   #disposed = false;
 
   /**
@@ -79,6 +85,13 @@ export class Attachment {
 
   get offset() {
     return this.#resume?.offset ?? 0;
+  }
+
+  /** @param {boolean} away while the session's host is, there is no use in trying; its return ends the wait */
+  set hostAway(away) {
+    const back = this.#hostAway && !away;
+    this.#hostAway = away;
+    if (back && this.#held) this.#attach();
   }
 
   /** Attaches afresh, now and whenever the link comes back. */
@@ -101,6 +114,7 @@ export class Attachment {
   stop() {
     this.#stopFollowing();
     this.#ladder.reset();
+    this.#held = false;
     this.#call?.cancel();
     this.#call = null;
     this.outbox.close();
@@ -153,10 +167,12 @@ export class Attachment {
 
   async #attach() {
     this.#ladder.cancel();
-    if (!this.#id || this.#connection.state !== "open") return;
+    this.#held = this.#hostAway;
+    if (!this.#id || this.#held || this.#connection.state !== "open") return;
     const { size, cell, colors, passive } = this.#display.wishes();
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
     args.push(`--sixel=${Math.ceil(cell.width)}x${Math.ceil(cell.height)}`);
+    if (hostOf(this.#id)) args.push("--receipts"); // keys that only the hub has would be lost with it
     if (passive) args.push("--passive");
     if (Date.now() >= this.#lookingUntil) args.push("--background");
     if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
@@ -172,6 +188,7 @@ export class Attachment {
 
   /** @param {Exit | null} exit null if the stream broke */
   #onEnd(exit) {
+    const { handedBack } = this.outbox;
     this.exit = exit;
     this.outbox.close();
     if (!exit || (exit.code && !isFinal(exit.code))) {
@@ -181,7 +198,7 @@ export class Attachment {
     }
     this.stop();
     this.state = exit.code === PTY_DEAD ? "exited" : "stopped";
-    if (this.state === "exited") this.outbox.withdraw(); // the last key is often what ended it
+    if (this.state === "exited" && !handedBack) this.outbox.withdraw(); // the last key is often what ended it
     this.#display.write(FREEZE);
     this.#afterOutput(() => this.#display.changed());
   }
@@ -194,15 +211,22 @@ export class Attachment {
   #onFrame(call, type, payload) {
     if (type === Frame.DATA) this.#batch.push(payload);
     if (type === Frame.MARK) this.#afterOutput(() => call.send(Frame.MARK, payload));
-    if (type === Frame.EVENT) this.#onEvent(JSON.parse(decode(payload)));
+    if (type === Frame.EVENT) this.#onEvent(call, JSON.parse(decode(payload)));
   }
 
-  /** @param {any} event */
-  #onEvent(event) {
+  /**
+   * @param {Call} call
+   * @param {any} event
+   */
+  #onEvent(call, event) {
     switch (event.type) {
       case "attached":
         this.viewer = event.viewer;
+        this.readOnly = event.read_only;
         this.#liveFrom = event.end;
+        break;
+      case "receipt":
+        call.takeReceipt(event.bytes);
         break;
       case "size":
         this.#afterOutput(() => {
@@ -233,7 +257,7 @@ export class Attachment {
     this.state = "live";
     this.exit = null;
     this.#ladder.reset();
-    if (this.#call) this.outbox.open(this.#call);
+    if (this.#call) this.outbox.open(this.#call, this.readOnly);
     this.#display.changed();
   }
 

@@ -62,9 +62,12 @@ export class Outbox {
     else this.#call?.type(bytes);
   }
 
-  /** @param {Call} call one that has attached */
-  open(call) {
-    if (Date.now() - this.#waitingSince > MAX_WAIT) this.#returned.push(this.#waiting.take());
+  /**
+   * @param {Call} call one that has attached
+   * @param {boolean} readOnly whether it would drop what has waited
+   */
+  open(call, readOnly) {
+    if (readOnly || Date.now() - this.#waitingSince > MAX_WAIT) this.#returned.push(this.#waiting.take());
     this.#call = call;
     this.#send(call);
   }

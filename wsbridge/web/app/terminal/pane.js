@@ -111,7 +111,7 @@ export class Pane {
       (pixels) => this.scrollLog(pixels),
     );
     copyOnRelease(element, terminal);
-    acceptClipboardWrites(terminal, () => !readOnly && !this.attachment.catchingUp && this.#hasFocus);
+    acceptClipboardWrites(terminal, () => !this.readOnly && !this.attachment.catchingUp && this.#hasFocus);
     const page = this.reader.view.element;
     for (const target of [element, page]) acceptTransfers(target, (text) => this.paste(text), onFiles);
     handleReaderInput(this.reader, () => this.focus());
@@ -303,6 +303,10 @@ export class Pane {
   }
 
   #onAttachmentChange() {
+    if (this.attachment.state === "live") {
+      // A host may come back with another role for its hub.
+      this.screen.terminal.options.disableStdin = this.readOnly = this.attachment.readOnly;
+    }
     // A last screen is there to be read, so it is neither shrunk nor clipped.
     if (this.attachment.state === "exited") this.screen.resize(this.screen.terminal, "pan");
     redraw();

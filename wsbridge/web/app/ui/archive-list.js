@@ -20,7 +20,7 @@ export function ArchiveList({ workspace }) {
   const [unfolded, setUnfolded] = useState(/** @type {boolean | null} */ (null));
   const open = unfolded ?? archivedPane !== null;
   const { length } = archive.all;
-  if (length === 0) return null;
+  if (length === 0 && !archive.stale && !unfolded) return null;
   function toggle() {
     setUnfolded(!open);
     if (!open) archive.refresh(); // the server does not tell when one expires or is erased
@@ -31,7 +31,7 @@ export function ArchiveList({ workspace }) {
   return html`
     <div class="archive">
       <button type="button" class="item hint" aria-expanded=${open} onClick=${toggle}>
-        <${Icon} name="unfold" /><span class="grow">Archived</span>${length}
+        <${Icon} name="unfold" /><span class="grow">Archived</span>${(open || !archive.stale) && length}
       </button>
       <ul aria-label="Archived sessions" hidden=${!open} onKeyDown=${arrowsMoveAmong(".session")} onClick=${() => setUnfolded(true)}>
         ${rows}

@@ -1,5 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import { CommandList } from "./command-list.js";
+import { HostPicker, Port } from "./host-dialogs.js";
 import { html } from "./html.js";
 import { Inbox } from "./inbox.js";
 import { Menu } from "./menu.js";
@@ -21,8 +22,10 @@ const DIALOGS = {
   connect: Connect,
   drawer: Drawer,
   erase: Erase,
+  hosts: HostPicker,
   inbox: Inbox,
   menu: Menu,
+  port: Port,
   rename: Rename,
   replay: Replay,
   restart: Restart,

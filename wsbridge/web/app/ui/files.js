@@ -13,7 +13,7 @@ import { Icon } from "./icons.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
-/** @import { Entry } from "../net/files.js" */
+/** @import { Entry, Place } from "../net/files.js" */
 
 /** The filter reaches the rest of a larger directory. */
 const MAX_ROWS = 500;
@@ -29,7 +29,9 @@ export function Files({ workspace, session }) {
   const [filter, setFilter] = useState("");
   const [reloads, setReloads] = useState(0);
   const path = chosen || session.cwd;
-  const { value: entries, error } = useLoaded(() => listSorted(path), [path, reloads, uploads.finished]);
+  const { host, offline } = session;
+  const place = { host, path };
+  const { value: entries, error } = useLoaded(() => listSorted(place), [path, offline, reloads, uploads.finished]);
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
   const panel = useElement((element) => workspace.wantsFocus || element.focus(), [chosen]);
   const reload = () => setReloads((count) => count + 1);
@@ -42,7 +44,7 @@ export function Files({ workspace, session }) {
   }
   /** @param {DragEvent} event */
   function onDrop({ dataTransfer }) {
-    if (dataTransfer?.files.length) attempt(async () => upload(await droppedFiles(dataTransfer), path));
+    if (dataTransfer?.files.length) attempt(async () => upload(await droppedFiles(dataTransfer), place));
   }
   /** @param {boolean} folder */
   function pick(folder) {
@@ -52,7 +54,7 @@ export function Files({ workspace, session }) {
   }
   /** @param {{currentTarget: HTMLInputElement}} event */
   function onPicked({ currentTarget: input }) {
-    attempt(() => upload(pickedFiles(input.files ?? []), path));
+    attempt(() => upload(pickedFiles(input.files ?? []), place));
     input.value = "";
   }
 
@@ -63,7 +65,8 @@ export function Files({ workspace, session }) {
       <header class="bar">
         <${IconButton} icon="up" label="Parent directory" data-repeats disabled=${path === "/"}
           onClick=${() => enter(parent(path))} />
-        <h2 class="path clip grow" title=${path}><bdi>${workspace.shorten(path)}</bdi></h2>
+        <h2 class="path clip grow" title=${path}><bdi>${workspace.shorten(path, host)}</bdi></h2>
+        ${host && html`<span class="tag clip" title=${host}>${host}</span>`}
         <${IconButton} icon="upload" label="Upload files" onClick=${() => pick(false)} />
         <${IconButton} icon="uploadFolder" label="Upload a folder" onClick=${() => pick(true)} />
         <${IconButton} icon="refresh" label="Refresh" onClick=${reload} />
@@ -72,18 +75,18 @@ export function Files({ workspace, session }) {
       <input type="file" multiple hidden ref=${picker} onChange=${onPicked} />
       <input class="filter" aria-label="Filter" placeholder="Filter" value=${filter} onInput=${withValue(setFilter)} />
       <${Problem} text=${error} />
-      ${entries && html`<${Listing} entries=${entries} filter=${filter} onEnter=${enter} />`}
+      ${entries && html`<${Listing} host=${host} entries=${entries} filter=${filter} onEnter=${enter} />`}
     </aside>`;
 }
 
-/** @param {string} path */
-async function listSorted(path) {
-  const files = await listDirectory(path);
+/** @param {Place} directory */
+async function listSorted(directory) {
+  const files = await listDirectory(directory);
   return files.sort((a, b) => Number(b.is_directory) - Number(a.is_directory) || byName.compare(a.name, b.name));
 }
 
-/** @param {{entries: Entry[], filter: string, onEnter: (path: string) => void}} props */
-function Listing({ entries, filter, onEnter }) {
+/** @param {{host: string, entries: Entry[], filter: string, onEnter: (path: string) => void}} props */
+function Listing({ host, entries, filter, onEnter }) {
   const matching = entries.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
   const rows = matching.slice(0, MAX_ROWS).map(({ path, name, is_directory, size }) =>
     is_directory
@@ -92,10 +95,10 @@ function Listing({ entries, filter, onEnter }) {
           <${Icon} name="folder" /><span class="clip grow">${name}</span>
         </button>`
       : html`
-        <a key=${path} class="item" href=${downloadAddress(path)} download=${name} title=${`Download ${name}`}
-          onClick=${(/** @type {Event} */ event) => fetchFile(event, path, name)}>
+        <a key=${path} class="item" href=${downloadAddress({ host, path })} download=${name} title=${`Download ${name}`}
+          onClick=${(/** @type {Event} */ event) => fetchFile(event, { host, path }, name)}>
           <${Icon} name="file" /><span class="clip grow">${name}</span>
-          <span class="hint">${formatSize(size ?? 0)}</span>
+          <span class="hint">${formatSize(size)}</span>
         </a>`,
   );
   return html`
@@ -108,13 +111,13 @@ function Listing({ entries, filter, onEnter }) {
 
 /**
  * @param {Event} event
- * @param {string} path
+ * @param {Place} file
  * @param {string} name
  */
-function fetchFile(event, path, name) {
+function fetchFile(event, file, name) {
   event.preventDefault();
-  checkDownload(path).then(
-    () => download(downloadAddress(path), name),
+  checkDownload(file).then(
+    () => download(downloadAddress(file), name),
     (error) => notify(`${name} was not downloaded. ${messageOf(error)}`, "error"),
   );
 }

@@ -64,7 +64,7 @@ function Card({ workspace, session }) {
   const kept = useRef("");
   const { value, error } = useLoaded(
     () => connection.text("capture", id, "--join"),
-    [session.offset, connection.state],
+    [session.offset, session.offline, connection.state],
   );
   if (value !== null) kept.current = lastLines(value);
   const dismiss = html`
@@ -74,12 +74,13 @@ function Card({ workspace, session }) {
       <button type="button" class="need" autofocus onClick=${() => needs.answer(id)}>
         <span class="line">
           <strong class="clip">${nameOf(session)}</strong>
+          ${session.offline && html`<span class="tag">offline</span>`}
           <span class="hint clip grow">${attention.message && `${headlineOf(attention)} · `}${formatMoment(attention.time)}</span>
         </span>
         <${Mark} mark=${attention} />
         <span class="last-lines mono"><span>${kept.current || error}</span></span>
       </button>
-      ${workspace.can("manage") && dismiss}
+      ${workspace.can("manage", session.host) && !session.offline && dismiss}
     </li>`;
 }
 

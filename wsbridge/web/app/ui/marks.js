@@ -12,7 +12,8 @@ import { Icon } from "./icons.js";
 const ICONS = { waiting: "question", finished: "flag", exited: "power" };
 
 /** @param {{session: SessionInfo}} props */
-export function StateDot({ session: { state, status, exit_code } }) {
+export function StateDot({ session: { state, status, exit_code, offline } }) {
+  if (offline) return html`<span class="dot" role="img" aria-label="offline" title="offline" data-state="offline" />`;
   const label = state === "running" ? status : state;
   return html`<span class="dot" role="img" aria-label=${label} title=${label} data-state=${exit_code ? "failed" : label} />`;
 }

@@ -8,7 +8,7 @@ import { Modal } from "./modal.js";
 const GROUPS = [
   ["paired", "split-right", "split-down", "beside", "unsplit"],
   ["find", "search", "commands", "start", "text", "download", "replay"],
-  ["share", "connect", "viewers"],
+  ["share", "connect", "port", "viewers"],
   ["seen", "rename", "restart", "close", "erase"],
   ["settings"],
 ];

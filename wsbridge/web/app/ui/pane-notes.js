@@ -1,5 +1,6 @@
 // What floats over one pane: why it has stopped, whose size it has, and the way back from history.
 
+import { describeHost } from "../model/hosts.js";
 import { attempt } from "../model/notices.js";
 import { describeExit } from "../model/sessions.js";
 import { commandsFor, runCommand } from "../workspace/commands.js";
@@ -11,6 +12,7 @@ import { ReaderBar, ReaderNews } from "./reader-bar.js";
 /** @import { Workspace } from "../workspace/workspace.js" */
 /** @import { Pane } from "../terminal/pane.js" */
 
+const HOST_OFFLINE = 1014;
 const KICKED = 4002;
 
 /** @param {{workspace: Workspace, session: SessionInfo, pane: Pane}} props */
@@ -18,17 +20,19 @@ export function PaneNotes({ workspace, session, pane }) {
   const { state, exit } = pane.attachment;
   const { buffer, rows } = pane.screen.terminal;
   const connected = workspace.connection.state === "open";
+  const away = state === "waiting" && (session.offline || exit?.code === HOST_OFFLINE);
+  const interruption = away
+    ? html`<${HostAway} workspace=${workspace} session=${session} />`
+    : exit && html`<${Interrupted} pane=${pane} />`;
   const ending =
-    state === "exited"
-      ? html`<${Exited} workspace=${workspace} session=${session} />`
-      : exit && connected && html`<${Interrupted} pane=${pane} />`;
+    state === "exited" ? html`<${Exited} workspace=${workspace} session=${session} />` : connected && interruption;
   const reading = pane.reader.open;
   // A program's last words are at the cursor, so keep clear of it.
   return html`
     <div class="pane-notes" data-edge=${ending && (reading || buffer.active.cursorY > rows / 2) ? "top" : "bottom"}>${ending}</div>
     <div class="pane-notes" data-edge="bottom">
       ${state === "live" && !reading && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
-      ${pane.unsent && (pane.attachment.outbox.handedBack || !connected) && html`<${Unsent} pane=${pane} />`}
+      ${pane.unsent && (pane.attachment.outbox.handedBack || !connected || away) && html`<${Unsent} pane=${pane} />`}
       ${!reading && pane.reader.travelling && pane.find.requests === 0 && html`<${ReaderNews} text="Loading…" />`}
       ${reading && html`<${ReaderBar} pane=${pane} session=${session} />`}
       ${(reading || pane.scrolledBack) && html`<${BackToLive} pane=${pane} />`}
@@ -47,6 +51,18 @@ function Exited({ workspace, session }) {
     <div class="note" role="alert">
       <strong>${describeExit(session)}</strong>
       <span class="note-actions">${buttons}</span>
+    </div>`;
+}
+
+/** @param {{workspace: Workspace, session: SessionInfo}} props */
+function HostAway({ workspace, session }) {
+  const host = workspace.hosts.get(session.host);
+  // The list of hosts may be a moment behind.
+  const state = host?.last_seen && !host.online ? describeHost(host) : "away";
+  return html`
+    <div class="note host-away" role="alert">
+      <strong>${session.host} is ${state}</strong>
+      <span class="hint">This goes on when it is back.</span>
     </div>`;
 }
 

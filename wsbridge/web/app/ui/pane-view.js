@@ -10,7 +10,7 @@ import { html } from "./html.js";
 import { Icon } from "./icons.js";
 import { Mark, StateDot } from "./marks.js";
 import { PaneNotes } from "./pane-notes.js";
-import { activityOf } from "./sidebar.js";
+import { activityOf } from "./session-rows.js";
 
 /** @import { SessionInfo } from "../net/types.js" */
 /** @import { Workspace } from "../workspace/workspace.js" */
@@ -91,7 +91,7 @@ function ViewerCount({ workspace, session }) {
  */
 function placeTabs(workspace, session) {
   const parent = workspace.sessions.parentOf(session);
-  if (!parent || !isConfined(parent) || !workspace.can("host")) return null;
+  if (!parent || !isConfined(parent) || !workspace.can("host", session.host)) return null;
   const options = [
     [true, "Host"],
     [false, "Container"],

@@ -33,8 +33,8 @@ export function PhoneBar({ workspace }) {
 function ViewPicker({ workspace, main }) {
   const views = {
     Main: () => workspace.show(main.id),
-    ...(workspace.can("create") && { Paired: () => openPaired(workspace, main.id) }),
-    ...(workspace.can("files") && { Files: () => workspace.setFilesOpen(true) }),
+    ...(workspace.can("create", main.host) && { Paired: () => openPaired(workspace, main.id) }),
+    ...(workspace.can("files", main.host) && { Files: () => workspace.setFilesOpen(true) }),
   };
   const names = Object.keys(views);
   if (names.length === 1) return null;

@@ -86,6 +86,7 @@ export function SearchDialog({ workspace, close }) {
         </div>
         <div id="results" role="listbox" aria-label="Matching lines" ref=${list} onMouseDown=${keepFocus}>${groups}</div>
         <${Problem} text=${search.problem} />
+        ${search.lacking && html`<p class="lacking" role="status" tabindex="0">${search.lacking}.</p>`}
         ${!search.problem && html`<footer><output class="hint">${summary(search)}</output>${search.asOf && again}</footer>`}
       </div>
     <//>`;

@@ -25,7 +25,7 @@ export function Rename({ workspace, session, close }) {
   const { run, error } = useAction(async () => {
     const name = input.current?.value.trim();
     if (!name) throw new Error("A name needs more than spaces.");
-    if (workspace.sessions.all.some((other) => other.name === name && other.id !== session.id)) {
+    if (workspace.sessions.on(session.host).some((other) => other.name === name && other.id !== session.id)) {
       throw new Error(`Another session is named “${name}”.`);
     }
     close(); // what is typed next is for the terminal, however slow the link
@@ -122,7 +122,7 @@ function ViewerRow({ workspace, session, viewer }) {
   const revoke = useAction(async () => share && workspace.shares.revoke(share.id));
   const door = { http: "browser or API", ssh: "SSH", local: "local terminal" }[viewer.door] ?? viewer.door;
   const isSelf = !workspace.othersIn(session).includes(viewer);
-  const mayKick = !isSelf && workspace.can("manage");
+  const mayKick = !isSelf && workspace.can("manage", session.host);
   return html`
     <li>
       <span class="clip grow">

@@ -115,7 +115,7 @@ function Handle({ workspace, tree, divider }) {
 /** @param {{workspace: Workspace}} props */
 function Empty({ workspace }) {
   if (workspace.identity?.role === "guest") return html`<div class="empty"><p>The shared session has ended.</p></div>`;
-  const anySessions = workspace.sessions.all.length > 0;
+  const anySessions = workspace.sessions.any;
   const offers = commandsFor(workspace)
     .filter(({ id }) => id === "new" || (id === "switcher" && anySessions))
     .map(

@@ -1,5 +1,6 @@
 // What the user can ask the server to do to sessions.
 
+import { hostOf } from "../model/hosts.js";
 import { logOut } from "../model/login.js";
 import { shellQuote } from "../model/paths.js";
 import { hasFinished, isConfined } from "../model/sessions.js";
@@ -12,21 +13,40 @@ import { upload } from "../model/uploads.js";
 /** @import { Direction, SessionInfo, Size } from "../net/types.js" */
 /** @import { Workspace } from "./workspace.js" */
 
+/** @param {Size} size a shell draws its first prompt before we attach, so it starts at its pane's size */
+const newShell = ({ cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`];
+
 /**
- * Starts a shell alone, or in a split of the focused pane, in its directory and under its confinement.
+ * Starts a shell alone.
  * @param {Workspace} workspace
- * @param {Direction} [direction]
+ * @param {string} host empty for the server
  */
-export function createSession(workspace, direction) {
+export function createSession(workspace, host) {
+  return workspace.start({ host, verb: (size) => [...newShell(size), ...(host ? [`--on=${host}`] : [])] });
+}
+
+/**
+ * Starts a shell in a split of the focused pane: on its machine, in its directory and under its confinement.
+ * @param {Workspace} workspace
+ * @param {Direction} direction
+ */
+export function splitFocused(workspace, direction) {
   const { layouts, views } = workspace;
   const { focused } = views;
-  // A shell draws its first prompt before we attach, so it starts at its pane's size.
-  const verb = (/** @type {Size} */ { cols, rows }) => ["new", "-d", `--size=${cols}x${rows}`];
-  if (!direction) return workspace.start({ verb });
   return workspace.start({
-    verb: (size) => [...verb(size), `${direction === "row" ? "--beside" : "--below"}=${layouts.idOf(focused)}`],
+    host: hostOf(focused),
+    verb: (size) => [...newShell(size), `${direction === "row" ? "--beside" : "--below"}=${layouts.idOf(focused)}`],
     place: (id) => insert(views.layoutOf(focused), focused, id, direction),
   });
+}
+
+/**
+ * Whether a shell can be started on a machine now.
+ * @param {Workspace} workspace
+ * @param {string} host empty for the server
+ */
+export function canStartOn(workspace, host) {
+  return workspace.can("create", host) && (!host || Boolean(workspace.hosts.get(host)?.online));
 }
 
 /**
@@ -83,9 +103,11 @@ export async function openPaired(workspace, parent) {
   const known = pairedTerminal(workspace, parent, false);
   if (known) return openBeside(workspace, known.id);
   const verb = () => ["pair", layouts.idOf(parent)];
-  if (!canOpenBeside(workspace)) return workspace.start({ verb, parent });
+  const host = hostOf(parent);
+  if (!canOpenBeside(workspace)) return workspace.start({ verb, host, parent });
   await workspace.start({
     verb,
+    host,
     parent,
     place: (id) => insert(views.layoutOf(parent), parent, id, "row"),
     afterwards: (id) => sendBeside(workspace, id, parent),
@@ -109,7 +131,14 @@ export async function switchPaired(workspace, { id: old }, onHost) {
     return moved;
   }
   const verb = () => ["pair", parent, `--host=${onHost}`];
-  await workspace.start({ verb, parent, place, afterwards: (_, tree) => layouts.send(old, tree), instead: old });
+  await workspace.start({
+    verb,
+    host: hostOf(old),
+    parent,
+    place,
+    afterwards: (_, tree) => layouts.send(old, tree),
+    instead: old,
+  });
 }
 
 /**
@@ -120,6 +149,7 @@ export async function switchPaired(workspace, { id: old }, onHost) {
 export function restartSession(workspace, { id: old }) {
   return workspace.start({
     verb: () => ["respawn", old],
+    host: hostOf(old),
     place: (id) => replace(workspace.views.layoutOf(old), old, id),
     instead: old,
     parent: workspace.parentOf(old),
@@ -183,9 +213,9 @@ export async function logOutHere({ identity, push }) {
  */
 export async function dropFiles(workspace, pane, files) {
   const session = workspace.sessions.get(pane.attachment.id);
-  if (!session || !workspace.can("files")) throw new Error("You are not allowed to upload files.");
+  if (!session || !workspace.can("files", session.host)) throw new Error("You are not allowed to upload files.");
   if (session.container) throw new Error("Uploads go to the host, which this session's container cannot see.");
-  const paths = await upload(files, session.cwd);
+  const paths = await upload(files, { host: session.host, path: session.cwd });
   if (paths.length > 0) workspace.panes.get(session.id)?.paste(`${paths.map(shellQuote).join(" ")} `);
 }
 

@@ -1,9 +1,11 @@
 // Everything that can be done from the switcher, a menu, a button or the keyboard.
 
+import { hostOf } from "../model/hosts.js";
 import { attempt, notify } from "../model/notices.js";
 import { changeSettings, compact, setFontSize, settings } from "../model/settings.js";
 import {
   canOpenBeside,
+  canStartOn,
   closeSession,
   createSession,
   cycleFocus,
@@ -11,6 +13,7 @@ import {
   openBeside,
   openPaired,
   restartSession,
+  splitFocused,
   unsplit,
 } from "./actions.js";
 import { downloadLog } from "./log-actions.js";
@@ -70,7 +73,8 @@ function paneCommands(workspace, id) {
   const { views } = workspace;
   const wide = !compact.matches;
   const shown = views.neighbours.includes(id);
-  const splits = wide && shown && workspace.can("create");
+  const creates = workspace.can("create", hostOf(id));
+  const splits = wide && shown && creates;
   const parent = workspace.parentOf(id);
   /** @param {() => unknown} action */
   const focused = (action) => () => {
@@ -81,20 +85,20 @@ function paneCommands(workspace, id) {
     {
       id: "paired",
       label: parent ? "Back to the main terminal" : "Open paired terminal",
-      when: Boolean(parent) || workspace.can("create"),
+      when: Boolean(parent) || creates,
       run: () => (parent ? workspace.show(parent) : openPaired(workspace, id)),
     },
     {
       id: "split-right",
       label: "Split right",
       when: splits,
-      run: focused(() => createSession(workspace, "row")),
+      run: focused(() => splitFocused(workspace, "row")),
     },
     {
       id: "split-down",
       label: "Split down",
       when: splits,
-      run: focused(() => createSession(workspace, "column")),
+      run: focused(() => splitFocused(workspace, "column")),
     },
     {
       id: "beside",
@@ -158,7 +162,7 @@ function logCommands(workspace, session) {
     {
       id: "erase",
       label: "Erase…",
-      when: session.state === "archived" && workspace.can("manage"),
+      when: session.state === "archived" && workspace.can("manage", session.host),
       run: () => workspace.setDialog({ kind: "erase", id: session.id }),
     },
   ];
@@ -172,7 +176,7 @@ function logCommands(workspace, session) {
 function sessionCommands(workspace, session) {
   /** @param {OpenDialog["kind"]} kind */
   const dialog = (kind) => ({ id: kind, run: () => workspace.setDialog({ kind, id: session.id }) });
-  const manages = workspace.can("manage");
+  const manages = workspace.can("manage", session.host);
   // Each asks first if it would end something.
   function restart() {
     const endsShares = workspace.shares.of(session.id).length > 0;
@@ -186,6 +190,7 @@ function sessionCommands(workspace, session) {
     { ...dialog("text"), label: "View as text", when: workspace.visible.includes(session.id) },
     { ...dialog("share"), label: "Share…", when: workspace.can("share") },
     { ...dialog("connect"), label: "SSH command and link…", when: workspace.identity?.role !== "guest" },
+    { ...dialog("port"), label: "Open a port…", when: Boolean(session.host) && workspace.can("host", session.host) },
     { ...dialog("viewers"), label: "Who is watching…" },
     { ...dialog("replay"), label: "Replay recording…", when: session.recorded },
     {
@@ -198,7 +203,7 @@ function sessionCommands(workspace, session) {
     {
       id: "restart",
       label: "Restart",
-      when: session.state === "exited" && workspace.can("create"),
+      when: session.state === "exited" && workspace.can("create", session.host),
       run: restart,
     },
     { id: "close", label: "Close session", when: manages, run: close },
@@ -210,13 +215,18 @@ function sessionCommands(workspace, session) {
  * @returns {Command[]}
  */
 function pageCommands(workspace) {
+  const { hosts, views } = workspace;
+  const host = hostOf(views.focused);
+  const chooseHost = () => workspace.setDialog({ kind: "hosts" });
+  const staysHere = !hosts.any || (views.focused !== "" && canStartOn(workspace, host));
   return [
     {
       id: "new",
       label: "New session",
       when: workspace.can("create"),
-      run: () => createSession(workspace),
+      run: () => (staysHere ? createSession(workspace, host) : chooseHost()),
     },
+    { id: "new-on", label: "New session on a host…", when: hosts.any && workspace.can("create"), run: chooseHost },
     {
       id: "switcher",
       label: "Go to session or command",
@@ -244,7 +254,7 @@ function pageCommands(workspace) {
     {
       id: "files",
       label: "Files",
-      when: workspace.can("files") && Boolean(workspace.session),
+      when: workspace.can("files", host) && Boolean(workspace.session),
       run: () => workspace.setFilesOpen(!workspace.filesOpen),
     },
     {

@@ -2,7 +2,7 @@
 
 import { addressWithLogin } from "../model/login.js";
 import { nameOf } from "../model/sessions.js";
-import { download } from "../net/site.js";
+import { download, routeOn } from "../net/site.js";
 
 /** @import { Result } from "../model/search-all.js" */
 /** @import { SessionInfo } from "../net/types.js" */
@@ -30,7 +30,8 @@ export async function openResult(workspace, { id, offset, match }) {
 export async function downloadLog({ connection }, session) {
   // A browser does not tell the page of a download that fails.
   await connection.text("logs", session.id, "--text", "--tail=1");
-  download(await addressWithLogin(`v1/logs/${encodeURIComponent(session.id)}`), `${nameOf(session)}.log`);
+  const route = routeOn(session.host, `v1/logs/${encodeURIComponent(session.id)}`);
+  download(await addressWithLogin(route), `${nameOf(session)}.log`);
 }
 
 /**

@@ -29,7 +29,7 @@ export class Needs {
   /** The most pressing first. A guest has one session, and it is before them. */
   get sessions() {
     const { identity, sessions, loggedOut } = this.#workspace;
-    return loggedOut || identity?.role === "guest" ? [] : inOrderOfNeed(sessions.all);
+    return loggedOut || identity?.role === "guest" ? [] : inOrderOfNeed(sessions.marked);
   }
 
   /** Whether other sessions have marks than when the page was last drawn. */
@@ -62,7 +62,7 @@ export class Needs {
 
   goToNext() {
     const ids = this.sessions.map(({ id }) => id);
-    // A watcher's look clears nothing, so they go round.
+    // A watcher's look clears nothing, nor does anyone's while a host is offline, so they go round.
     const next = ids[(ids.indexOf(this.#workspace.views.focused) + 1) % ids.length];
     if (next) this.answer(next);
     else notify("No session needs you");
@@ -93,7 +93,8 @@ export class Needs {
     const { session, connection } = this.#workspace;
     if (session?.state !== "exited" || !session.attention || !this.#inFront || !this.#gaze.present) return;
     const mark = `${session.id} ${session.attention.time}`;
-    if (mark === this.#cleared || connection.state !== "open" || !this.#workspace.can("manage")) return;
+    if (mark === this.#cleared || connection.state !== "open" || session.offline) return;
+    if (!this.#workspace.can("manage", session.host)) return;
     this.#cleared = mark;
     this.dismiss(session.id).catch(() => {
       if (connection.state !== "open") this.#cleared = "";

@@ -1,5 +1,6 @@
 import { Archive } from "../model/archive.js";
-import { keepDrafts, moveDraft } from "../model/drafts.js";
+import { drafted, keepDrafts, moveDraft } from "../model/drafts.js";
+import { describeHost, Hosts, hostOf } from "../model/hosts.js";
 import { Layouts } from "../model/layouts.js";
 import { connect, needsLogin } from "../model/login.js";
 import { migrateLayouts } from "../model/migration.js";
@@ -11,6 +12,7 @@ import { hasFinished, Sessions } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
 import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
+import { sessionsOf } from "../model/tree.js";
 import { Views } from "../model/views.js";
 import { Connection } from "../net/connection.js";
 import { linkedSession, root, sessionAddress } from "../net/site.js";
@@ -22,12 +24,12 @@ import { Needs } from "./needs.js";
 
 /** @import { Picked } from "../model/picked.js" */
 /** @import { ListEvent } from "../model/sessions.js" */
-/** @import { Identity, Permission, SessionInfo, Size, Tree } from "../net/types.js" */
+/** @import { Identity, Permission, SessionEvent, SessionInfo, Size, Tree } from "../net/types.js" */
 
 /**
  * @typedef {object} OpenDialog
  * @property {"switcher" | "menu" | "drawer" | "settings" | "rename" | "close" | "connect" | "share" | "viewers"
- *   | "replay" | "restart" | "text" | "search" | "commands" | "erase" | "inbox"} kind
+ *   | "replay" | "restart" | "text" | "search" | "commands" | "erase" | "inbox" | "hosts" | "port"} kind
  * @property {string} [id] the session that it is about
  * @property {boolean} [archived] whether that one was closed already; `setDialog` fills it in
  * @property {DOMRect} [anchor] where a menu opens from
@@ -36,6 +38,7 @@ import { Needs } from "./needs.js";
 /**
  * @typedef {object} Start
  * @property {(size: Size) => string[]} verb
+ * @property {string} host where it will run; with none, that is up to the server
  * @property {(id: string) => Tree} [place] the layout that it will be in; by default it is alone
  * @property {(id: string, tree: Tree) => Promise<unknown>} [afterwards] puts it there, where the verb does not
  * @property {string} [instead] the session that has the focus back if it fails
@@ -48,10 +51,11 @@ import { Needs } from "./needs.js";
 export class Workspace {
   connection = new Connection(connect, () => this.#onLinkChange());
   sessions = new Sessions(this.connection, (event) => this.#onEvent(event));
+  hosts = new Hosts(this.connection);
   layouts = new Layouts(this.connection, this.sessions, () => this.#catchUp());
   shares = new Shares(this.connection);
-  archive = new Archive(this.connection, () => this.#catchUp());
-  search = new SearchAll(this.connection, () => this.#searchable());
+  archive = new Archive(this.connection, this.hosts, () => this.#catchUp());
+  search = new SearchAll(this.connection);
   views = new Views();
   push = new Push(this.connection);
   needs = new Needs(this);
@@ -63,7 +67,7 @@ export class Workspace {
   identity = null;
   /** @type {OpenDialog | null} */
   dialog = null;
-  /** Whether the first lists of sessions and layouts have come. */
+  /** Whether the first lists of sessions, hosts and layouts have come. */
   ready = false;
   loggedOut;
   filesOpen = false;
@@ -87,7 +91,7 @@ export class Workspace {
     const wake = () => {
       if (document.hidden) return;
       this.connection.wake();
-      if (this.ready) this.#refreshArchive();
+      if (this.ready) this.#outdateArchive();
       redraw();
     };
     addEventListener("online", wake);
@@ -106,9 +110,12 @@ export class Workspace {
     redraw();
   }
 
-  /** @param {Permission} permission */
-  can(permission) {
-    return this.identity?.can[permission] ?? false;
+  /**
+   * @param {Permission} permission
+   * @param {string} [host] where it is needed, if the hub leaves that to a host
+   */
+  can(permission, host = "") {
+    return Boolean(this.identity?.can[permission]) && !this.hosts.get(host)?.read_only;
   }
 
   get session() {
@@ -158,11 +165,12 @@ export class Workspace {
   }
 
   /**
-   * A path with the home directory of the server's user as ~.
+   * A path with the home directory of its machine's user as ~.
    * @param {string} path
+   * @param {string} host
    */
-  shorten(path) {
-    const home = this.identity?.user_home;
+  shorten(path, host) {
+    const home = host ? this.hosts.homeOf(host) : this.identity?.user_home;
     return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
   }
 
@@ -214,14 +222,15 @@ export class Workspace {
    * Starts a session. Its pane comes first and takes the keyboard, so that what is typed meanwhile is for it.
    * @param {Start} start
    */
-  async start({ verb, place = (session) => ({ session }), afterwards, instead = "", parent = "" }) {
-    const standIn = `starting ${Math.random()}`;
+  async start({ verb, host, place = (session) => ({ session }), afterwards, instead = "", parent = "" }) {
+    const standIn = `${host}/starting ${Math.random()}`;
     this.#starting.set(standIn, parent);
     const tree = place(standIn);
     const started = this.layouts.change(tree, async () => {
       try {
         const size = await pane.firstSize();
-        this.#assign(standIn, await this.connection.json(...verb(size)));
+        const session = await this.connection.json(...verb(size));
+        this.#assign(standIn, host ? await this.sessions.confirm(host, session.id) : session);
       } finally {
         this.#starting.delete(standIn);
         if (this.panes.has(standIn) && instead) this.#succeed(standIn, instead);
@@ -264,13 +273,8 @@ export class Workspace {
     return this.identity?.role !== "guest";
   }
 
-  async #refreshArchive() {
-    if (this.#seesArchive) await this.archive.refresh();
-  }
-
-  async #searchable() {
-    await this.#refreshArchive();
-    return [...new Set([...this.sessions.all, ...this.archive.all].map(({ id }) => id))];
+  #outdateArchive() {
+    if (this.#seesArchive) this.archive.outdate();
   }
 
   /** Notes where the next visit should start. A guest's link must not change that for the browser's owner. */
@@ -306,13 +310,13 @@ export class Workspace {
   /** A session that has been restarted, from anywhere, keeps its place, its draft and the keyboard. */
   #followRestarts() {
     const open = new Set(this.views.open);
-    for (const { id, earlier = [] } of this.sessions.all) {
-      for (const old of earlier) {
-        moveDraft(old, id);
-        if (!open.has(old) || open.has(id) || this.#isArchived(old)) continue;
-        this.wantsFocus ||= this.panes.get(old)?.hasKeyboard ?? false;
-        this.views.replace(old, id);
-      }
+    for (const old of new Set([...open, ...drafted()])) {
+      const id = this.sessions.successorOf(old)?.id;
+      if (!id) continue;
+      moveDraft(old, id);
+      if (!open.has(old) || open.has(id) || this.#isArchived(old)) continue;
+      this.wantsFocus ||= this.panes.get(old)?.hasKeyboard ?? false;
+      this.views.replace(old, id);
     }
   }
 
@@ -337,6 +341,7 @@ export class Workspace {
     for (const id of this.visible) {
       if (!this.panes.has(id) && !this.#isArchived(id)) this.panes.set(id, this.#newPane(id));
     }
+    for (const [id, { attachment }] of this.panes) attachment.hostAway = Boolean(this.sessions.get(id)?.offline);
     const shown = this.shownSession;
     if (!this.#starting.has(this.views.focused)) setAddress(shown ? sessionAddress(shown.id) : root.href);
     redraw();
@@ -345,7 +350,8 @@ export class Workspace {
   /** @param {string} id */
   #newPane(id) {
     const onFiles = (/** @type {Promise<Picked[]>} */ files) => attempt(async () => dropFiles(this, pane, await files));
-    const pane = new Pane(this.connection, this.#starting.has(id) ? "" : id, { readOnly: !this.can("type"), onFiles });
+    const readOnly = !this.can("type", hostOf(id));
+    const pane = new Pane(this.connection, this.#starting.has(id) ? "" : id, { readOnly, onFiles });
     return pane;
   }
 
@@ -377,24 +383,41 @@ export class Workspace {
   #onEvent(event) {
     // Restart tells of the shares that it would end.
     if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
-    if (["snapshot", "removed"].includes(event.type)) this.#refreshArchive();
     if (event.type === "snapshot") {
       this.#restarting.clear();
       this.needs.reset();
-      return this.#catchUp();
+      this.#catchUp();
+    } else if (event.type === "hosts") {
+      this.hosts.set(event.hosts); // they follow each snapshot too
+      this.#outdateArchive();
+      this.#catchUp();
+    } else {
+      if (event.type === "removed") this.#outdateArchive();
+      if (this.ready) this.#onSessionEvent(event);
     }
-    if (!this.ready) return;
+  }
+
+  /** @param {SessionEvent} event */
+  #onSessionEvent(event) {
     // A guest's share does not reach a successor.
     if (event.type === "removed" && event.successor && this.identity?.role !== "guest") {
       return void this.#restarting.add(event.id);
     }
     if (event.type === "created") for (const old of event.session.earlier ?? []) this.#restarting.delete(old);
-    if (event.type === "removed" || event.type === "created") return this.#settle();
+    if (["removed", "created"].includes(event.type) && this.#movesPanes(event.session)) return this.#settle();
+    const pane = this.panes.get(event.id);
+    if (pane) pane.attachment.hostAway = Boolean(event.session.offline);
     if (event.type === "attention") this.needs.announce(event.session);
     if (event.type === "exited" && event.id === this.views.focused && hasFinished(event.session)) this.#moveOn();
     // A hidden tab's timers may wait a minute, and its title must not.
     if (document.hidden && this.needs.changed) redraw();
     else redrawSoon();
+  }
+
+  /** @param {SessionInfo} session one that has come or gone; on a hub, thousands of others may at once */
+  #movesPanes({ id, earlier }) {
+    const placed = this.views.open.includes(id) || this.layouts.all.some((tree) => sessionsOf(tree).includes(id));
+    return placed || Boolean(earlier) || drafted().includes(id);
   }
 
   /** The keyboard goes along only between lines, as after `exit`: the rest of a line is not for another session. */
@@ -407,9 +430,11 @@ export class Workspace {
 
   #catchUp() {
     if (this.ready) return this.#settle();
+    if (!this.sessions.known || !this.hosts.known || !this.layouts.known) return;
     const ref = linkedSession();
     const needsArchive = ref && !this.sessions.find(ref) && this.#seesArchive && !this.archive.known;
-    if (this.sessions.known && this.layouts.known && !needsArchive) this.#restore();
+    if (!needsArchive) this.#restore();
+    else if (this.archive.stale) this.archive.refresh();
   }
 
   /** Opens what the address names. Without that, a phone begins with the sessions that need its owner. */
@@ -419,18 +444,28 @@ export class Workspace {
     const ref = linkedSession();
     const linked = ref && (this.sessions.find(ref) ?? this.archive.find(ref));
     if (linked) return this.showAny(linked);
-    if (ref) notify(`There is no session “${ref}”.`, "error");
+    if (ref) notify(this.#whyNotFound(ref), "error");
     this.rearrange(() => {});
     if (ref) return;
     this.#postponed = compact.matches && this.identity?.role === "owner" && this.needs.sessions.length > 0;
     if (this.#postponed) this.setDialog({ kind: "inbox" });
-    else if (!this.#showUsual() && this.can("create")) attempt(() => createSession(this));
+    else if (!this.#showUsual() && this.can("create") && !this.hosts.any) attempt(() => createSession(this, ""));
+  }
+
+  /** @param {string} ref */
+  #whyNotFound(ref) {
+    const host = this.hosts.get(hostOf(ref));
+    if (host && !host.online) return `“${ref}” is not listed, and its host is away: ${describeHost(host)}.`;
+    const namesakes = this.sessions.all.filter(({ name }) => name === ref).length;
+    return namesakes > 1 ? `${namesakes} hosts have a session “${ref}”.` : `There is no session “${ref}”.`;
   }
 
   /** Shows what was focused last time, else what was active last, and reports whether there was either. */
   #showUsual() {
     const last = load("last session");
-    const [latest] = this.sessions.all.toSorted((a, b) => Date.parse(b.last_activity) - Date.parse(a.last_activity));
+    const [latest] = this.sessions.all.sort(
+      (a, b) => Number(!!a.offline) - Number(!!b.offline) || Date.parse(b.last_activity) - Date.parse(a.last_activity),
+    );
     const usual = (last && this.sessions.find(last)) || latest;
     if (usual) this.show(usual.id);
     return Boolean(usual);

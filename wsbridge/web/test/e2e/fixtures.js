@@ -1,4 +1,5 @@
 import { test as base, expect } from "@playwright/test";
+import { Fleet } from "./fleet.js";
 import { Relay } from "./relay.js";
 import { Server } from "./server.js";
 import { WorkspacePage } from "./workspace.js";
@@ -64,6 +65,13 @@ export const test = base.extend({
     const context = await browser.newContext({ ...desktop, permissions });
     await use(await prepare(await context.newPage(), server, problems));
     await context.close();
+  },
+
+  /** Hosts, with the server as their hub. */
+  async fleet({ server }, use) {
+    const fleet = new Fleet(server);
+    await use(fleet);
+    await fleet.dispose();
   },
 
   async relay({ server }, use) {

@@ -32,7 +32,7 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
   test.describe(device, () => {
     test.use(options);
 
-    test("every screen passes axe-core, and suits its pointer", async ({ app, page, other, server, relay }) => {
+    test("every screen passes axe-core, and suits its pointer", async ({ app, page, other, server, relay, fleet }) => {
       test.slow();
       const faults = [];
       async function check(screen, ready) {
@@ -124,6 +124,18 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
       await check("empty", page.getByText("There are no sessions"));
       await app.command("done archived");
       await check("archived", app.reader.getByText("failed"));
+
+      const gpu = await fleet.add("gpu1");
+      await gpu.session("train");
+      await app.open("gpu1/train", relay.url);
+      await checkDialog("open a port");
+      gpu.goAway();
+      await check("host-away", app.pane.getByText("offline since"));
+      await checkDialog("new session on a host");
+      if (device === "phone") {
+        await app.button("Sessions").tap();
+        await check("hosts", app.group("gpu1"));
+      }
 
       await page.goto((await server.json("share", await server.session("lent"))).url);
       await check("guest", app.screen.getByText("$"));

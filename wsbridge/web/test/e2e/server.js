@@ -32,7 +32,7 @@ export class Server {
   #clients = [];
 
   static async create() {
-    const server = new Server();
+    const server = new this();
     server.write(".bash_profile", "PS1='$ '; PROMPT_COMMAND=; HISTFILE=\n");
     await run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "alice", "-f", server.#key]);
     return server;

@@ -72,6 +72,11 @@ export class WorkspacePage {
     return this.page.locator(".session").filter({ has: this.page.getByText(name, { exact: true }) });
   }
 
+  /** A machine's part of the list. */
+  group(name) {
+    return this.page.getByRole("navigation").getByRole("group", { name, exact: true });
+  }
+
   paneOf(name) {
     return this.page.getByRole("region", { name, exact: true });
   }
