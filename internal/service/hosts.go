@@ -44,6 +44,9 @@ func (sv *Service) sees(c Caller, id string) bool {
 	return sv.May(c, keys.View, id) && (c.seesHosts() || !strings.Contains(id, "/"))
 }
 
+// OffersOwnSessions reports whether c can have sessions that are no host's.
+func (sv *Service) OffersOwnSessions(c Caller) bool { return c.SeesHub() && sv.sees(c, "") }
+
 // maySee reports whether c may know of a host.
 func (sv *Service) maySee(c Caller, host string) bool {
 	return c.seesHosts() && sv.Keys.AllowOn(c.Identity, host, keys.View, "") == nil && (c.Role != keys.Guest || strings.HasPrefix(c.Session, host+"/"))

@@ -32,7 +32,7 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 		}
 		return r.printJSON(map[string]any{
 			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "hosts": r.caller.Scope(), "can": can,
-			"own_sessions": r.caller.SeesHub(), "home": workspace, "user_home": userHome,
+			"own_sessions": r.service.OffersOwnSessions(r.caller), "home": workspace, "user_home": userHome,
 			"version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})
 	}

@@ -18,6 +18,7 @@ export const formatDate = (time) => dates.format(new Date(time));
 /** @param {string} time one of today's needs no date */
 export function formatMoment(time) {
   const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return ""; // a host's log may say anything
   return (date.toDateString() === new Date().toDateString() ? times : dates).format(date);
 }
 

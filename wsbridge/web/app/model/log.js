@@ -117,7 +117,18 @@ export class Log {
 
   /** @returns {Promise<ShellCommand[]>} oldest first */
   async commands() {
-    return (await this.#connection.json("commands", this.#id(), `--tail=${MAX_COMMANDS}`)) ?? [];
+    /** @type {ShellCommand[]} */
+    const told = (await this.#connection.json("commands", this.#id(), `--tail=${MAX_COMMANDS}`)) ?? [];
+    // Field by field, since a host may answer with anything.
+    return told.slice(-MAX_COMMANDS).map(({ command, cwd, started_at, seconds, exit_code, since, until }) => ({
+      command: String(command),
+      cwd: String(cwd),
+      started_at: String(started_at),
+      seconds: Number(seconds),
+      exit_code: exit_code === null ? null : Number(exit_code),
+      since: Number(since),
+      until: Number(until ?? 0),
+    }));
   }
 
   /** @param {ShellCommand} command */
@@ -191,7 +202,7 @@ export class Log {
     const args = ["logs", this.#id(), "--json", ...flags];
     return readJSONLines(this.#connection, args, signal, ({ gap, line, offset, time }, size) => {
       if (gap) return take({ offset: gap.from, line: "", text: "", missing: gap.to - gap.from }, size);
-      return take({ offset, line, text: plainText(line), time }, size);
+      return take({ offset: Number(offset), line, text: plainText(line), time: time && String(time) }, size);
     });
   }
 }

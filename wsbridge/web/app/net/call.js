@@ -21,6 +21,8 @@ const MAX_REPLY = 256 * 1024 * 1024;
  * @property {string} message what the verb wrote to standard error
  */
 
+/** @typedef {Size & {receipts?: boolean}} Terminal with `receipts`, the server says how much input has reached the session */
+
 export class Call {
   #session;
   #stream;
@@ -29,13 +31,13 @@ export class Call {
   /**
    * @param {Session} session
    * @param {string[]} args
-   * @param {Size} [size] gives the verb a terminal
+   * @param {Terminal} [terminal] gives the verb one
    */
-  constructor(session, args, size) {
+  constructor(session, args, terminal) {
     this.#session = session;
     this.#stream = session.open();
-    this.#receipts = args.includes("--receipts") ? new Receipts() : null;
-    this.sendJSON(Frame.OPEN, { args, ...size });
+    this.#receipts = terminal?.receipts ? new Receipts() : null;
+    this.sendJSON(Frame.OPEN, { args, ...terminal });
   }
 
   /**
@@ -84,7 +86,7 @@ export class Call {
     }
   }
 
-  /** Resolves once the server has all the input so far, or with `--receipts` once the session has, if it ever does. */
+  /** Resolves once the server has all the input so far, or with receipts once the session has, if it ever does. */
   received() {
     return this.#receipts?.all() ?? this.#session.ping();
   }

@@ -2,7 +2,7 @@ import { Call } from "./call.js";
 import { isFinal, RetryLadder } from "./ladder.js";
 import { Session } from "./yamux.js";
 
-/** @import { Size } from "./types.js" */
+/** @import { Terminal } from "./call.js" */
 
 const PING_AFTER = 15_000;
 const ANSWER_WITHIN = 10_000;
@@ -74,11 +74,11 @@ export class Connection {
 
   /**
    * @param {string[]} args
-   * @param {Size} [size]
+   * @param {Terminal} [terminal]
    */
-  call(args, size) {
+  call(args, terminal) {
     if (this.state !== "open" || !this.#link) throw new Error("Not connected to the server.");
-    return new Call(this.#link.session, args, size);
+    return new Call(this.#link.session, args, terminal);
   }
 
   /**

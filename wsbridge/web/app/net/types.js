@@ -85,6 +85,7 @@
  * @property {string} name
  * @property {"owner" | "watcher" | "guest"} role
  * @property {string} version
+ * @property {boolean} own_sessions whether the user can have sessions on the server itself, and not only on its hosts
  * @property {string} user_home
  * @property {string} ssh the start of a command that reaches this server
  * @property {Record<Permission, boolean>} can

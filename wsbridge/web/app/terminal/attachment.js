@@ -172,11 +172,13 @@ export class Attachment {
     const { size, cell, colors, passive } = this.#display.wishes();
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
     args.push(`--sixel=${Math.ceil(cell.width)}x${Math.ceil(cell.height)}`);
-    if (hostOf(this.#id)) args.push("--receipts"); // keys that only the hub has would be lost with it
+    // Keys that only the hub has would be lost with it, so they stay here until the host has them.
+    const receipts = hostOf(this.#id) !== "";
+    if (receipts) args.push("--no-wait");
     if (passive) args.push("--passive");
     if (Date.now() >= this.#lookingUntil) args.push("--background");
     if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
-    const call = this.#connection.call(args, size);
+    const call = this.#connection.call(args, { ...size, receipts });
     this.#call = call;
     const exit = await call.run((type, payload) => this.#onFrame(call, type, payload)).catch(() => null);
     this.#batch.take(); // half a batch, or the server's farewell to a terminal that goes back to a shell

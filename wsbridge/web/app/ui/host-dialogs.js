@@ -36,7 +36,8 @@ export function HostPicker({ workspace, close }) {
   }
   /** @param {string} query */
   function find(query) {
-    const all = [...hosts.all.map((host) => optionFor(host.name, describeHost(host))), optionFor("", "")];
+    const all = hosts.all.map((host) => optionFor(host.name, describeHost(host)));
+    if (canStartOn(workspace, "")) all.unshift(optionFor("", ""));
     const found = matching(all, query).sort((a, b) => Number(a.disabled) - Number(b.disabled));
     return { options: found.slice(0, MAX_HOSTS), more: found.length - MAX_HOSTS };
   }

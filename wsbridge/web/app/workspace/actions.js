@@ -46,7 +46,8 @@ export function splitFocused(workspace, direction) {
  * @param {string} host empty for the server
  */
 export function canStartOn(workspace, host) {
-  return workspace.can("create", host) && (!host || Boolean(workspace.hosts.get(host)?.online));
+  const usable = host ? workspace.hosts.get(host)?.online : workspace.identity?.own_sessions;
+  return workspace.can("create", host) && Boolean(usable);
 }
 
 /**

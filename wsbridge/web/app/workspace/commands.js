@@ -218,7 +218,7 @@ function pageCommands(workspace) {
   const { hosts, views } = workspace;
   const host = hostOf(views.focused);
   const chooseHost = () => workspace.setDialog({ kind: "hosts" });
-  const staysHere = !hosts.any || (views.focused !== "" && canStartOn(workspace, host));
+  const staysHere = canStartOn(workspace, host) && (!hosts.any || views.focused !== "");
   return [
     {
       id: "new",

@@ -18,7 +18,7 @@ import { Connection } from "../net/connection.js";
 import { linkedSession, root, sessionAddress } from "../net/site.js";
 import { ArchivedPane } from "../terminal/archived-pane.js";
 import { Pane } from "../terminal/pane.js";
-import { createSession, dropFiles } from "./actions.js";
+import { canStartOn, createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
 import { Needs } from "./needs.js";
 
@@ -449,7 +449,7 @@ export class Workspace {
     if (ref) return;
     this.#postponed = compact.matches && this.identity?.role === "owner" && this.needs.sessions.length > 0;
     if (this.#postponed) this.setDialog({ kind: "inbox" });
-    else if (!this.#showUsual() && this.can("create") && !this.hosts.any) attempt(() => createSession(this, ""));
+    else if (!this.#showUsual() && canStartOn(this, "") && !this.hosts.any) attempt(() => createSession(this, ""));
   }
 
   /** @param {string} ref */

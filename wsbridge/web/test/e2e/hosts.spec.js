@@ -60,10 +60,17 @@ test("sessions are grouped by host, started on any, split across them, and found
   await app.shortcut("Enter");
   await expect.poll(() => gpu.json("list")).toHaveLength(3);
   await app.button("New session on a host…").click();
-  await expect(app.dialog.getByRole("option")).toHaveText([/gpu1/, /This hub/, /later.*never joined/]);
+  await expect(app.dialog.getByRole("option")).toHaveText([/This hub/, /gpu1/, /later.*never joined/]);
   await page.keyboard.type("hub\n");
   await expect(app.group("This hub").locator(".session")).toHaveCount(2);
   expect(relay.strays).toEqual([]);
+
+  const { token } = await server.json("token", "add", "limited", "--hosts=gpu*");
+  await page.goto(`${relay.url}#token=${token}`);
+  await app.live();
+  await app.button("New session on a host…").click();
+  await expect(app.dialog.getByRole("option")).toHaveText([/gpu1/]);
+  await expect(page.locator(".host")).toHaveText([/^gpu1/]);
 });
 
 test("a host's files, ports, log and archive are reached, and its session shared, under a base path", async ({
@@ -233,4 +240,8 @@ test("a thousand hosts are drawn a few at a time, and each can be found", async 
   await page.keyboard.insertText("0-888 step3");
   await page.keyboard.press("Enter");
   await expect(app.paneOf("ci-0-888/step3")).toContainText("ci-0-888 is offline since");
+
+  await server.cli("token", "remove", "ci");
+  await expect(page.locator(".host")).toHaveText([/^web1/]);
+  await app.live("web1/job");
 });

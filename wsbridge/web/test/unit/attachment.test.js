@@ -7,11 +7,11 @@ import { Attachment } from "../../app/terminal/attachment.js";
 import { fakeConnection } from "./fake-server.js";
 
 /** An attachment whose terminal parses what it is given only when the test calls `parse`. */
-function attach(t) {
+function attach(t, id = "s1") {
   const fake = fakeConnection(t);
   const unparsed = [];
   const seen = { drawn: "" };
-  const attachment = new Attachment(fake.connection, "s1", {
+  const attachment = new Attachment(fake.connection, id, {
     write: (output, parsed) => unparsed.push({ output, parsed }),
     resize: ({ cols, rows }) => {
       seen.drawn += `[${cols}x${rows}]`;
@@ -119,4 +119,24 @@ test("a passing failure is retried, and a dead program is not", async (t) => {
   assert.equal(sockets[0].payloads(Frame.OPEN).length, 2);
   assert.deepEqual([attachment.state, attachment.exit.status], ["exited", 3]);
   assert.match(parse(), /^last words(?!.*farewell)/);
+});
+
+test("only a receipt confirms keys for a host, whose return ends the wait for it", async (t) => {
+  const { attachment, sockets, tick, output } = attach(t, "gpu1/s1");
+  await output("$ ", 2);
+  attachment.report(encode("\x1b[I"));
+  attachment.type(encode("one"));
+  await setImmediate();
+  attachment.type(encode("two"));
+  await sockets[0].reply(Frame.EVENT, { type: "receipt", bytes: 6 });
+  sockets[0].pong();
+  attachment.hostAway = true;
+  await sockets[0].reply(Frame.EXIT, { status: 125, code: 1014, reason: "host_offline" });
+  assert.deepEqual([attachment.outbox.unsent(99), attachment.outbox.doubtful], ["two", true]);
+  tick(5000);
+  await setImmediate();
+  assert.equal(sockets[0].payloads(Frame.OPEN).length, 1);
+  attachment.hostAway = false;
+  await setImmediate();
+  assert.equal(sockets[0].payloads(Frame.OPEN).length, 2);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Sessions } from "../../app/model/sessions.js";
+import { findAmong, nameOf, Sessions } from "../../app/model/sessions.js";
 
 test("a session's paired terminals are found from an older description of it", () => {
   const sessions = new Sessions(null, () => {});
@@ -8,4 +8,19 @@ test("a session's paired terminals are found from an older description of it", (
   sessions.adopt({ id: "a", paired_with: "", title: "new" });
   sessions.adopt(paired);
   assert.deepEqual(sessions.pairedWith({ id: "a", paired_with: "", title: "old" }), [paired]);
+});
+
+test("a reference finds what it finds in a verb, and no host can take another's name", () => {
+  const listed = [
+    { id: "gpu1/aa11", host: "gpu1", name: "web1/job" },
+    { id: "gpu1/bb22", host: "gpu1", name: "job" },
+    { id: "gpu1/bb33", host: "gpu1", name: "build" },
+    { id: "web1/cc44", host: "web1", name: "job" },
+    { id: "web1/dd55", host: "web1", name: "site" },
+    { id: "ee66", host: "", name: "build" },
+  ];
+  const refs = { "web1/job": "web1/cc44", build: "ee66", site: "web1/dd55", "gpu1/a": "gpu1/aa11", e: "ee66" };
+  for (const [ref, id] of Object.entries(refs)) assert.equal(findAmong(listed, ref)?.id, id, ref);
+  for (const ref of ["job", "gpu1/bb", "web"]) assert.equal(findAmong(listed, ref), undefined, ref);
+  assert.equal(nameOf({ id: "gpu1/0123456789ab", name: "" }), "gpu1/012345");
 });
