@@ -105,7 +105,7 @@ test("a mark is pushed, shown by the worker, and a tap leads to its session", as
   await page.goto(`${site}healthz`);
   await deliver(page, site, JSON.stringify({ title: "far", body: "away", id: `gpu1/${id}` }));
   await expect.poll(() => shown(3)).toEqual(["far: away"]);
-  expect(await tap(worker)).toBe(`open ${site}s/gpu1%2F${id}`);
+  expect(await tap(worker)).toBe(`open ${site}s/gpu1/${id}`);
   await deliver(page, site, "not JSON");
   await expect.poll(() => shown(4)).toEqual(["A session needs you: "]);
 });
