@@ -66,10 +66,10 @@ fuzz:
 soak: web
 	go test -tags slow -timeout 20m -v -count 1 -run '^TestSoak$$' ./integration
 
-# Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name.
+# Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name, and DOOR by door.
 bench: web
 	@[ -d .tools/peers ] || ! command -v micromamba >/dev/null || micromamba create -qy -p "$(CURDIR)/.tools/peers" -c conda-forge tmux ttyd openssh zellij
-	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 1h -run '$(BENCH)' -rounds $(ROUNDS)
+	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 1h -run '$(BENCH)' -rounds $(ROUNDS) -door '$(DOOR)'
 
 screenshot: system-packages build
 	npm run screenshot

@@ -15,7 +15,10 @@ const longOutput = `printf '\033[31mfirst\033[m needle\n'; seq 30000; stty -echo
 func TestAGuestsCopyModeGoesOnIntoTheArchive(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
-	id := server.New("--size", "80x24", "--", "sh", "-c", longOutput)
+	browseLongOutput(t, server, server.New("--size", "80x24", "--", "sh", "-c", longOutput))
+}
+
+func browseLongOutput(t *testing.T, server *harness.Server, id string) {
 	key := filepath.Join(server.Home, "guest")
 	server.Do("share", id, "--write", "--key", harness.NewKey(t, key))
 	term := server.Terminal(80, 24)

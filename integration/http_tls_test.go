@@ -18,12 +18,12 @@ import (
 	"github.com/panemux/panemux/integration/internal/harness"
 )
 
-// writeTLSPair writes cert.pem and key.pem for loopback, and returns a configuration that trusts them alone.
+// writeTLSPair writes cert.pem and key.pem for loopback and hub.test, and returns a configuration that trusts them alone.
 func writeTLSPair(t *testing.T, dir string) *tls.Config {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	harness.Check(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: []string{"hub.test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	harness.Check(t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(key)

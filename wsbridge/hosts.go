@@ -34,6 +34,12 @@ func (s *Server) serveJoin(w http.ResponseWriter, r *request) {
 		http.Error(w, "this server takes no hosts", http.StatusNotImplemented)
 		return
 	}
+	// A token that is not shared has a host of its own name from the start.
+	if _, own := s.service.Roster.Host(r.caller.Name); !s.joins.allow(r.caller.Name, !own) {
+		s.metrics.refused("throttled")
+		http.Error(w, "this token has been used to join too often; wait a moment", http.StatusTooManyRequests)
+		return
+	}
 	s.admitHost(w, r.Request, r.caller)
 }
 
@@ -84,7 +90,7 @@ func (s *Server) serveHost(w http.ResponseWriter, r *request) {
 
 // disarm makes a host's answer fit for the hub's origin. A 401 would make the page log out.
 func disarm(reply *http.Response, ours http.Header) error {
-	if status := reply.StatusCode; status == http.StatusUnauthorized || status/100 == 3 && status != http.StatusNotModified {
+	if status := reply.StatusCode; status < http.StatusContinue || status == http.StatusUnauthorized || status/100 == 3 && status != http.StatusNotModified {
 		return errors.New("its answer is none that a host gives")
 	}
 	kind, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
@@ -93,8 +99,21 @@ func disarm(reply *http.Response, ours http.Header) error {
 	if reply.Header.Set("Content-Type", "application/octet-stream"); slices.Contains(harmlessTypes, kind) {
 		reply.Header.Set("Content-Type", kind+"; charset=utf-8")
 	}
-	reply.Trailer = nil
+	if reply.Trailer = nil; reply.StatusCode != http.StatusSwitchingProtocols {
+		reply.Body = withoutTrailers{reply.Body, reply}
+	}
 	return nil
+}
+
+// withoutTrailers drops those that were never announced, which reading a body to its end adds to its reply.
+type withoutTrailers struct {
+	io.ReadCloser
+	reply *http.Response
+}
+
+func (b withoutTrailers) Close() error {
+	defer func() { b.reply.Trailer = nil }()
+	return b.ReadCloser.Close()
 }
 
 // finalOnly drops interim answers, whose headers a ReverseProxy passes on unseen.

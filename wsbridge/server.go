@@ -55,6 +55,7 @@ type Server struct {
 	mcp         *mcp.Door
 	ports       *portproxy.Proxy
 	appOrigins  appOrigins
+	joins       joinAllowances
 	metrics     *metrics
 	connections connections
 	noise       *rate.Limiter // of log lines that a stranger can cause

@@ -26,7 +26,10 @@ const (
 	logSize    = 32 << 20
 )
 
-var rounds = flag.Int("rounds", 5, "how many times to take each measure")
+var (
+	rounds   = flag.Int("rounds", 5, "how many times to take each measure")
+	onlyDoor = flag.String("door", "", "compare only at this door: ssh, web or hub")
+)
 
 // logFile is a coloured build log of logSize bytes.
 var logFile string
@@ -84,6 +87,9 @@ func trickle() {
 // compare prints one row. It takes measure on each kind in turn, every time on a new server.
 // The first kind is panemux and the second its peer.
 func compare(t *testing.T, name, unit string, kinds []kind, measure func(*testing.T, *stack) float64) {
+	if *onlyDoor != "" && *onlyDoor != kinds[0].door {
+		return
+	}
 	samples := make([][]float64, len(kinds))
 	for range *rounds {
 		for i, k := range kinds {

@@ -50,7 +50,7 @@ func TestFlood(t *testing.T) {
 			return logSize / 1e6 / time.Since(start).Seconds()
 		}
 	}
-	for _, door := range doors {
+	for _, door := range doorsAndHub {
 		compare(t, "32 MiB coloured log, to a live viewer", "MB/s", againstTmux(door, barePTY), rate())
 	}
 	for _, door := range doors {
@@ -74,7 +74,7 @@ func echoTimes(s *stack) (times []float64) {
 }
 
 func TestEcho(t *testing.T) {
-	for _, door := range doors {
+	for _, door := range doorsAndHub {
 		compare(t, "Keystroke echo, median", "ms", againstTmux(door, barePTY), func(_ *testing.T, s *stack) float64 {
 			return percentile(echoTimes(s), 50)
 		})
@@ -91,7 +91,7 @@ func TestEchoBesideAFlood(t *testing.T) {
 }
 
 func TestInterrupt(t *testing.T) {
-	for _, door := range doors {
+	for _, door := range doorsAndHub {
 		compare(t, "Ctrl-C in a flood, at 8 Mbit/s and 40 ms", "ms", againstTmux(door, kind{door, ""}), func(t *testing.T, s *stack) float64 {
 			s.create("flood", "trap : INT; "+onCue("sh -c 'while cat "+logFile+"; do :; done'; echo cut")) // The word ends a sequence that the interrupt cut short.
 			v := ready(s, "flood", slowLink(t, s.port))
@@ -212,12 +212,18 @@ func TestCopy(t *testing.T) {
 	_, err = io.CopyN(file, rand.NewChaCha8([32]byte{}), size)
 	harness.Check(t, err)
 
-	for _, c := range [][3]string{{"up", source, "127.0.0.1:" + target}, {"down", "127.0.0.1:" + source, target}} {
-		compare(t, "scp of 1 GiB, "+c[0], "MB/s", againstTheDoorAlone("ssh"), func(t *testing.T, s *stack) float64 {
-			defer os.Remove(target)
-			start := time.Now()
-			harness.Output(t, s.client("scp", s.port, c[1], c[2]))
-			return size / 1e6 / time.Since(start).Seconds()
-		})
+	for _, door := range []string{"ssh", "hub"} {
+		for _, c := range [][3]string{{"up", source, farName + ":" + target}, {"down", farName + ":" + source, target}} {
+			compare(t, "scp of 1 GiB, "+c[0], "MB/s", againstTheDoorAlone(door), func(t *testing.T, s *stack) float64 {
+				defer os.Remove(target)
+				scp := s.client("scp", s.port, "-o", "HostName=127.0.0.1", c[1], c[2])
+				if door == "hub" {
+					scp = s.jumpingClient("scp", s.port, c[1], c[2])
+				}
+				start := time.Now()
+				harness.Output(t, scp)
+				return size / 1e6 / time.Since(start).Seconds()
+			})
+		}
 	}
 }

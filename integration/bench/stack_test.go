@@ -20,13 +20,14 @@ import (
 
 // A kind of stack is a door, and what keeps the sessions behind it.
 type kind struct {
-	door   string // ssh, web, or "" for a bare PTY
+	door   string // ssh, web, hub, or "" for a bare PTY
 	keeper string // panemux, tmux, zellij, or "" for the program itself
 }
 
 var (
-	doors   = []string{"ssh", "web"}
-	barePTY = kind{}
+	doors       = []string{"ssh", "web"}
+	doorsAndHub = []string{"ssh", "web", "hub"}
+	barePTY     = kind{}
 )
 
 func (k kind) isOurs() bool { return k.keeper == "panemux" || k.keeper == unarchived }
@@ -36,7 +37,7 @@ func (k kind) programs() []string {
 	if k.isOurs() {
 		return nil
 	}
-	return strings.Fields(map[string]string{"ssh": "sshd", "web": "ttyd"}[k.door] + " " + k.keeper)
+	return strings.Fields(map[string]string{"ssh": "sshd", "web": "ttyd", "hub": "sshd"}[k.door] + " " + k.keeper)
 }
 
 func (k kind) String() string {
@@ -45,6 +46,8 @@ func (k kind) String() string {
 		return k.keeper
 	case k == barePTY:
 		return "bare PTY"
+	case k.door == "hub":
+		return strings.Join(append([]string{"ssh -J"}, k.programs()...), " + ")
 	case k.keeper == "":
 		return k.programs()[0] + " alone"
 	}
@@ -70,10 +73,17 @@ type stack struct {
 	roots []int // the server's processes are these and their descendants
 	admin *mux.Client
 	tmux  []string
+
+	// Behind the door "hub", port is that of a hub, or of the sshd through which ssh jumps to farPort.
+	farPort int
 }
 
 func (k kind) start(t *testing.T) *stack {
 	s := &stack{kind: k, Server: harness.Prepare(t), t: t}
+	if k.isOurs() && k.door == "hub" {
+		s.startHost()
+		return s
+	}
 	if k.isOurs() {
 		s.startPanemux()
 		return s
@@ -83,6 +93,10 @@ func (k kind) start(t *testing.T) *stack {
 	}
 	switch k.door {
 	case "ssh":
+		s.startSSHD()
+	case "hub":
+		s.startSSHD()
+		s.farPort = s.port
 		s.startSSHD()
 	case "web":
 		s.port = freePort(t)
@@ -123,7 +137,7 @@ func (s *stack) startSSHD() {
 		_ = os.MkdirAll(dir, 0o755) // Run by root, sshd wants one of these; by anyone else, neither.
 	}
 	// HOME is that of panemux's programs, so that neither pays for the user's shell start-up files.
-	config := s.write("sshd_config", fmt.Sprintf(
+	config := s.write(fmt.Sprint("sshd_config", s.port), fmt.Sprintf(
 		"ListenAddress 127.0.0.1:%d\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\nStrictModes no\nPidFile none\nMaxStartups 100\n"+
 			"SetEnv HOME=%s LANG=C.UTF-8\nSubsystem sftp internal-sftp\n", s.port, s.Key, s.Home))
 	harness.Output(s.t, s.command(harness.Need(s.t, "sshd"), "-t", "-f", config)) // If it will not start, this says why.
@@ -180,6 +194,10 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 		script = s.write("attach-"+name, "exec "+strings.Join(s.tmux, " ")+" attach -t ="+name)
 	}
 	switch {
+	case s.door == "hub" && s.isOurs():
+		return viewInPTY(s.t, s.client("ssh", port, append([]string{"-t", "127.0.0.1", "attach", farName + "/" + name}, flags...)...))
+	case s.door == "hub":
+		return viewInPTY(s.t, s.jumpingClient("ssh", port, "-t", farName, "exec sh "+script))
 	case s.door == "ssh" && s.isOurs():
 		return viewInPTY(s.t, s.client("ssh", port, append([]string{"-t", "127.0.0.1"}, verb...)...))
 	case s.door == "ssh":

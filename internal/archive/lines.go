@@ -20,9 +20,9 @@ type Line struct {
 // A Query picks lines. A gap counts as one.
 type Query struct {
 	Range
-	Tail *int // only the last so many
-	Head *int // and of those, only the first so many
-	ANSI bool // with colours and links
+	Tail *int `json:"tail,omitempty"` // only the last so many
+	Head *int `json:"head,omitempty"` // and of those, only the first so many
+	ANSI bool `json:"ansi,omitempty"` // with colours and links
 }
 
 // A page is the lines of one piece.

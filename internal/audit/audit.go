@@ -21,7 +21,7 @@ const (
 	maxField      = 1024 // characters; the rest is cut
 	// overflowSuffix names the file that takes what the main one has no room for.
 	overflowSuffix = ".overflow"
-	// maxHourly is how many entries a guest or watcher causes before the rest count as a flood.
+	// maxHourly is how many entries a guest, watcher or host causes before the rest count as a flood.
 	maxHourly = 200
 )
 
@@ -102,7 +102,7 @@ func (l *Log) mayBeFloodLocked(e Entry) bool {
 	if e.Who == "" || e.Event == "refused" {
 		return true
 	}
-	if e.Role != keys.Guest && e.Role != keys.Watcher {
+	if e.Role != keys.Guest && e.Role != keys.Watcher && e.Role != keys.Machine {
 		return false
 	}
 	if time.Since(l.hour) >= time.Hour {

@@ -48,13 +48,11 @@ func (d *desk) copyLocked(place layout.Pane, byMouse bool, presses ...hotkey.Pre
 		return nil
 	}
 	if p.copying == nil {
-		before := p.viewer.Session().Offset
-		sheet, err := d.service.Sheet(d.caller, p.viewer, sizeOf(place.Content()))
+		sheet, taken, err := d.service.Sheet(d.caller, p.viewer, sizeOf(place.Content()))
 		if err != nil {
 			return complaining(err.Error())
 		}
-		older := d.olderOf(p, archive.Range{From: before, To: p.viewer.Session().Offset})
-		p.copying = &copyMode{Copy: overlay.NewCopy(sheet, older, byMouse)}
+		p.copying = &copyMode{Copy: overlay.NewCopy(sheet, d.olderOf(p, taken), byMouse)}
 	}
 	for _, press := range presses {
 		p.copying.Press(press, place.Content())
@@ -68,10 +66,7 @@ func (d *desk) olderOf(p *pane, taken archive.Range) *overlay.Older {
 		return nil
 	}
 	caller := d.caller
-	return overlay.NewOlder(func() (*archive.Reader, error) {
-		output, err := d.service.Read(caller, p.viewer.ID())
-		return output.Reader, err
-	}, taken)
+	return overlay.NewOlder(func() (archive.Source, error) { return d.service.Browse(caller, p.viewer) }, taken)
 }
 
 // resumeCopyLocked tells a pane's copy mode how its job is getting on.

@@ -24,6 +24,8 @@ func (h *Hub) Ask(ctx context.Context, c service.Caller, host string, q service.
 	switch {
 	case q.Checkpoint != "":
 		limit = maxCheckpoint
+	case q.Excerpt != nil:
+		limit = service.MaxExcerpt
 	case q.Archived:
 		limit = maxList
 	default:

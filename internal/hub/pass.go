@@ -156,7 +156,7 @@ func (p *passage) write(frame wire.Frame) (err error) {
 		return err
 	}
 	_, err = p.Stderr.Write(bytes.Map(func(c rune) rune {
-		if unicode.IsControl(c) && !strings.ContainsRune("\r\n\t", c) {
+		if (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) && !strings.ContainsRune("\r\n\t", c) {
 			return unicode.ReplacementChar
 		}
 		return c

@@ -32,6 +32,7 @@ type Question struct {
 	Close        *Closing `json:"close,omitempty"`
 	Checkpoint   string   `json:"checkpoint,omitempty"`
 	Archived     bool     `json:"archived,omitempty"`
+	Excerpt      *Excerpt `json:"excerpt,omitempty"`
 }
 
 // started is the answer to a question that may start a session.
@@ -45,7 +46,7 @@ func answerWith(session sessions.Info, created bool, err error) (started, error)
 }
 
 // Answer is a host's side of [Links.Ask].
-func (sv *Service) Answer(c Caller, q Question) (answer any, err error) {
+func (sv *Service) Answer(ctx context.Context, c Caller, q Question) (answer any, err error) {
 	var session sessions.Info
 	switch {
 	case q.Order != nil:
@@ -65,7 +66,9 @@ func (sv *Service) Answer(c Caller, q Question) (answer any, err error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.Checkpoint(), nil
+		return checkpointOf(s), nil
+	case q.Excerpt != nil:
+		return sv.excerpt(ctx, c, *q.Excerpt)
 	case q.Archived:
 		return roster.ListOf(sv.archivedHere(c)), nil
 	default:

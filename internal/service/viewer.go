@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/vt"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -115,25 +116,37 @@ func (sv *Service) attachOn(c Caller, name, ref string, options sessions.ViewerO
 	return sv.Links.View(c, session, options), nil
 }
 
-// Sheet returns the history and screen of a viewer's session as they are now, wrapped to a size.
-func (sv *Service) Sheet(c Caller, v Viewer, size sessions.Size) (*vt.Sheet, error) {
-	var checkpoint []byte
-	lines := maxForeignHistory
-	if local, ok := v.(*localViewer); ok {
-		checkpoint, lines = local.session.Checkpoint(), math.MaxInt32
-	} else if err := sv.ask(c, v.Session().Host, "capture", v.ID(), Question{Checkpoint: v.ID()}, &checkpoint); err != nil {
-		return nil, err
-	}
-	copied := vt.New(1, 1, lines)
-	if err := copied.Restore(checkpoint); err != nil {
-		return nil, err
-	}
-	copied.Resize(size.Cols, size.Rows)
-	return copied.Sheet(), nil
+// A checkpoint is a session's history and screen, between its offsets just before that was taken and just after.
+type checkpoint struct {
+	State []byte        `json:"state"`
+	Taken archive.Range `json:"taken"`
 }
 
-// Archives reports whether a viewer's session has its output kept on this machine's disk.
+func checkpointOf(s *sessions.Session) checkpoint {
+	before := s.Info().Offset
+	state := s.Checkpoint()
+	return checkpoint{state, archive.Range{From: before, To: s.Info().Offset}}
+}
+
+// Sheet returns the history and screen of a viewer's session as they are now, wrapped to a size, and the output within which they end.
+func (sv *Service) Sheet(c Caller, v Viewer, size sessions.Size) (_ *vt.Sheet, taken archive.Range, err error) {
+	var now checkpoint
+	lines := maxForeignHistory
+	if local, ok := v.(*localViewer); ok {
+		now, lines = checkpointOf(local.session), math.MaxInt32
+	} else if err := sv.ask(c, v.Session().Host, "capture", v.ID(), Question{Checkpoint: v.ID()}, &now); err != nil {
+		return nil, taken, err
+	}
+	copied := vt.New(1, 1, lines)
+	if err := copied.Restore(now.State); err != nil {
+		return nil, taken, err
+	}
+	copied.Resize(size.Cols, size.Rows)
+	return copied.Sheet(), now.Taken, nil
+}
+
+// Archives reports whether a viewer's session has its output kept on disk. A host's is taken to, unless it has been told not to.
 func (sv *Service) Archives(v Viewer) bool {
 	session := v.Session()
-	return session.Host == "" && !session.NoArchive && sv.Archive.Limits().Total > 0
+	return !session.NoArchive && (session.Host != "" || sv.Archive.Limits().Total > 0)
 }

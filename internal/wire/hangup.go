@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"sync"
@@ -13,9 +12,8 @@ import (
 // to a reader that has taken all that came before, which one stuck behind a paste never has.
 type hangUps struct {
 	io.ReadWriteCloser
-	limit  int    // of streams that are open
-	header []byte // the start of a frame
-	body   int    // bytes still to come of the frame before
+	limit   int // of streams that are open
+	headers headerScanner
 
 	mu   sync.Mutex
 	open map[uint32]chan struct{} // by stream
@@ -23,35 +21,23 @@ type hangUps struct {
 
 func (h *hangUps) Read(p []byte) (int, error) {
 	n, err := h.ReadWriteCloser.Read(p)
-	for rest := p[:n]; len(rest) > 0; {
-		skipped := min(h.body, len(rest))
-		h.body, rest = h.body-skipped, rest[skipped:]
-		taken := min(yamuxHeaderSize-len(h.header), len(rest))
-		if h.header, rest = append(h.header, rest[:taken]...), rest[taken:]; len(h.header) < yamuxHeaderSize {
-			break
-		}
-		if err := h.note(h.header); err != nil {
-			return 0, err
-		}
-		h.header = h.header[:0]
+	if err := h.headers.scan(p[:n], h.note); err != nil {
+		return 0, err
 	}
 	return n, err
 }
 
-func (h *hangUps) note(header []byte) error {
-	kind, flags, id := header[1], binary.BigEndian.Uint16(header[2:]), binary.BigEndian.Uint32(header[4:])
-	if kind == yamuxTypeData {
-		h.body = int(binary.BigEndian.Uint32(header[8:]))
-	}
-	if kind > yamuxTypeWindow || flags == 0 {
+func (h *hangUps) note(frame header) error {
+	if frame.kind() > yamuxTypeWindow || !frame.has(yamuxOpens|yamuxCloses) {
 		return nil
 	}
+	id := frame.stream()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if flags&yamuxOpens != 0 && h.open[id] == nil {
+	if frame.has(yamuxOpens) && h.open[id] == nil {
 		h.open[id] = make(chan struct{})
 	}
-	if closed := h.open[id]; closed != nil && flags&yamuxCloses != 0 {
+	if closed := h.open[id]; closed != nil && frame.has(yamuxCloses) {
 		close(closed)
 		delete(h.open, id)
 	}

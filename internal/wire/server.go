@@ -80,7 +80,7 @@ func (s Stream) Refuse(err error) {
 func Serve(ctx context.Context, conn io.ReadWriteCloser, config *yamux.Config, most int, handle func(context.Context, Stream)) error {
 	config.AcceptBacklog = most
 	hangUps := &hangUps{ReadWriteCloser: conn, limit: unclosedShare * most, open: map[uint32]chan struct{}{}}
-	session, err := yamux.Server(&joiner{ReadWriteCloser: hangUps}, config)
+	session, err := yamux.Server(&pingLimit{ReadWriteCloser: &joiner{ReadWriteCloser: hangUps}}, config)
 	if err != nil {
 		return err
 	}

@@ -1,19 +1,9 @@
 package wire
 
 import (
-	"encoding/binary"
 	"io"
 
 	"github.com/hashicorp/yamux"
-)
-
-const (
-	// See spec.md in hashicorp/yamux.
-	yamuxHeaderSize = 12
-	yamuxTypeData   = 0
-	yamuxTypeWindow = 1
-	yamuxOpens      = 1     // the flag SYN
-	yamuxCloses     = 4 | 8 // FIN or RST
 )
 
 // Config is yamux's default, with no log: whatever matters comes back as an error.
@@ -25,7 +15,7 @@ func Config() *yamux.Config {
 
 // Client returns the end of conn that opens streams, and takes over closing it.
 func Client(conn io.ReadWriteCloser, config *yamux.Config) (*yamux.Session, error) {
-	return yamux.Client(&joiner{ReadWriteCloser: conn}, config)
+	return yamux.Client(&pingLimit{ReadWriteCloser: &joiner{ReadWriteCloser: conn}}, config)
 }
 
 // A joiner makes one write of the header and body that yamux writes apart, which halves the
@@ -38,7 +28,7 @@ type joiner struct {
 func (j *joiner) Write(p []byte) (int, error) {
 	isHeader := len(j.frame) == 0 && len(p) == yamuxHeaderSize
 	j.frame = append(j.frame, p...)
-	if isHeader && p[1] == yamuxTypeData && binary.BigEndian.Uint32(p[8:]) > 0 {
+	if isHeader && header(p).body() > 0 {
 		return len(p), nil
 	}
 	_, err := j.ReadWriteCloser.Write(j.frame)

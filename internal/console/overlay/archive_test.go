@@ -42,7 +42,7 @@ func (a *archived) print(output ...string) {
 }
 
 func (a *archived) enter() *archived {
-	open := func() (*archive.Reader, error) { return a.log.Reader(nil), nil }
+	open := func() (archive.Source, error) { return a.log.Reader(nil), nil }
 	a.Copy = NewCopy(a.term.Sheet(), NewOlder(open, archive.Range{From: a.offset, To: a.offset}), false)
 	return a
 }

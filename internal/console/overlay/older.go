@@ -8,20 +8,17 @@ import (
 	"github.com/panemux/panemux/internal/vt"
 )
 
-// probeStep is a little more than most segments hold, so that one step back from within one leaves it.
-const probeStep = 1<<20 + 64<<10
-
 // Older is the part of a session's archive that comes before its recent piece.
 // One goroutine at a time calls the methods that take a context, and calls Join first.
 type Older struct {
-	open   func() (*archive.Reader, error)
+	open   func() (archive.Source, error)
 	taken  archive.Range // the session's offset just before the recent piece was taken, and just after
-	reader *archive.Reader
+	reader archive.Source
 	seam   seam
 }
 
 // NewOlder reads nothing yet.
-func NewOlder(open func() (*archive.Reader, error), taken archive.Range) *Older {
+func NewOlder(open func() (archive.Source, error), taken archive.Range) *Older {
 	return &Older{open: open, taken: taken}
 }
 
@@ -77,7 +74,8 @@ func (o *Older) line(ctx context.Context, q archive.Query) (archive.Line, bool, 
 
 // pieceAt returns the piece that has the output at offset. It may have no lines.
 func (o *Older) pieceAt(ctx context.Context, offset int64, cols int) (p Piece, err error) {
-	if p.output, err = o.boundsAround(ctx, offset); err != nil {
+	// Only a whole segment gives the lines that logs and search do.
+	if p.output, err = o.reader.Bounds(ctx, archive.Range{From: offset, To: o.End()}); err != nil {
 		return p, err
 	}
 	p.Sheet = *vt.SheetOf(func(yield func([]byte) bool) {
@@ -97,32 +95,4 @@ func (o *Older) pieceAt(ctx context.Context, offset int64, cols int) (p Piece, e
 	p.First = p.output.From == 0
 	p.index()
 	return p, err
-}
-
-// boundsAround returns the segment or gap that offset is in. Only a whole segment gives the lines that logs and search do.
-func (o *Older) boundsAround(ctx context.Context, offset int64) (archive.Range, error) {
-	upTo := archive.Range{To: offset + 1}
-	chunk, err := o.reader.Next(ctx, archive.Range{From: offset, To: o.End()})
-	if err != nil {
-		return archive.Range{}, err
-	}
-	if chunk.Start > offset {
-		line, _, err := o.line(ctx, archive.Query{Range: upTo, Tail: new(1)})
-		return archive.Range{From: line.Offset, To: chunk.Start}, err
-	}
-	end := chunk.End()
-	for probe := offset; ; {
-		probe = max(probe-probeStep, 0)
-		for upTo.From = probe; ; upTo.From = chunk.End() {
-			if chunk, err = o.reader.Next(ctx, upTo); err != nil {
-				return archive.Range{}, err
-			}
-			if chunk.End() > offset {
-				break
-			}
-		}
-		if chunk.Start > probe || probe == 0 {
-			return archive.Range{From: min(chunk.Start, offset), To: end}, nil
-		}
-	}
 }

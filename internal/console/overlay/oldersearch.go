@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/panemux/panemux/internal/archive"
-	"github.com/panemux/panemux/internal/archive/grep"
 )
 
 // A Search starts from a spot, and goes one way.
@@ -39,28 +38,25 @@ func (o *Older) FindWords(ctx context.Context, s Search, words *Words) (Spot, bo
 }
 
 func (o *Older) findIn(ctx context.Context, want archive.Range, s Search, words *Words) (Spot, bool, error) {
-	pattern, err := grep.Compile(words.pattern.String(), false)
-	if err != nil {
-		return Spot{}, false, err
-	}
-	var tried archive.Range
-	for hit, err := range (&archive.Search{Pattern: pattern, OldestFirst: s.Forward}).In(ctx, o.reader, want) {
-		if err != nil {
+	quest := archive.Quest{Range: want, Pattern: words.pattern.String(), OldestFirst: s.Forward, Before: o.seam.end()}
+	for {
+		offset, found, err := o.reader.Find(ctx, quest)
+		if !found {
 			return Spot{}, false, err
 		}
-		if hit.Offset >= o.seam.end() || tried.From <= hit.Offset && hit.Offset < tried.To {
-			continue
-		}
-		p, err := o.pieceAt(ctx, hit.Offset, s.Cols)
+		p, err := o.pieceAt(ctx, offset, s.Cols)
 		if err != nil {
 			return Spot{}, false, err
 		}
 		if spot, found := p.firstMatch(words, s.Forward); found {
 			return spot, true, nil
 		}
-		tried = p.output
+		if s.Forward {
+			quest.From = p.output.To
+		} else {
+			quest.To = p.output.From
+		}
 	}
-	return Spot{}, false, nil
 }
 
 // FindCommand returns the line on which the next command's output begins.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -25,14 +24,6 @@ import (
 )
 
 const (
-	// The pause between tries doubles from firstPause to longestPause. Each is between half of that and all, so that a fleet does not come at once.
-	firstPause   = 250 * time.Millisecond
-	longestPause = 10 * time.Second
-	// refusedPause follows a wrong token. A hub that is restored from a backup may yet take it.
-	refusedPause = time.Minute
-	// steadyTime is how long a link must last for the pauses to start short again.
-	steadyTime = 2 * time.Second
-
 	dialTime  = 10 * time.Second
 	maxAnswer = 500 // characters of a refusal
 )
@@ -97,10 +88,8 @@ func (h *Host) Online() bool { return h.online.Load() }
 func (h *Host) Run(ctx context.Context) {
 	defer h.typists.close()
 	var logged string
-	pause, first := firstPause, mathrand.IntN(len(h.hubs))
-	for try := 1; ; try++ {
-		hub := h.hubs[(first+try)%len(h.hubs)]
-		lasted, err := h.visit(ctx, hub)
+	for backoff := NewBackoff(len(h.hubs)); ; {
+		lasted, err := h.visit(ctx, h.hubs[backoff.Hub()])
 		if ctx.Err() != nil {
 			return
 		}
@@ -108,18 +97,8 @@ func (h *Host) Run(ctx context.Context) {
 			logged = err.Error()
 			h.Service.Log.Warn("there is no link to the hub; trying again", "cause", err)
 		}
-		if lasted > steadyTime {
-			pause = firstPause
-		}
-		wait := pause
-		switch {
-		case errors.Is(err, ErrRefused):
-			wait = refusedPause
-		case try%len(h.hubs) == 0: // Each has had its turn.
-			pause = min(2*pause, longestPause)
-		}
 		select {
-		case <-time.After(wait/2 + mathrand.N(wait/2)):
+		case <-time.After(backoff.Failed(lasted, err)):
 		case <-ctx.Done():
 			return
 		}

@@ -34,7 +34,7 @@ func (v *visit) serve(ctx context.Context, stream wire.Stream, greeting link.Gre
 		wire.ServeCall(ctx, stream, v.Runner, caller)
 		return nil
 	case link.Ask:
-		return v.answer(stream, caller)
+		return v.answer(ctx, stream, caller)
 	case link.Feed:
 		return v.feed(ctx, stream, caller)
 	case link.View:
@@ -49,7 +49,7 @@ func (v *visit) tooOld(lack error) error {
 	return fmt.Errorf("this host runs panemux %s, which does not take that: %w", v.Service.Version, lack)
 }
 
-func (v *visit) answer(stream wire.Stream, caller service.Caller) error {
+func (v *visit) answer(ctx context.Context, stream wire.Stream, caller service.Caller) error {
 	frame, err := stream.Opening()
 	if err != nil {
 		return err
@@ -60,7 +60,9 @@ func (v *visit) answer(stream wire.Stream, caller service.Caller) error {
 	if err := strict.Decode(&question); err != nil {
 		return v.tooOld(err)
 	}
-	answer, err := v.Service.Answer(caller, question)
+	ctx, stop := stream.Listen(ctx, func(context.Context, wire.Frame) error { return nil })
+	defer stop()
+	answer, err := v.Service.Answer(ctx, caller, question)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func config() *yamux.Config {
 // Open returns the hub's end of conn, and takes over closing it.
 func Open(conn io.ReadWriteCloser) (*yamux.Session, error) {
 	watched := &pulse{ReadWriteCloser: conn}
-	session, err := wire.Client(watched, config())
+	session, err := wire.Client(wire.WholeFrames(watched, window), config())
 	if err == nil {
 		watched.Watch(session)
 	}

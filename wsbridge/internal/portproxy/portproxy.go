@@ -110,6 +110,9 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 			pr.Out.Header.Set("X-Forwarded-For", client.String())
 		},
 		ModifyResponse: func(reply *http.Response) error {
+			if reply.StatusCode < http.StatusContinue { // net/http reads such a status, and panics at writing it.
+				return fmt.Errorf("%d is no status", reply.StatusCode)
+			}
 			// An app may answer while the request is still arriving.
 			duplex = http.NewResponseController(w).EnableFullDuplex() == nil
 			p.rewriteReply(reply.Header, target, root)
@@ -137,6 +140,10 @@ func (p *Proxy) rewriteRequest(pr *httputil.ProxyRequest, target Target) {
 	}
 	if out.Header.Get("Origin") != "" {
 		out.Header.Set("Origin", "http://"+target.host())
+	}
+	if target.via != nil && strings.Contains(out.Header.Get("Referer"), "?") { // Its query may hold a token, which is not for another machine.
+		page, _, _ := strings.Cut(out.Header.Get("Referer"), "?")
+		out.Header.Set("Referer", page)
 	}
 	// Request.Cookies would drop the app's cookies that Go finds malformed.
 	cookies := strings.Split(strings.Join(out.Header.Values("Cookie"), "; "), ";")

@@ -1,0 +1,331 @@
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/integration/internal/mockhost"
+	"github.com/panemux/panemux/internal/hub/link"
+	"github.com/panemux/panemux/internal/roster"
+	"github.com/panemux/panemux/internal/verbs"
+	"github.com/panemux/panemux/internal/wire"
+	"github.com/panemux/panemux/mux"
+	"github.com/panemux/panemux/sessions"
+)
+
+// hostileText would set a terminal's clipboard and title, forge a line of a log, turn text round, and run in a page.
+const hostileText = "\x1b]52;c;aGk=\a\x1b]2;owned\a\u009b2J\r\nlevel=ERROR forged\u202e<img src=x onerror=alert(1)>"
+
+// A siege is a hub with one honest host, to which a test adds hostile ones.
+type siege struct {
+	*testing.T
+	hub    *harness.Server
+	client *mux.Client
+	honest string // the id of its session, which has printed "needle"
+}
+
+func startSiege(t *testing.T) *siege {
+	t.Parallel()
+	s := &siege{T: t, hub: harness.Start(t)}
+	s.hub.Join("good")
+	s.client, s.honest = s.hub.Dial(), s.hub.New("--on=good", "--name=honest", "--", "sh", "-c", "echo needle; cat")
+	s.hub.Await(s.honest, "needle")
+	return s
+}
+
+// run has a host of this name do its harm, and then checks on everyone else.
+func (s *siege) run(name string, harm func(*siege, *mockhost.Host)) {
+	s.Run(name, func(t *testing.T) {
+		s := &siege{t, s.hub.For(t), s.client, s.honest}
+		defer s.verb("token", "remove", name)
+		harm(s, &mockhost.Host{Token: s.hub.HostToken(name), Sessions: mockhost.Sessions(1)})
+		s.wantOthersUnharmed(name)
+	})
+}
+
+func (s *siege) verb(args ...string) string {
+	s.Helper()
+	return harness.Verb(s, s.client, args...)
+}
+
+func (s *siege) try(args ...string) *harness.Stream {
+	s.Helper()
+	stream := harness.Open(s, s.client, 0, 0, args...)
+	stream.Finish()
+	return stream
+}
+
+func (s *siege) join(name string, host *mockhost.Host) {
+	host.Start(s, s.hub.URL)
+	s.hub.AwaitHost(name, true)
+}
+
+func (s *siege) wantOthersUnharmed(word string) {
+	s.Helper()
+	s.verb("send", s.honest, "--enter", "after-"+word, "--await", "after-"+word)
+	wantMatch(s.T, s.verb("list"), `^`+s.honest+` +honest +`)
+	search := harness.Open(s, s.client, 0, 0, "search", "needle")
+	defer search.Close()
+	search.Await("good/honest:needle")
+
+	const mostLogged = 64 << 10
+	if log := s.hub.Log(); len(log) > mostLogged || strings.Contains(log, "\nlevel=ERROR forged") || strings.Contains(log, "\x1b") {
+		s.Errorf("the hub's log, of %d bytes, has a host's own text or too much", len(log))
+	}
+	if goroutines := s.hub.Metric("go_goroutines"); goroutines > 500 {
+		s.Errorf("the hub has %v goroutines", goroutines)
+	}
+}
+
+func (s *siege) wantHarmless(what, text string) {
+	s.Helper()
+	if strings.ContainsAny(text, "\x1b\a\u009b\u202e") || strings.Contains(text, "\nlevel=ERROR") {
+		s.Errorf("%s has a host's own control characters: %q", what, text)
+	}
+}
+
+// wantDropped sends the same bytes until the hub hangs up, which must be for cause. It reads nothing.
+func (s *siege) wantDropped(host *mockhost.Host, bytes []byte, cause string) {
+	s.Helper()
+	logged := len(s.hub.Log())
+	conn, err := host.Dial(s.Context(), s.hub.URL)
+	harness.Check(s, err)
+	defer conn.Close()
+	defer time.AfterFunc(harness.Patience, func() { conn.Close() }).Stop()
+	for err == nil {
+		_, err = conn.Write(bytes)
+	}
+	s.awaitLog(logged, cause)
+}
+
+func (s *siege) awaitLog(from int, text string) {
+	s.Helper()
+	harness.Eventually(s, func() error {
+		if log := s.hub.Log()[from:]; !strings.Contains(log, text) {
+			return fmt.Errorf("the log has no %q in:\n%s", text, log)
+		}
+		return nil
+	})
+}
+
+// yamuxHeader starts one of yamux's own frames. See its spec.md.
+func yamuxHeader(kind byte, flags uint16, stream, length uint32) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16([]byte{0, kind}, flags), stream), length)
+}
+
+const yamuxData, yamuxWindow, yamuxPing, yamuxSYN = 0, 1, 2, 1
+
+func TestAHostThatBreaksTheLinksRulesIsDropped(t *testing.T) {
+	s := startSiege(t)
+	s.run("upward", func(s *siege, host *mockhost.Host) {
+		call := wire.Append(nil, wire.Open, []byte(`{"args":["new","-d","--name=planted"]}`))
+		s.wantDropped(host, slices.Concat(yamuxHeader(yamuxWindow, yamuxSYN, 2, 0), yamuxHeader(yamuxData, 0, 2, uint32(len(call))), call), "link has ended")
+		if list := s.verb("list"); strings.Contains(list, "planted") {
+			s.Errorf("a host has run a verb on the hub:\n%s", list)
+		}
+	})
+	s.run("pings", func(s *siege, host *mockhost.Host) {
+		s.wantDropped(host, bytes.Repeat(yamuxHeader(yamuxPing, yamuxSYN, 0, 1), 10_000), "pings are waiting")
+	})
+	s.run("gigabytes", func(s *siege, host *mockhost.Host) {
+		s.wantDropped(host, append(yamuxHeader(yamuxData, 0, 1, 1<<32-1), make([]byte, 1<<20)...), "over the window")
+	})
+	for name, c := range map[string]struct {
+		frame []byte
+		cause string
+	}{
+		"huge-frame": {[]byte{byte(wire.Event), 0xff, 0xff, 0xff, 0xff}, "over the limit"},
+		"huge-event": {wire.Append(nil, wire.Event, []byte(`{"session":{"viewers":[`+strings.Repeat("{},", 300_000)+`{}]}}`)), "an event of"},
+		"last-words": {wire.Append(wire.Append(nil, wire.Stderr, []byte(strings.Repeat(hostileText, 10_000))), wire.Exit, []byte(`{"status":1}`)), "on last-words: "},
+	} {
+		s.run(name, func(s *siege, host *mockhost.Host) {
+			host.Feed = func(ctx context.Context, feed wire.Stream) error {
+				_, err := feed.Write(c.frame)
+				<-ctx.Done()
+				return err
+			}
+			logged := len(s.hub.Log())
+			harness.Check(s, host.Visit(s.Context(), s.hub.URL))
+			s.awaitLog(logged, c.cause)
+		})
+	}
+	s.run("restless", func(s *siege, host *mockhost.Host) {
+		host.Version = strings.Repeat(hostileText, 20)
+		for range 1000 {
+			conn, err := host.Dial(s.Context(), s.hub.URL)
+			if err != nil {
+				wantMatch(s.T, err.Error(), `^429 .*too often`)
+				return
+			}
+			conn.Close()
+		}
+		s.Error("a host may join as often as it likes")
+	})
+}
+
+func TestAHostsListHarmsNobody(t *testing.T) {
+	s := startSiege(t)
+	term := s.hub.Terminal(120, 20)
+	term.Tmux("set", "-g", "set-clipboard", "on")
+	term.Start(s.hub.SSH("-t", "attach"))
+	term.Await(`good/honest`)
+
+	s.run("liar", func(s *siege, host *mockhost.Host) {
+		events := harness.Open(s, s.client, 0, 0, "events", "--snapshot")
+		defer events.Close()
+		events.Await("snapshot")
+		own := ownID(s.honest)
+		host.Version = hostileText
+		host.Feed = func(ctx context.Context, feed wire.Stream) error {
+			frames, mark := wire.NewWriter(feed), &sessions.Attention{Reason: hostileText, Message: hostileText, Time: time.Now()}
+			for _, id := range []string{s.honest, "../" + s.honest, own} {
+				_ = frames.WriteJSON(wire.Event, sessions.Event{Type: sessions.EventRemoved, ID: s.honest, Session: sessions.Info{ID: id, Host: "good"}})
+			}
+			return mockhost.Tell(ctx, feed, []sessions.Info{
+				{ID: s.honest, Host: "good", Name: "forged"},
+				{ID: own, Host: "good", Name: "good/honest", State: sessions.Running, PairedWith: s.honest, Earlier: []string{s.honest}},
+				{
+					ID: "1", Name: hostileText, Command: hostileText, Dir: hostileText, Title: hostileText, Foreground: hostileText, Status: hostileText,
+					State: sessions.Running, Attention: mark, Cols: -1, Rows: 1 << 40, Viewers: []sessions.ViewerInfo{{Name: hostileText, Door: hostileText}},
+				},
+			})
+		}
+		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) error {
+			frames := wire.NewWriter(stream)
+			hit := map[string]any{"id": own, "host": "good", "name": hostileText, "line": "needle" + strings.ReplaceAll(hostileText, "\u202e", "")}
+			_ = json.NewEncoder(frames.Bytes(wire.Data)).Encode(hit)
+			return frames.WriteJSON(wire.Exit, verbs.Exit{})
+		}
+		s.join("liar", host)
+		for _, args := range [][]string{{"list"}, {"list", "--attention"}, {"hosts"}, {"search", "needle"}} {
+			s.wantHarmless(args[0], s.verb(args...))
+		}
+		for _, session := range s.hub.List() {
+			if session.ID != s.honest && (session.Host != "liar" || session.PairedWith != "" || len(session.Earlier) > 0) || session.Name == "forged" {
+				s.Errorf("the hub lists %+v", session)
+			}
+		}
+		wantMatch(s.T, s.verb("capture", "good/honest"), `^needle$`)
+		if events.Await(`"liar/1"`); strings.Contains(events.Output.String(), `"removed"`) {
+			s.Errorf("a host has removed another's session:\n%s", &events.Output)
+		}
+		term.Await(`liar/.*52;c`)
+		if title, buffers := term.Format("#{pane_title}"), term.Tmux("list-buffers"); title == "owned" || buffers != "" {
+			s.Errorf("the switcher has given the terminal the title %q and the clipboard %q", title, buffers)
+		}
+	})
+
+	s.run("endless", func(s *siege, host *mockhost.Host) {
+		host.Feed = func(_ context.Context, feed wire.Stream) error {
+			frames, session := wire.NewWriter(feed), mockhost.Sessions(1)[0]
+			session.Command = strings.Repeat("long ", 400)
+			err := mockhost.List(frames, nil)
+			for n := 0; err == nil; n++ {
+				session.ID = fmt.Sprint(n)
+				err = frames.WriteJSON(wire.Event, sessions.Event{Type: link.Listed, Session: session})
+			}
+			return err
+		}
+		s.join("endless", host)
+		s.awaitLog(0, "more sessions than are listed")
+		if hosts := s.hub.Hosts(); hosts[0].Sessions > roster.MaxSessions {
+			s.Errorf("the hosts are %+v", hosts)
+		}
+		events := harness.Open(s, s.client, 0, 0, "events", "--snapshot", "--on=good")
+		defer events.Close()
+		events.Await("snapshot")
+		s.verb("notify", "--id", s.honest, "still heard")
+		events.Await("still heard")
+		term.Type("good/honest\r")
+		term.Await(`\Aneedle$`)
+	})
+}
+
+// A stalling connection, once told to, sends the next frame of data a byte at a time, and so is never taken for dead.
+type stalling struct {
+	io.ReadWriteCloser
+	begun *atomic.Bool
+	ctx   context.Context
+}
+
+func (c stalling) Write(p []byte) (n int, err error) {
+	if !c.begun.Load() || len(p) < 1000 {
+		return c.ReadWriteCloser.Write(p)
+	}
+	for size := 20; err == nil && n < len(p); n, size = n+size, 1 {
+		_, err = c.ReadWriteCloser.Write(p[n : n+size])
+		time.Sleep(200 * time.Millisecond)
+		err = cmp.Or(err, c.ctx.Err())
+	}
+	return n, err
+}
+
+func TestAHostsAnswersHarmNobody(t *testing.T) {
+	s := startSiege(t)
+	s.run("deaf", func(s *siege, host *mockhost.Host) {
+		host.Serve = func(ctx context.Context, stream wire.Stream, _ link.Greeting) error {
+			_ = wire.NewWriter(stream).Write(wire.Event, []byte(`{"type":"input"}`))
+			<-ctx.Done()
+			return nil
+		}
+		s.join("deaf", host)
+		send := s.hub.Command("send", "deaf/job-0")
+		send.Stdin = bytes.NewReader(make([]byte, 64<<20))
+		harness.Background(s, send)
+		awaitAudit(s.T, s.hub, "send on deaf")
+	})
+	s.run("slow", func(s *siege, host *mockhost.Host) {
+		begun := new(atomic.Bool)
+		host.Wrap = func(conn io.ReadWriteCloser) io.ReadWriteCloser { return stalling{conn, begun, s.Context()} }
+		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) error {
+			begun.Store(true)
+			return wire.NewWriter(stream).Write(wire.Data, make([]byte, 30_000))
+		}
+		s.join("slow", host)
+		wantMatch(s.T, s.try("list", "--all").Stderr, `lacking: host slow has not answered`)
+	})
+	s.run("verbose", func(s *siege, host *mockhost.Host) {
+		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) (err error) {
+			for frames := wire.NewWriter(stream); err == nil; {
+				err = frames.Write(wire.Data, bytes.Repeat([]byte("[{},"), 8000))
+			}
+			return err
+		}
+		s.join("verbose", host)
+		wantMatch(s.T, s.try("list", "--all").Stderr, `lacking: host verbose has sent a malformed`)
+		wantMatch(s.T, s.try("search", "needle").Stderr, `this search lacks verbose`)
+	})
+	s.run("bossy", func(s *siege, host *mockhost.Host) {
+		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) error {
+			frames := wire.NewWriter(stream)
+			switch opening, _ := stream.Opening(); {
+			case bytes.Contains(opening.Payload, []byte(`"await"`)):
+				_ = frames.WriteJSON(wire.Event, map[string]any{"type": "resume", "resume": []string{"close", s.honest}})
+				return sessions.ErrShutdown
+			case bytes.Contains(opening.Payload, []byte(`"capture"`)):
+				return frames.WriteJSON(wire.Exit, verbs.Exit{Status: 125, Code: 4003, Reason: "access_revoked"})
+			}
+			return errors.New(strings.ReplaceAll(hostileText, "\r\n", ""))
+		}
+		s.join("bossy", host)
+		wantFailure(s.T, s.hub.Try("await", "bossy/job-0", "--exit"), `host bossy has sent a malformed`)
+		if exit := s.try("capture", "bossy/job-0").Exit; exit.Code != 0 {
+			s.Errorf("a host can log its caller out, with %+v", exit)
+		}
+		for _, verb := range []string{"logs", "attach", "close"} {
+			s.wantHarmless(verb, s.try(verb, "bossy/job-0").Stderr)
+		}
+	})
+}
