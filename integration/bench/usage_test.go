@@ -16,7 +16,6 @@ import (
 var (
 	serverName = regexp.MustCompile(`^(panemux|sshd|tmux|ttyd)`)
 	pssLine    = regexp.MustCompile(`(?m)^Pss: +(\d+) kB`)
-	peakLine   = regexp.MustCompile(`(?m)^VmHWM:\s+(\d+) kB`)
 	parentLine = regexp.MustCompile(`(?m)^PPid:\t(\d+)`)
 )
 
