@@ -145,7 +145,7 @@ func TestHoldOpensAShellOnlyAfterAFailure(t *testing.T) {
 	failing := newCIJob(t, hub.URL, token, "--", "sh", "-c", "echo broken; exit 3")
 	failing.Env = append(failing.Env, "PATH=/job:"+os.Getenv("PATH"), "TERM=dumb")
 	failing.start()
-	shell := failing.await(`^broken\n.*failed with status 3.* 30m:\n.*ssh -t -p ` + strconv.Itoa(hub.SSHPort) + ` 127.0.0.1 attach (\S+)\n.* ` + hub.URL + `s/ci-\w+/shell$`)
+	shell := failing.await(`^broken\n(?s:.*)failed with status 3.* 30m:\n.*ssh -t -p ` + strconv.Itoa(hub.SSHPort) + ` 127.0.0.1 attach (\S+)\n.* ` + hub.URL + `s/ci-\w+/shell$`)
 	var post struct{ Text string }
 	harness.Check(t, json.Unmarshal(<-posts, &post))
 	wantMatch(t, post.Text, `(?s)^`+shell+` says.*exit 3.* has failed with status 3`)

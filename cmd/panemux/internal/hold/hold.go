@@ -96,7 +96,7 @@ func (r *run) start(spec sessions.Spec) (*sessions.Session, error) {
 }
 
 func (r *run) closeAll() {
-	all := append(r.started, r.service.Sessions.List()...)
+	all := slices.Concat(r.started, r.service.Sessions.List())
 	r.closeListed()
 	// A session that has been removed has no events.
 	for deadline := time.Now().Add(partingTime); anyViewed(all) && time.Now().Before(deadline); {

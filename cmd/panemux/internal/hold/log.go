@@ -3,6 +3,7 @@ package hold
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/panemux/panemux/internal/vt"
@@ -52,7 +53,7 @@ type replacer struct {
 }
 
 func (r *replacer) replace(piece []byte, last bool) (replaced []byte) {
-	text := append(r.held, piece...)
+	text := slices.Concat(r.held, piece)
 	for before, after, found := bytes.Cut(text, r.old); found; before, after, found = bytes.Cut(text, r.old) {
 		replaced, text = append(append(replaced, before...), r.new...), after
 	}

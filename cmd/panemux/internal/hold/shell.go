@@ -28,7 +28,7 @@ func (r *run) holdShell(ctx context.Context, status int) error {
 	if r.ReadOnly {
 		return errors.New("with --join-role watcher, nobody could type in it")
 	}
-	now := r.Link.await(ctx, min(returnTime, r.Wait), func(now linkState) bool {
+	now := r.Link.await(ctx, returnTime, func(now linkState) bool {
 		return now.online() || now.refused() || now.tried && !now.joined()
 	})
 	if !now.online() {
