@@ -54,10 +54,11 @@ func startFleet(t *testing.T, hubs ...*harness.Server) {
 	for _, hub := range hubs {
 		addresses = append(addresses, hub.URL)
 	}
-	admin := hubs[0].Dial()
-	for i := range fleetHosts {
-		var made struct{ Token string }
-		harness.Check(t, json.Unmarshal([]byte(harness.Verb(t, admin, "token", "add", fmt.Sprint("host", i), "--role=host", "--json")), &made))
+	admin, tokens := hubs[0].Dial(), make([]struct{ Token string }, fleetHosts)
+	for i := range tokens {
+		harness.Check(t, json.Unmarshal([]byte(harness.Verb(t, admin, "token", "add", fmt.Sprint("host", i), "--role=host", "--json")), &tokens[i]))
+	}
+	for _, made := range tokens {
 		(&mockhost.Host{Token: made.Token, Version: "1.0.0", Sessions: mockhost.Sessions(fleetSessions)}).Start(t, addresses...)
 	}
 	awaitFleet(t, admin)
