@@ -40,6 +40,9 @@ linters:
         hub:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,internal/hub}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/hub}]
+        cluster:
+          files: ["!${base-path}/{cmd,integration,internal/cluster}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/cluster}]
         wire:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/hub,internal/wire}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/wire}]

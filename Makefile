@@ -12,7 +12,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZTIME ?= 2m
 ROUNDS ?= 5
 
-.PHONY: build run test test-slow lint fuzz soak bench screenshot install dist clean web system-packages
+.PHONY: build run cluster test test-slow lint fuzz soak bench screenshot install dist clean web system-packages
 .NOTPARALLEL:
 
 build: web
@@ -21,6 +21,11 @@ build: web
 # Flags for serve go in ARGS.
 run: build
 	@exec bin/panemux serve $(ARGS)
+
+# NATS, two hubs, a balancer and three hosts, on loopback.
+cluster: build
+	@scripts/test-packages cluster
+	@exec scripts/cluster bin/panemux
 
 web: node_modules/.package-lock.json
 	npm run --silent vendor

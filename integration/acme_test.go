@@ -16,7 +16,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/ledger/natstest"
 )
 
 const acmeDomain = "hub.panemux.test"
@@ -108,22 +111,24 @@ func (a *authority) awaitShared(old string, addresses ...string) (serial string)
 	return serial
 }
 
-func TestServersThatShareACacheShareACertificate(t *testing.T) {
+func TestHubsShareACertificate(t *testing.T) {
 	t.Parallel()
 	ca := startAuthority(t, 15)
+	bus, hubs := natstest.Start(t), harness.NewHubs(t)
 	first, second := harness.Prepare(t), harness.Prepare(t)
-	cache := filepath.Join(first.StateDir, "acme")
-	harness.Check(t, os.Symlink(cache, filepath.Join(second.StateDir, "acme")))
+	spy, err := nats.Connect(bus.URL())
+	harness.Check(t, err)
+	defer spy.Close()
+	stored, err := spy.SubscribeSync("$KV.panemux.certificates.*")
+	harness.Check(t, errors.Join(err, spy.Flush()))
 
 	// The first begins the challenge, and the authority reaches only the second.
-	atFirst := ca.serve(first)
-	harness.Eventually(t, func() error {
-		if answers, _ := filepath.Glob(cache + "/*+token"); len(answers) == 0 {
-			return errors.New("no challenge has begun")
-		}
-		return nil
-	})
-	atSecond := ca.serve(second, "--proxy-protocol", balancerSource)
+	atFirst := ca.serve(first, hubs.Flags("first", bus.URL())...)
+	for range 2 { // the account's key, and the challenge's answer
+		_, err = stored.NextMsg(harness.Patience)
+		harness.Check(t, err)
+	}
+	atSecond := ca.serve(second, hubs.Flags("second", bus.URL(), "--proxy-protocol", balancerSource)...)
 	passWithHeader(t, ca.front, atSecond, "send-proxy-v2")
 	issued := ca.awaitShared("", atFirst, atSecond)
 

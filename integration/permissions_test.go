@@ -168,6 +168,7 @@ var routeRows = []routeRow{
 	{"", "GET /service-worker.js", "", ""},
 	{"", "GET /terminal", "/terminal?session_id=$ID", ""},
 	{"", "GET /healthz", "", ""},
+	{"", "GET /readyz", "", ""},
 	{"", "POST /login", "", `{"token":"` + harness.Token + `"}`},
 	{"login", "GET /login", "", ""},
 	{"ticket", "POST /tickets", "", ""},

@@ -15,13 +15,17 @@ var validHostName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,46}[a-z0-9])?$`)
 
 // AddHostToken is [Store.AddToken] for a machine that is to join under name. With many, any number may, each under a name that starts so.
 func (s *Store) AddHostToken(name string, many bool, life time.Duration) (info TokenInfo, token string, err error) {
-	if !validHostName.MatchString(name) {
-		return info, "", fmt.Errorf("%.60q is not a host's name, which is up to 48 lower-case letters, digits and inner hyphens", name)
-	}
-	if err := checkNamed(name, Owner); err != nil {
+	if err := checkHostName(name); err != nil {
 		return info, "", err
 	}
 	return s.addToken(TokenInfo{Name: name, Role: Machine, Many: many}, life)
+}
+
+func checkHostName(name string) error {
+	if !validHostName.MatchString(name) {
+		return fmt.Errorf("%.60q is not a host's name, which is up to 48 lower-case letters, digits and inner hyphens", name)
+	}
+	return checkNamed(name, Owner)
 }
 
 // A Voucher is what a hub says to a host about someone whom it has admitted.
@@ -31,6 +35,8 @@ type Voucher struct {
 	Role    Role     `json:"role"`
 	Session string   `json:"session,omitempty"` // a guest's
 	Can     []Action `json:"can"`
+	// Scoped says that they are limited to some hosts, and so that a hub's own machine must refuse them.
+	Scoped bool `json:"scoped,omitempty"`
 }
 
 // vouchable are the actions that a voucher can allow.
@@ -38,7 +44,7 @@ var vouchable = []Action{View, Type, Create, Manage, Share, Administer, Exec, Fi
 
 // Vouch says what who may do on a host without limit. An action that is allowed for some targets only, such as forwarding to one port, is left out.
 func (s *Store) Vouch(who Identity, host string) Voucher {
-	v := Voucher{Name: who.Name, Role: who.Role, Session: who.Session}
+	v := Voucher{Name: who.Name, Role: who.Role, Session: who.Session, Scoped: who.Scope() != ""}
 	_, forced := who.ForcedCommand()
 	for _, action := range vouchable {
 		target := ""

@@ -116,7 +116,7 @@ func (s *Store) grantOf(who Identity) (grant, error) {
 	}
 	g, err := who.login.credential.lookUp(s)
 	if err != nil || !g.equal(who.login.rights) {
-		return grant{}, ErrRevoked
+		return grant{}, s.orCutOff(ErrRevoked)
 	}
 	return g, nil
 }

@@ -23,6 +23,10 @@ const ownerName = "owner"
 //
 // The SSH user name matters only if it is the id of a share bound to key, and then picks that share.
 func (s *Store) LoginKey(key ssh.PublicKey, user string, from netip.Addr) (Identity, error) {
+	return s.lookUpAfresh(func() (Identity, error) { return s.loginKey(key, user, from) })
+}
+
+func (s *Store) loginKey(key ssh.PublicKey, user string, from netip.Addr) (Identity, error) {
 	cert, _ := key.(*ssh.Certificate)
 	if cert != nil {
 		key = cert.Key
@@ -94,10 +98,17 @@ func (s *Store) LoginToken(token string, from netip.Addr) (Identity, error) {
 	if token == "" {
 		return Identity{}, ErrUnknown
 	}
-	c := digestOf(token)
+	who, err := s.lookUpAfresh(func() (Identity, error) { return s.holder(digestOf(token)) })
+	if err != nil {
+		return Identity{}, s.orCutOff(s.failedLogin(from))
+	}
+	return who, nil
+}
+
+func (s *Store) holder(c credential) (Identity, error) {
 	g, err := c.lookUp(s)
 	if err != nil {
-		return Identity{}, s.failedLogin(from)
+		return Identity{}, err
 	}
 	return identify(c, g), nil
 }

@@ -109,8 +109,9 @@ func (s *Store) AddScopedKey(name string, role Role, hosts Scope, line string) (
 func (s *Store) RemoveKey(ref string) error {
 	return s.removeRecord(func(r *records) error {
 		known := func(e *entry) bool { return e.knownAs(ref) }
-		if i := slices.IndexFunc(s.records.load().keyring.entries, known); i >= 0 {
-			r.Keys = slices.Delete(r.Keys, i, i+1)
+		named := s.records.load().keyring.entries
+		if i := slices.IndexFunc(named, known); i >= 0 {
+			r.Keys = slices.DeleteFunc(r.Keys, func(k keyRecord) bool { return k.Name == named[i].name })
 			return nil
 		}
 		listed := s.entries()

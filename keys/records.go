@@ -32,13 +32,15 @@ type records struct {
 	keyring  keyring
 	byDigest map[digest]grant
 	byShare  map[boundShare]grant
+	hubs     map[string]bool
 }
 
 // recordFile keeps the records on disk. Logins never wait for the disk.
 type recordFile struct {
 	path    string
 	latest  atomic.Pointer[records]
-	refused chan struct{} // wakes keepSaving
+	refused chan struct{}  // wakes keepSaving
+	shared  *sharedRecords // unless it is nil, it has the records that hold
 
 	editing sync.Mutex
 	unsaved bool // latest lacks a record that the file has
@@ -84,7 +86,7 @@ func (r *records) leastVersion() int {
 
 func (r *records) index() error {
 	r.Version = r.leastVersion()
-	r.byDigest, r.byShare = map[digest]grant{}, map[boundShare]grant{}
+	r.byDigest, r.byShare, r.hubs = map[digest]grant{}, map[boundShare]grant{}, map[string]bool{}
 	for _, key := range r.Keys {
 		e, err := parseOneKey(key.Line)
 		if err != nil {
@@ -94,7 +96,11 @@ func (r *records) index() error {
 		r.keyring.add(e)
 	}
 	for _, token := range r.Tokens {
-		r.byDigest[token.Digest] = token.grant()
+		if token.Hub {
+			r.hubs[token.Name] = true
+		} else {
+			r.byDigest[token.Digest] = token.grant()
+		}
 	}
 	for _, share := range r.Shares {
 		if share.Key != "" {
@@ -106,12 +112,17 @@ func (r *records) index() error {
 	return nil
 }
 
-func (f *recordFile) load() *records { return f.latest.Load() }
+func (f *recordFile) load() *records {
+	if f.shared != nil {
+		return f.shared.load()
+	}
+	return f.latest.Load()
+}
 
-// editedLocked applies change to a copy of the records, less those that have expired.
-func (f *recordFile) editedLocked(change func(*records) error) (*records, error) {
-	old := f.load()
-	r := &records{
+// edited applies change to a copy of the records, less those that have expired.
+func (r *records) edited(change func(*records) error) (*records, error) {
+	old := r
+	r = &records{
 		Version: recordsVersion,
 		Keys:    slices.Clone(old.Keys),
 		Tokens:  slices.DeleteFunc(slices.Clone(old.Tokens), func(t tokenRecord) bool { return expired(t.ExpiresAt) }),
@@ -126,9 +137,12 @@ func (f *recordFile) editedLocked(change func(*records) error) (*records, error)
 // addRecord makes a change that gives access. It has no effect unless it is saved, with room to undo it.
 func (s *Store) addRecord(change func(*records) error) error {
 	f := s.records
+	if f.shared != nil {
+		return f.shared.edit(change)
+	}
 	f.editing.Lock()
 	defer f.editing.Unlock()
-	r, err := f.editedLocked(change)
+	r, err := f.load().edited(change)
 	if err != nil {
 		return err
 	}
@@ -146,9 +160,12 @@ func (s *Store) addRecord(change func(*records) error) error {
 // While an earlier one is not saved, nobody is told that there is nothing to remove.
 func (s *Store) removeRecord(change func(*records) error) error {
 	f := s.records
+	if f.shared != nil {
+		return f.shared.edit(change)
+	}
 	f.editing.Lock()
 	defer f.editing.Unlock()
-	r, err := f.editedLocked(change)
+	r, err := f.load().edited(change)
 	if err != nil {
 		return errors.Join(err, f.flushLocked())
 	}

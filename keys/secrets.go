@@ -59,6 +59,24 @@ func loadOwnerToken(config Config) (string, error) {
 	return token, nil
 }
 
+func loadHostKey(config Config) (ssh.Signer, error) {
+	if config.HostKey == "" {
+		return loadPrivateKey(filepath.Join(config.Dir, hostKeyFile))
+	}
+	data, err := readSecret(config.HostKey)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := ssh.ParsePrivateKey(data)
+	if err == nil && signer.PublicKey().Type() != ssh.KeyAlgoED25519 {
+		err = fmt.Errorf("it is %s", signer.PublicKey().Type())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; make one with ssh-keygen -t ed25519 -N ''", config.HostKey, err)
+	}
+	return signer, nil
+}
+
 // loadPrivateKey reads the key at path, which it makes if there is none.
 func loadPrivateKey(path string) (ssh.Signer, error) {
 	data, err := loadSecret(path, newPrivateKey)

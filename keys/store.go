@@ -34,6 +34,8 @@ type Config struct {
 	AuthorizedKeys string
 	// Home is the account's home directory. If empty, no .ssh directory is read.
 	Home string
+	// HostKey names a private key to use in place of the one in Dir.
+	HostKey string
 	// OwnerToken replaces the token in Dir.
 	OwnerToken string
 	// ReadOnly lets every identity but [Local] do no more than watch.
@@ -53,6 +55,7 @@ const (
 // Store holds a server's credentials. It is safe for concurrent use.
 type Store struct {
 	dir         string
+	log         *slog.Logger
 	readOnly    bool
 	account     string // the Unix user's name; empty if the account has none
 	hostKey     ssh.Signer
@@ -78,7 +81,7 @@ func Open(config Config) (*Store, error) {
 		return nil, err
 	}
 	config.Dir = dir
-	s := &Store{dir: dir, readOnly: config.ReadOnly, watches: watches{wake: make(chan struct{}, 1)}}
+	s := &Store{dir: dir, log: config.Log, readOnly: config.ReadOnly, watches: watches{wake: make(chan struct{}, 1)}}
 	if account, err := user.Current(); err == nil {
 		s.account = account.Username
 	}
@@ -100,7 +103,7 @@ func (s *Store) load(config Config) (err error) {
 		return fmt.Errorf("state directory: %w", err)
 	}
 	atomicfile.Sweep(s.dir, hostKeyFile, ownerTokenFile, recordsFile, authorizedKeysFile, clientKeyFile)
-	if s.hostKey, err = loadPrivateKey(filepath.Join(s.dir, hostKeyFile)); err != nil {
+	if s.hostKey, err = loadHostKey(config); err != nil {
 		return fmt.Errorf("host key: %w", err)
 	}
 	if s.ownerToken, err = loadOwnerToken(config); err != nil {

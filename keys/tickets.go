@@ -36,6 +36,9 @@ func (s *Store) NewTicket(who Identity) (secret string, life time.Duration, err 
 	if _, lent := who.login.credential.(*vouched); lent { // It would outlast the hub's word.
 		return "", 0, denied("tickets come from the hub")
 	}
+	if secret, shared := s.newSharedTicket(who); shared {
+		return secret, ticketLife, nil
+	}
 	t := &s.tickets
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -65,6 +68,9 @@ func (s *Store) LoginTicket(secret string, from netip.Addr) (Identity, error) {
 	t, ok := s.tickets.unused[d]
 	delete(s.tickets.unused, d)
 	s.tickets.mu.Unlock()
+	if !ok {
+		t, ok = s.takeSharedTicket(secret)
+	}
 	if !ok || expired(t.expires) {
 		return Identity{}, s.failedLogin(from)
 	}

@@ -17,6 +17,8 @@ type TokenInfo struct {
 	// Many is set for a host's token that any number of machines may use.
 	Many  bool  `json:"many,omitempty"`
 	Hosts Scope `json:"hosts,omitempty"`
+	// Hub is set for a host's token that has no secret, and keeps the name of one of several hubs.
+	Hub bool `json:"hub,omitempty"`
 }
 
 type tokenRecord struct {

@@ -39,7 +39,7 @@ func (s *Store) Watch(ctx context.Context, who Identity) (context.Context, conte
 	s.watches.add(w)
 	context.AfterFunc(ctx, func() { s.watches.remove(w) })
 	if g, err := s.grantOf(who); err != nil {
-		cancel(ErrRevoked)
+		cancel(s.orCutOff(ErrRevoked))
 	} else if who.login.credential.canLapse(g) {
 		s.watches.recheck()
 	}
@@ -65,7 +65,7 @@ func (s *Store) sweep(ctx context.Context) {
 			mayLapse = true
 		}
 		for _, w := range lapsed {
-			w.cancel(ErrRevoked)
+			w.cancel(s.orCutOff(ErrRevoked))
 		}
 		if mayLapse {
 			poll = time.After(pollInterval)

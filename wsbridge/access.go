@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/wsbridge/internal/aio"
 )
@@ -106,6 +107,8 @@ func (s *Server) logInWith(r *request, candidates []credential) *refusal {
 		case err == nil:
 			r.caller.Identity, r.credential = who, c
 			return nil
+		case errors.Is(err, ledger.ErrCutOff):
+			refused = cutOff
 		case c.place == inCookie: // it was good once: nobody is guessing
 		case errors.Is(err, keys.ErrTooManyFailures):
 			refused = throttled
@@ -180,6 +183,7 @@ var (
 	wrongCredential = &refusal{http.StatusUnauthorized, "wrong_credential", "the token is wrong, expired or revoked"}
 	throttled       = &refusal{http.StatusTooManyRequests, "throttled", "the token is wrong, and too many from this address have been"}
 	onlyJoins       = &refusal{http.StatusForbidden, "wrong_credential", "permission denied: a host's token may only join"}
+	cutOff          = &refusal{http.StatusServiceUnavailable, "cut_off", ledger.ErrCutOff.Error()}
 	tooBusy         = &refusal{http.StatusServiceUnavailable, "busy", "the server has too many open connections"}
 )
 

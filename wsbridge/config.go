@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/panemux/panemux/internal/admission"
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/verbs"
 )
 
@@ -45,6 +46,9 @@ type Config struct {
 	// ProxyURL is the origin at which browsers reach proxied apps. It may lead to
 	// ProxyListener or, if its host name is its own, to the main listener.
 	ProxyURL string
+
+	// Ledger, which must not have been started, makes a logout hold on every hub.
+	Ledger *ledger.Ledger
 
 	// SpoolDir holds uploads until they are whole. It defaults to the temporary directory.
 	SpoolDir string

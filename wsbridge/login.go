@@ -79,7 +79,9 @@ func (s *Server) confirmLogin(w http.ResponseWriter, r *request) {
 func (s *Server) logOut(w http.ResponseWriter, r *request) {
 	for _, as := range []seal{loginSeal, proxySeal} {
 		for _, held := range s.cookies(r, as) {
-			s.logouts.add(held.browser)
+			if err := s.logouts.add(held.browser); err != nil {
+				s.log.Warn("a logout holds on this hub alone", "cause", err)
+			}
 		}
 		s.sealer.setCookie(w, r, as, login{})
 	}

@@ -2,6 +2,7 @@ package wsbridge
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -33,11 +34,18 @@ func newMetrics(sv *service.Service, conns *connections) *metrics {
 		Help: "HTTP requests and connections refused, by reason.",
 	}, []string{"reason"})
 	// A series that starts at zero shows its first increase.
-	for _, reason := range []string{"no_credential", "wrong_credential", "throttled", "permission", "origin", "host", "busy"} {
+	for _, reason := range []string{"no_credential", "wrong_credential", "throttled", "permission", "origin", "host", "busy", "cut_off"} {
 		m.refusals.WithLabelValues(reason)
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m, m.refusals, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for _, measure := range sv.Measures {
+		if strings.HasSuffix(measure.Name, "_total") {
+			registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: measure.Name, Help: measure.Help}, measure.Read))
+		} else {
+			registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: measure.Name, Help: measure.Help}, measure.Read))
+		}
+	}
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }

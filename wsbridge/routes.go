@@ -43,6 +43,7 @@ func Routes() []Route {
 		{"GET /service-worker.js", open, false, (*Server).servePage},
 		{"GET /terminal", open, false, (*Server).leadToWorkspace},
 		{"GET /healthz", open, false, (*Server).serveHealth},
+		{"GET /readyz", open, false, (*Server).serveReadiness},
 		{"POST /login", open, false, (*Server).logIn},
 		{"POST /logout", open, false, (*Server).logOut},
 
@@ -111,6 +112,10 @@ func (s *Server) newRouter() *http.ServeMux {
 // serveWorkspaceOrigin answers a request to the main listener.
 func (s *Server) serveWorkspaceOrigin(w http.ResponseWriter, r *request) {
 	keepInert(w.Header())
+	if p := r.URL.Path; p == "/readyz" || p == "/healthz" && r.host == "" { // A balancer's probe names what it likes, or nothing.
+		s.dispatch(w, r)
+		return
+	}
 	for _, check := range []func(*request) *refusal{s.checkHost, s.checkOrigin} {
 		if refused := check(r); refused != nil {
 			s.refuse(w, r, refused)
@@ -190,6 +195,15 @@ func (*Server) leadToWorkspace(w http.ResponseWriter, r *request) {
 
 func (*Server) serveHealth(w http.ResponseWriter, _ *request) {
 	_, _ = io.WriteString(w, "ok\n")
+}
+
+// serveReadiness is for a balancer. Anyone may ask, so the cause is left to the log.
+func (s *Server) serveReadiness(w http.ResponseWriter, r *request) {
+	if l := s.service.Ledger; l != nil && l.Ready() != nil {
+		http.Error(w, "not ready: this hub is without NATS", http.StatusServiceUnavailable)
+		return
+	}
+	s.serveHealth(w, r)
 }
 
 func (s *Server) serveMux(w http.ResponseWriter, r *request) {

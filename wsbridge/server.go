@@ -89,6 +89,9 @@ func New(cfg Config) (s *Server, err error) {
 	if s.sealer, err = newSealer(cfg.Service.Keys.HostKey()); err != nil {
 		return nil, fmt.Errorf("cannot make the key for cookies: %w", err)
 	}
+	if cfg.Ledger != nil {
+		s.logouts.share(cfg.Ledger)
+	}
 	s.metrics = newMetrics(s.service, &s.connections)
 	s.mcp = &mcp.Door{Runner: s.runner, Version: s.service.Version}
 	s.routes = s.newRouter()

@@ -18,8 +18,6 @@ type acmeFlags struct {
 	ACME          []string `name:"acme" placeholder:"DOMAIN" help:"Get and renew a TLS certificate for this name, whose port 443 must lead to --http. This accepts the authority's terms."`
 	ACMEDirectory string   `name:"acme-directory" default:"${acme_directory}" placeholder:"URL" help:"The authority's ACME directory (default: Let's Encrypt's)."`
 	ACMEEmail     string   `name:"acme-email" placeholder:"ADDRESS" help:"A contact for that authority."`
-
-	certificates autocert.Cache // if set, in place of a directory of the server's own
 }
 
 // secure has a door with config use the certificates of --acme. The door calls start once it serves.
@@ -32,12 +30,12 @@ func (f *acmeFlags) secure(config *wsbridge.Config, dir stateDir) (start func(co
 	case config.NoAuth:
 		return nil, errors.New("--no-auth is for loopback only, so it cannot go with --acme")
 	}
-	cache := f.certificates
-	if cache == nil {
-		if err := privatedir.Make(dir.path("acme")); err != nil {
-			return nil, fmt.Errorf("--acme: %w", err)
-		}
-		cache = autocert.DirCache(dir.path("acme"))
+	if err := privatedir.Make(dir.path("acme")); err != nil {
+		return nil, fmt.Errorf("--acme: %w", err)
+	}
+	var cache autocert.Cache = autocert.DirCache(dir.path("acme"))
+	if config.Ledger != nil {
+		cache = certify.Share(config.Ledger, cache)
 	}
 	certifier, err := certify.New(certify.Config{Domains: f.ACME, Directory: f.ACMEDirectory, Email: f.ACMEEmail, Cache: cache, Log: config.Service.Log})
 	if err != nil {

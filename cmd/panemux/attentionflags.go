@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/panemux/panemux/internal/attention/delivery"
 	"github.com/panemux/panemux/internal/attention/push"
 	"github.com/panemux/panemux/internal/attention/webhook"
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/status"
 	"github.com/panemux/panemux/keys"
@@ -32,6 +35,7 @@ type alerts struct {
 	webhook  *delivery.Queue // nil if there is none
 	push     *push.Store
 	keys     *keys.Store
+	ledger   *ledger.Ledger         // nil unless it is one of several hubs
 	webURL   atomic.Pointer[string] // once the doors are open
 	warnings []string
 }
@@ -47,7 +51,7 @@ func (c *serveCommand) openAlerts(sv *service.Service, dir stateDir) (a *alerts,
 	a.push = push.Open(string(dir), func(credential string) bool {
 		return sv.Keys.RoleOf(credential) == keys.Owner && (c.NoAuth || credential != keys.Anonymous().Handle())
 	}, sv.Log)
-	a.board = attention.Config{Dir: string(dir), Rules: a.loadRules(c.rulesDir(), sv.Log), Log: sv.Log, Started: time.Now(), Unmarked: c.unmarked, Marked: a.post}
+	a.board = attention.Config{Dir: string(dir), Rules: a.loadRules(c.rulesDir(), sv.Log), Log: sv.Log, Started: time.Now(), Unmarked: c.unmarked, Marked: a.postOwn}
 	return a, nil
 }
 
@@ -67,7 +71,17 @@ func (a *alerts) loadRules(dir string, log *slog.Logger) *status.Rules {
 	return rules
 }
 
+// postOwn leaves the marks of one of several hubs to come by its link, as a host's do.
+func (a *alerts) postOwn(session sessions.Info, stands func() bool) {
+	if a.ledger == nil {
+		a.post(session, stands)
+	}
+}
+
 func (a *alerts) post(session sessions.Info, stands func() bool) {
+	if a.ledger != nil {
+		stands = a.onOneHub(session, stands)
+	}
 	alert := delivery.Alert{Session: session, Stands: stands, URL: func() string {
 		if page := a.webURL.Load(); page != nil && *page != "" {
 			return *page + "s/" + session.ID
@@ -78,6 +92,18 @@ func (a *alerts) post(session sessions.Info, stands func() bool) {
 	if a.push.Post(alert); a.webhook != nil {
 		a.webhook.Post(alert)
 	}
+}
+
+// onOneHub makes a mark stand only on the first hub that is about to deliver it. Without NATS, twice is better than never.
+func (a *alerts) onOneHub(session sessions.Info, stands func() bool) func() bool {
+	ours := sync.OnceValue(func() bool {
+		if a.ledger.Ready() != nil {
+			return true
+		}
+		first, err := a.ledger.Claim(fmt.Sprint("mark ", session.ID, " ", session.Attention.Time.UnixNano()))
+		return first || err != nil
+	})
+	return func() bool { return stands() && ours() }
 }
 
 func (a *alerts) close() {

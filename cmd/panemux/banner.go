@@ -37,6 +37,9 @@ func (c *serveCommand) printBanner(out *os.File, running *server) {
 		hub := running.member.welcomed()
 		text += fmt.Sprintf("  Joined:    %s as %s\n", hub.WebURL, hub.Name)
 	}
+	if sv.Home != "" {
+		text += fmt.Sprintf("  Hub:       %s\n", sv.Home)
+	}
 	if c.Detached {
 		text += fmt.Sprintf("  Log:       %s\n", dir.log())
 	}

@@ -45,7 +45,7 @@ func (f *httpFlags) open(sv *verbs.Service, dir stateDir, bind listenFunc) (door
 	config := wsbridge.Config{
 		Service: sv, NoAuth: f.NoAuth, AllowOrigins: f.AllowOrigin, AllowHosts: f.AllowHost,
 		BasePath: f.BasePath, PublicURL: f.PublicURL, TrustedProxies: f.TrustedProxy, TLSCert: f.TLSCert, TLSKey: f.TLSKey,
-		ProxyListener: proxyListener, ProxyURL: f.ProxyURL, SpoolDir: string(dir),
+		ProxyListener: proxyListener, ProxyURL: f.ProxyURL, SpoolDir: string(dir), Ledger: sv.Ledger,
 	}
 	startACME, err := f.secure(&config, dir)
 	if err != nil {

@@ -57,12 +57,12 @@ func (f joinFlags) token() (string, error) {
 	return token, nil
 }
 
-// open returns nil without --join. The hub reaches doors of their own, so that the others may be off.
+// open returns nil without --join.
 func (f joinFlags) open(sv *verbs.Service, ssh sshd.Config, dir stateDir) (m *membership, err error) {
 	if len(f.Join) == 0 {
 		return nil, nil
 	}
-	m = &membership{firstTry: make(chan error, 1)}
+	m = newMembership()
 	config := join.Config{Service: sv.Service, Runner: sv, Hubs: f.Join, Most: f.JoinRole, Tried: m.tried}
 	if f.tried != nil {
 		config.Tried = f.tried
@@ -73,23 +73,30 @@ func (f joinFlags) open(sv *verbs.Service, ssh sshd.Config, dir stateDir) (m *me
 	if m.Host, err = join.New(config); err != nil {
 		return nil, err
 	}
+	return m, m.openDoors(sv, ssh, dir, m.Run)
+}
+
+func newMembership() *membership { return &membership{firstTry: make(chan error, 1)} }
+
+// openDoors gives the hub doors of its own, so that the others may be off. Run keeps the link.
+func (m *membership) openDoors(sv *verbs.Service, ssh sshd.Config, dir stateDir, run func(context.Context)) error {
 	sshDoor, err := sshd.New(ssh)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	httpDoor, err := wsbridge.New(wsbridge.Config{Service: sv, SpoolDir: string(dir)})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.doors = []door{
 		{m.Listener(service.DoorSSH), sshDoor.Serve},
 		{m.Listener(service.DoorHTTP), httpDoor.Serve},
 		{serve: func(ctx context.Context, _ net.Listener) error {
-			m.Run(ctx)
+			run(ctx)
 			return nil
 		}},
 	}
-	return m, nil
+	return nil
 }
 
 func (m *membership) tried(welcome link.Welcome, err error) {

@@ -28,6 +28,7 @@ type serveCommand struct {
 	httpFlags      `group:"HTTP"`
 	balancerFlags  `group:"Load balancers"`
 	joinFlags      `group:"Joining a hub"`
+	clusterFlags   `group:"Several hubs"`
 	launchFlags    `group:"Programs"`
 	limitFlags     `group:"Limits"`
 	archiveFlags   `group:"Archive"`

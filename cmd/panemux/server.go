@@ -13,6 +13,7 @@ import (
 	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/attention"
 	"github.com/panemux/panemux/internal/audit"
+	"github.com/panemux/panemux/internal/cluster"
 	"github.com/panemux/panemux/internal/console"
 	"github.com/panemux/panemux/internal/hub"
 	"github.com/panemux/panemux/internal/jobs"
@@ -37,8 +38,10 @@ type server struct {
 	*verbs.Service
 	dir      stateDir
 	alerts   *alerts
-	member   *membership // nil unless it joins a hub
-	warnings []string    // for whoever has started it
+	member   *membership      // nil unless it joins a hub
+	cluster  *cluster.Cluster // nil unless it is one of several hubs
+	home     *membership      // in that case, its own
+	warnings []string         // for whoever has started it
 
 	stopping context.Context // ends when a door has failed, or it is closed
 	stop     context.CancelCauseFunc
@@ -57,8 +60,12 @@ func (c *serveCommand) start(guard *stateGuard, log *slog.Logger, bindings conso
 	var doors []door
 	err := s.openService(c)
 	if err == nil {
-		s.openHub()
-		doors, err = s.openDoors(c, guard)
+		links := s.openHub()
+		if doors, err = s.openDoors(c, guard); err == nil && s.cluster != nil {
+			var more []door
+			more, err = s.startCluster(c, links)
+			doors = append(doors, more...)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.close())
@@ -70,6 +77,9 @@ func (c *serveCommand) start(guard *stateGuard, log *slog.Logger, bindings conso
 			s.failures[i] = d.serve(s.stopping, d.listener)
 			s.stop(sessions.ErrShutdown)
 		})
+	}
+	if s.home != nil {
+		s.warnings = append(s.warnings, s.home.awaitFirstTry(s.stopping)...)
 	}
 	return s, nil
 }
@@ -102,7 +112,7 @@ func (s *server) openService(c *serveCommand) error {
 	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
 	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
 	sv.Keys, err = keys.Open(keys.Config{
-		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home,
+		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home, HostKey: c.HostKey,
 		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: sv.Log,
 	})
 	if err != nil {
@@ -117,6 +127,9 @@ func (s *server) openService(c *serveCommand) error {
 	sv.Archive = archive.New(string(dir), quotas, sv.Log)
 	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
 	if s.alerts, err = c.openAlerts(sv, dir); err != nil {
+		return err
+	}
+	if err := s.openCluster(c.clusterFlags); err != nil {
 		return err
 	}
 	if sv.Sessions, err = dir.openSessions(limits); err != nil {
@@ -135,15 +148,14 @@ func (s *server) openService(c *serveCommand) error {
 }
 
 // openHub lets hosts join, as they may any server.
-func (s *server) openHub() {
-	s.Roster = roster.Open(roster.Config{Dir: string(s.dir), Log: s.Log, Replaced: s.Succeed, Marked: func(session sessions.Info, stands func() bool) {
-		s.alerts.post(session, stands)
-		s.Attention.Tell(session.ID)
-	}})
+func (s *server) openHub() *hub.Hub {
+	s.Roster = roster.Open(roster.Config{Dir: string(s.dir), Log: s.Log, Hub: s.Home, Replaced: s.Succeed, Noticed: s.Attention.Tell, Marked: s.alerts.post})
 	s.onClose(s.Roster.Close)
 	links := hub.New(s.Service.Service)
 	s.Links, s.Hub, s.Admit = links, links, links.Admit
 	s.onClose(links.Close)
+	s.measure(links)
+	return links
 }
 
 // openDoors binds every listener before any is served. After an error the process exits, which closes them.

@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/panemux/panemux/internal/hub/link"
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/sys/websock"
@@ -32,9 +34,12 @@ func (h *Hub) Admit(w http.ResponseWriter, r *http.Request, c service.Caller) {
 		http.Error(w, "this is the WebSocket of panemux serve --join, with its header Panemux-Link", http.StatusBadRequest)
 		return
 	}
-	ctx, end := context.WithCancelCause(r.Context())
-	defer end(nil)
-	up := &uplink{instance: hello.Instance, end: end, opened: make(chan struct{}), ended: ctx.Done()}
+	if shared := h.service.Ledger; shared != nil && !shared.Trusted() {
+		http.Error(w, ledger.ErrCutOff.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	ctx, up := newUplink(r.Context(), hello)
+	defer up.end(nil)
 	if err := h.seat(up, c, hello); err != nil {
 		h.service.Record(c, "refused", "", "join: "+err.Error())
 		http.Error(w, err.Error(), http.StatusConflict)
@@ -43,10 +48,7 @@ func (h *Hub) Admit(w http.ResponseWriter, r *http.Request, c service.Caller) {
 	left := false
 	defer func() { h.unseat(up, left) }()
 
-	addresses := h.service.Addresses
-	conn, err := websock.UpgradeWith(w, r, link.Header(link.Welcome{
-		Link: link.Version, Version: h.service.Version, Name: up.name, WebURL: addresses.WebURL, SSH: addresses.SSHCommand(""),
-	}))
+	conn, err := websock.UpgradeWith(w, r, link.Header(h.Welcome(up.name)))
 	if err != nil {
 		return
 	}
@@ -73,6 +75,32 @@ func (h *Hub) Admit(w http.ResponseWriter, r *http.Request, c service.Caller) {
 	}
 }
 
+// Welcome is what the hub tells a host with this name.
+func (h *Hub) Welcome(name string) link.Welcome {
+	addresses := h.service.Addresses
+	return link.Welcome{Link: link.Version, Version: h.service.Version, Name: name, WebURL: addresses.WebURL, SSH: addresses.SSHCommand("")}
+}
+
+// AdmitHome is Admit for the hub's own machine, which needs no token.
+func (h *Hub) AdmitHome(ctx context.Context, conn io.ReadWriteCloser, hello link.Hello) (err error) {
+	defer conn.Close()
+	ctx, up := newUplink(ctx, hello)
+	defer up.end(nil)
+	up.name = h.service.Home
+	h.mu.Lock()
+	err = h.enterLocked(up, hello, roster.Token{Name: up.name})
+	h.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	defer h.unseat(up, false)
+	if up.session, err = link.Open(conn); err != nil {
+		return err
+	}
+	defer up.session.Close()
+	return up.serve(ctx)
+}
+
 // seat gives up its name and its place in the roster, unless a link that answers has them.
 func (h *Hub) seat(up *uplink, c service.Caller, hello link.Hello) (err error) {
 	h.reviewing.Lock()
@@ -96,31 +124,50 @@ func (h *Hub) seat(up *uplink, c service.Caller, hello link.Hello) (err error) {
 	case h.uplinks[up.name] != nil && h.uplinks[up.name] != holder:
 		return nameInUse(up.name)
 	}
-	if up.seat, err = h.service.Roster.Enter(roster.Host{Name: up.name, Version: hello.Version, HostKey: hello.HostKey, ReadOnly: hello.ReadOnly}, token); err != nil {
+	return h.enterLocked(up, hello, token)
+}
+
+// enterLocked puts up in the place of any link with its name.
+func (h *Hub) enterLocked(up *uplink, hello link.Hello, token roster.Token) (err error) {
+	host := roster.Host{Name: up.name, Version: hello.Version, HostKey: hello.HostKey, ReadOnly: hello.ReadOnly}
+	if up.seat, err = h.service.Roster.EnterAs(host, token, hello.Instance); err != nil {
 		return err
 	}
-	if h.uplinks[up.name] = up; holder != nil {
+	context.AfterFunc(up.seat.Tenure, func() {
+		if cause := context.Cause(up.seat.Tenure); errors.Is(cause, roster.ErrMoved) {
+			up.end(cause)
+		}
+	})
+	if holder := h.uplinks[up.name]; holder != nil {
 		holder.end(errReplaced)
 	}
+	h.uplinks[up.name] = up
+	h.joins.Add(1)
 	return nil
 }
 
-// challenge returns any link that up is to replace: its own earlier one, or one that does not answer.
+// challenge fails if another machine has up's name, here or on another hub, and answers. It returns any link here that up is to replace.
 func (h *Hub) challenge(up *uplink) (holder *uplink, err error) {
+	var rival route
+	if tenancy, elsewhere := h.service.Roster.Elsewhere(up.name); elsewhere && tenancy.Instance != up.instance {
+		rival, _ = h.reach(up.name) // With no route, it is no rival.
+	}
 	h.mu.Lock()
 	holder, busy := h.uplinks[up.name], h.challenged[up.name]
-	rival := holder != nil && holder.instance != up.instance
-	if rival {
+	if holder != nil && holder.instance != up.instance {
+		rival = holder
+	}
+	if rival != nil {
 		h.challenged[up.name] = true
 	}
 	h.mu.Unlock()
 	switch {
-	case !rival:
+	case rival == nil:
 		return holder, nil
 	case busy:
 		return nil, nameInUse(up.name)
 	}
-	if holder.answers(challengeTime) {
+	if rival.answers() {
 		err = nameInUse(up.name)
 	}
 	h.mu.Lock()

@@ -2,7 +2,7 @@ package hub
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -27,22 +27,22 @@ const (
 
 // A feed keeps the roster up to date with one host.
 type feed struct {
-	mu      sync.Mutex
-	stream  *stream // nil before it has begun
-	asked   int64
-	waiting map[int64]chan struct{}
+	stream atomic.Pointer[stream] // nil before it has begun
+	echoes echoes
 }
 
 // follow returns when the link has to end.
 func (f *feed) follow(ctx context.Context, up *uplink) error {
-	s, err := up.open(ctx, link.Greeting{Purpose: link.Feed, As: keys.Voucher{Name: "hub", Role: keys.Watcher, Can: []keys.Action{keys.View}}})
+	conn, err := up.open(ctx, keys.Owner)
+	if err != nil {
+		return err
+	}
+	s, err := greet(ctx, up.name, conn, link.Greeting{Purpose: link.Feed, As: keys.Voucher{Name: "hub", Role: keys.Watcher, Can: []keys.Action{keys.View}}})
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	f.mu.Lock()
-	f.stream, f.waiting = s, map[int64]chan struct{}{}
-	f.mu.Unlock()
+	f.stream.Store(s)
 
 	for allowance := rate.NewLimiter(feedRate, feedBurst); ; {
 		frame, err := s.receive()
@@ -100,46 +100,19 @@ func (f *feed) answered(s *stream, frame wire.Frame) error {
 	if err := s.decode(frame, &answer); err != nil {
 		return err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if waiting := f.waiting[answer.Number]; waiting != nil {
-		close(waiting)
-		delete(f.waiting, answer.Number)
-	}
+	f.echoes.hear(answer.Number)
 	return nil
 }
 
-// sync waits until the roster has all that a host has done so far, and the present state of a session, which may be "".
-// A script can then list what it has just made. A host that fails to answer leaves the roster a little behind, and no worse.
-func (h *Hub) sync(ctx context.Context, host, session string) {
-	up, err := h.reach(host)
-	if err != nil {
-		return
-	}
-	f, done := &up.feed, make(chan struct{})
-	f.mu.Lock()
-	f.asked++
-	s, number := f.stream, f.asked
+func (up *uplink) sync(ctx context.Context, session string) {
+	s := up.feed.stream.Load()
 	if s == nil { // The roster is a moment behind a link that has been replaced.
-		f.mu.Unlock()
 		return
 	}
-	f.waiting[number] = done
-	f.mu.Unlock()
-	defer func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.waiting, number)
-	}()
-
-	_ = s.conn.SetWriteDeadline(time.Now().Add(syncTime))
-	if err := s.WriteJSON(wire.Mark, link.Sync{Number: number, Session: session}); err != nil {
-		up.end(s.lost())
-	}
-	select {
-	case <-done:
-	case <-up.ended:
-	case <-ctx.Done():
-	case <-time.After(syncTime):
-	}
+	up.feed.echoes.await(ctx, up.ended, func(number int64) {
+		_ = s.conn.SetWriteDeadline(time.Now().Add(syncTime))
+		if err := s.WriteJSON(wire.Mark, link.Sync{Number: number, Session: session}); err != nil {
+			up.end(s.lost())
+		}
+	})
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/yamux"
-
 	"github.com/panemux/panemux/internal/hub/link"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
@@ -33,7 +31,7 @@ type stream struct {
 
 // open starts a stream to a host, for a caller who may know of it. The stream ends with ctx, and the caller must close it.
 func (h *Hub) open(ctx context.Context, c service.Caller, host string, greeting link.Greeting) (*stream, error) {
-	up, err := h.reach(host)
+	way, err := h.reach(host)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +42,18 @@ func (h *Hub) open(ctx context.Context, c service.Caller, host string, greeting 
 			return nil, keys.ErrDenied
 		}
 	}
-	return up.open(ctx, greeting)
+	if host == h.service.Home {
+		greeting.Nearby = &link.Nearby{Dir: c.Dir, AgentSocket: c.AgentSocket, Inside: c.Inside, Env: c.Env}
+	}
+	conn, err := way.open(ctx, greeting.As.Role)
+	if err != nil {
+		return nil, err
+	}
+	return greet(ctx, host, conn, greeting)
 }
 
-func greet(ctx context.Context, host string, raw *yamux.Stream, greeting link.Greeting) (*stream, error) {
-	s := &stream{Writer: wire.NewWriter(raw), conn: link.Conn{Stream: raw}, host: host, ctx: ctx}
+func greet(ctx context.Context, host string, conn link.Conn, greeting link.Greeting) (*stream, error) {
+	s := &stream{Writer: wire.NewWriter(conn), conn: conn, host: host, ctx: ctx}
 	s.unhook = context.AfterFunc(ctx, func() { s.conn.Close() })
 	if err := s.WriteJSON(link.Greet, greeting); err != nil {
 		s.close()

@@ -17,7 +17,7 @@ import (
 
 var errUpward = errors.New("it opened a stream, which only a hub may")
 
-// An uplink is one host's link.
+// An uplink is the link of a host that has joined this hub. It is a route.
 type uplink struct {
 	name     string
 	instance string
@@ -28,6 +28,12 @@ type uplink struct {
 	opened  chan struct{} // closed once session is set
 	session *yamux.Session
 	feed    feed
+}
+
+// newUplink returns one with the context that it lasts for. The caller must end it.
+func newUplink(ctx context.Context, hello link.Hello) (context.Context, *uplink) {
+	ctx, end := context.WithCancelCause(ctx)
+	return ctx, &uplink{instance: hello.Instance, end: end, opened: make(chan struct{}), ended: ctx.Done()}
 }
 
 // serve returns why the link has to end.
@@ -58,8 +64,7 @@ func (up *uplink) endsSoon() bool {
 	}
 }
 
-// answers reports whether the host is there, within limit.
-func (up *uplink) answers(limit time.Duration) bool {
+func (up *uplink) answers() bool {
 	answered := make(chan bool, 1)
 	go func() { // It ends with the link, at the latest.
 		select {
@@ -73,23 +78,26 @@ func (up *uplink) answers(limit time.Duration) bool {
 	select {
 	case alive := <-answered:
 		return alive
-	case <-time.After(limit):
+	case <-time.After(challengeTime):
 		return false
 	}
 }
 
-// open starts a stream, which ends with ctx. The caller must close it.
-func (up *uplink) open(ctx context.Context, greeting link.Greeting) (*stream, error) {
-	most := link.MaxStreams
-	if greeting.As.Role != keys.Owner {
+func (up *uplink) open(ctx context.Context, role keys.Role) (link.Conn, error) {
+	return openStream(ctx, up.session, up.name, role, link.MaxStreams)
+}
+
+// openStream starts one on the way to a host, on a link that carries at most so many.
+func openStream(ctx context.Context, session *yamux.Session, host string, role keys.Role, most int) (link.Conn, error) {
+	if role != keys.Owner {
 		most /= 2 // Guests must not shut an owner out.
 	}
-	if up.session.NumStreams() >= most {
-		return nil, fmt.Errorf("%w: the link to host %s has %d streams open", sessions.ErrLimit, up.name, most)
+	if session.NumStreams() >= most {
+		return link.Conn{}, fmt.Errorf("%w: the link to host %s has %d streams open", sessions.ErrLimit, host, most)
 	}
 	opened := make(chan *yamux.Stream)
-	go func() { // It waits if the host has stopped taking streams, and ends with the link.
-		raw, err := up.session.OpenStream()
+	go func() { // It waits if the other end has stopped taking streams, and ends with the link.
+		raw, err := session.OpenStream()
 		select {
 		case opened <- raw:
 		case <-ctx.Done():
@@ -101,10 +109,10 @@ func (up *uplink) open(ctx context.Context, greeting link.Greeting) (*stream, er
 	select {
 	case raw := <-opened:
 		if raw == nil {
-			return nil, lostLink(up.name)
+			return link.Conn{}, lostLink(host)
 		}
-		return greet(ctx, up.name, raw, greeting)
+		return link.Conn{Stream: raw}, nil
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return link.Conn{}, context.Cause(ctx)
 	}
 }

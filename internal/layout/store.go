@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/sys/atomicfile"
 )
 
@@ -31,6 +32,8 @@ type file struct {
 type Store struct {
 	path string // empty if the file is not ours to replace
 	log  *slog.Logger
+	// shared, unless it is nil, takes the place of the file.
+	shared *ledger.Table[file]
 
 	changing sync.Mutex // is held across a change and its saving
 
@@ -96,28 +99,41 @@ func Keep(layouts []Tree, wanted func(id string) bool) []Tree {
 }
 
 // Change replaces the layout of a session, whose new members leave any other. Sessions that are
-// not present are forgotten first.
+// not present are forgotten first. Among several hubs, change may be called again.
 func (s *Store) Change(id string, present func(id string) bool, change func(Tree) Tree) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
+	edit := func(layouts []Tree) ([]Tree, error) { return changed(Keep(layouts, present), id, change) }
+	if s.shared != nil {
+		return s.editShared(edit)
+	}
 	layouts, _ := s.All()
-	layouts = Keep(layouts, present)
-	old := Of(layouts, id)
-	changed := change(old)
-	if len(changed.Sessions()) > MaxPanes {
-		return ErrFull
+	layouts, err := edit(layouts)
+	if err == nil {
+		s.set(layouts)
+		s.save(layouts)
 	}
-	layouts = Keep(layouts, func(id string) bool { return !old.Has(id) && !changed.Has(id) })
-	if changed.IsSplit() {
-		layouts = append(layouts, changed)
-	}
+	return err
+}
 
+func changed(layouts []Tree, id string, change func(Tree) Tree) ([]Tree, error) {
+	old := Of(layouts, id)
+	next := change(old)
+	if len(next.Sessions()) > MaxPanes {
+		return nil, ErrFull
+	}
+	layouts = Keep(layouts, func(id string) bool { return !old.Has(id) && !next.Has(id) })
+	if next.IsSplit() {
+		layouts = append(layouts, next)
+	}
+	return layouts, nil
+}
+
+func (s *Store) set(layouts []Tree) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	close(s.changed)
 	s.layouts, s.changed = layouts, make(chan struct{})
-	s.mu.Unlock()
-	s.save(layouts)
-	return nil
 }
 
 // save leaves a failure to the next change, since a full disk is no reason to refuse a split.

@@ -28,7 +28,9 @@ const (
 type entry struct {
 	Host
 	token    Token
-	seat     *Seat // nil unless it has a link
+	seat     *Seat   // nil unless it has a link to this hub
+	tenancy  Tenancy // the latest that is known of
+	reported bool    // the other hubs have been told that it is online here
 	sessions map[string]*sessions.Info
 	load     load
 	shared   *load // of its token
@@ -43,7 +45,7 @@ type load struct{ hosts, sessions, text int }
 func (e *entry) describe() Host {
 	host := e.Host
 	if host.Sessions = len(e.sessions); host.Online {
-		host.LastSeen = new(time.Now().UTC().Truncate(time.Second))
+		host.LastSeen, host.Hub = new(time.Now().UTC().Truncate(time.Second)), e.tenancy.Hub
 	}
 	return host
 }

@@ -58,7 +58,7 @@ func (r *Roster) restore(host storedHost) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e := r.addLocked(host.Name, host.Token)
-	e.Host, e.Online = host.Host, false
+	e.Host, e.Online, e.Hub = host.Host, false, ""
 	for _, session := range host.List {
 		if len(session.ID) > len(host.Name) {
 			e.put(&session)

@@ -38,7 +38,11 @@ func (r *Roster) Expect(tokens []Token) {
 	for _, token := range tokens {
 		byName[token.Name] = token
 	}
+	r.tokens = byName
 	for _, e := range r.entries {
+		if e.Online && e.seat == nil { // Its own hub decides, which may know of a token that this one does not yet.
+			continue
+		}
 		own, claimed := byName[e.Name]
 		lapsed := e.token.Many && e.seat == nil && (e.LastSeen == nil || time.Since(*e.LastSeen) > Grace && time.Since(r.saver.opened) > Grace)
 		if lapsed || !e.token.is(byName[e.token.Name]) || claimed && !own.Many && e.token.Many {
@@ -67,6 +71,8 @@ func (r *Roster) addLocked(name string, token Token) *entry {
 }
 
 func (r *Roster) forgetLocked(e *entry) {
+	r.withdrawLocked(e, true)
+	e.tenancy.finish(ErrOffline)
 	for id, session := range e.sessions {
 		r.publishLocked(sessions.Event{Type: sessions.EventRemoved, Session: e.tell(session)})
 		e.remove(id)
@@ -92,7 +98,10 @@ func (r *Roster) countChangedLocked() {
 }
 
 // Enter gives a new link the seat of the host that it says it is, and unseats any other. The host is online once it has told its list.
-func (r *Roster) Enter(host Host, token Token) (*Seat, error) {
+func (r *Roster) Enter(host Host, token Token) (*Seat, error) { return r.EnterAs(host, token, "") }
+
+// EnterAs is Enter for a link whose process other hubs are to know by instance.
+func (r *Roster) EnterAs(host Host, token Token, instance string) (*Seat, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e := r.entries[host.Name]
@@ -104,9 +113,12 @@ func (r *Roster) Enter(host Host, token Token) (*Seat, error) {
 	case e == nil:
 		e = r.addLocked(host.Name, token)
 	}
+	moved := e.tenancy.Hub != r.config.Hub
+	r.withdrawLocked(e, false)
 	r.setOnlineLocked(e, false)
+	e.let(Tenancy{Hub: r.config.Hub, Instance: instance, Number: max(time.Now().UnixMicro(), e.tenancy.Number+1)}, ErrOffline)
 	e.Version, e.HostKey, e.ReadOnly = Text(host.Version, maxWord), Text(host.HostKey, maxWord), host.ReadOnly
-	e.seat = &Seat{roster: r, entry: e}
+	e.seat = &Seat{roster: r, entry: e, moved: moved, Tenure: e.tenancy.Tenure}
 	return e.seat, nil
 }
 

@@ -32,6 +32,8 @@ type Host struct {
 	HostKey string `json:"host_key"`
 	// ReadOnly says that it lets the hub's users only watch.
 	ReadOnly bool `json:"read_only"`
+	// Hub names the one that has its link, where there are several.
+	Hub string `json:"hub,omitempty"`
 }
 
 // Unreachable returns the error for a call to the host, which is taken to be offline.
@@ -46,9 +48,13 @@ func (h Host) Unreachable() error {
 type Config struct {
 	Dir string // the state directory
 	Log *slog.Logger
-	// Marked, if set, is told of each new mark, and of the function that says whether it still stands. It must not block.
+	Hub string // this one's name, if it is one of several
+	// Noticed, if set, is told of the session of each new mark. It must not block.
+	Noticed func(id string)
+	// Marked, if set, is told of each mark that is this hub's to deliver, and of the function that says whether it still stands.
+	// Those of a host that has come from another hub may have been delivered there. It must not block.
 	Marked func(session sessions.Info, stands func() bool)
-	// Replaced, if set, is told of a session that another is about to take the place of.
+	// Replaced, if set, is told of a session of a host linked to this hub that another is about to take the place of.
 	Replaced func(old sessions.Info, successor string)
 }
 
@@ -61,6 +67,7 @@ type Roster struct {
 	entries       map[string]*entry
 	hostsChanged  chan struct{}
 	subscriptions map[*Subscription]bool
+	tokens        map[string]Token // as Expect last had them
 	loads         map[string]*load // by token
 }
 
@@ -170,6 +177,18 @@ func (r *Roster) MayHave(id string) bool {
 	defer r.mu.Unlock()
 	e := r.entries[host]
 	return e != nil && (e.LastSeen == nil || e.sessions[id] != nil)
+}
+
+// HasLost reports whether a session is gone for certain. What another hub has reported may be a moment old, or not have come yet.
+func (r *Roster) HasLost(id string) bool {
+	if r.MayHave(id) {
+		return false
+	}
+	host, _, _ := strings.Cut(id, "/")
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.entries[host]
+	return r.config.Hub == "" || e != nil && e.reported || e == nil && time.Since(r.saver.opened) > Grace
 }
 
 // Match returns the sessions of one host, or with "" of all, whose name or own id is ref. Failing that it returns

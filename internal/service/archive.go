@@ -107,7 +107,7 @@ func (sv *Service) archivedHere(c Caller) []sessions.Info {
 
 func (sv *Service) archived(c Caller) (sources []source) {
 	for _, r := range sv.Archive.Retired() {
-		if sv.May(c, keys.View, r.ID) {
+		if sv.sees(c, r.ID) {
 			sources = append(sources, source{retired: r})
 		}
 	}
@@ -198,7 +198,7 @@ func (sv *Service) sources(c Caller, refs []string) (sources []source, err error
 	if len(refs) > 0 {
 		return sources, nil
 	}
-	listed, err := sv.visible(c)
+	listed, err := sv.listed(c)
 	for _, s := range listed {
 		sources = append(sources, source{live: s})
 	}

@@ -66,6 +66,9 @@ func (a *Administrator) AddHostToken(name string, many bool, life time.Duration)
 
 // RemoveToken removes the token with this name, and any hosts that have joined with it.
 func (a *Administrator) RemoveToken(name string) error {
+	if host, _ := a.service.Roster.Host(name); host.Online && host.Hub == name {
+		return fmt.Errorf("%s is a hub, and is running; stop it first", name)
+	}
 	defer a.service.Links.Review()
 	return a.record(a.service.Keys.RemoveToken(name), "token", "remove "+name)
 }

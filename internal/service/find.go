@@ -88,6 +88,14 @@ func (sv *Service) visible(c Caller) ([]*sessions.Session, error) {
 	return slices.DeleteFunc(sv.Sessions.List(), func(s *sessions.Session) bool { return !sv.May(c, keys.View, s.ID()) }), nil
 }
 
+// listed is visible, less those that c reaches as a host's.
+func (sv *Service) listed(c Caller) ([]*sessions.Session, error) {
+	if sv.fronts(c) {
+		return nil, sv.Authorize(c, keys.View, "")
+	}
+	return sv.visible(c)
+}
+
 // Describe tells of one session, here or on a host.
 func (sv *Service) Describe(c Caller, ref string) (sessions.Info, error) {
 	return sv.findAnywhere(c, keys.View, ref)
@@ -102,7 +110,7 @@ func described(s *sessions.Session, err error) (sessions.Info, error) {
 
 // List tells of the sessions that c may see, oldest first: this machine's, and then each host's.
 func (sv *Service) List(c Caller) ([]sessions.Info, error) {
-	list, err := sv.visible(c)
+	list, err := sv.listed(c)
 	infos := make([]sessions.Info, len(list))
 	for i, s := range list {
 		infos[i] = s.Info()

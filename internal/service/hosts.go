@@ -41,7 +41,21 @@ func (c Caller) SeesHub() bool { return c.Scope().Has("") }
 
 // sees reports whether c may know of the session with this id.
 func (sv *Service) sees(c Caller, id string) bool {
-	return sv.May(c, keys.View, id) && (c.seesHosts() || !strings.Contains(id, "/"))
+	if strings.Contains(id, "/") {
+		return c.seesHosts() && sv.May(c, keys.View, id)
+	}
+	return !sv.fronts(c) && sv.May(c, keys.View, id)
+}
+
+// fronts reports whether c reaches this machine's sessions as those of a host, so that every hub gives it the same answers.
+func (sv *Service) fronts(c Caller) bool { return sv.Home != "" && c.seesHosts() }
+
+// homeOf returns the host for what c has named none for, which is "" for this machine.
+func (sv *Service) homeOf(c Caller) string {
+	if sv.fronts(c) && sv.maySee(c, sv.Home) {
+		return sv.Home
+	}
+	return ""
 }
 
 // OffersOwnSessions reports whether c can have sessions that are no host's.
@@ -91,9 +105,12 @@ func (sv *Service) Locate(c Caller, ref string) (host string, err error) {
 	if session, whole := sv.Roster.Session(ref); whole && sv.maySee(c, session.Host) {
 		return session.Host, nil
 	}
-	local, err := sv.findHere(c, ref)
-	if errors.Is(err, sessions.ErrNotReady) || err == nil && (local.ID() == ref || local.Spec().Name == ref) && sv.May(c, keys.View, local.ID()) {
-		return "", nil
+	var local *sessions.Session
+	if !sv.fronts(c) {
+		local, err = sv.findHere(c, ref)
+		if errors.Is(err, sessions.ErrNotReady) || err == nil && (local.ID() == ref || local.Spec().Name == ref) && sv.May(c, keys.View, local.ID()) {
+			return "", nil
+		}
 	}
 	if host, _, qualified := strings.Cut(ref, "/"); qualified && sv.HasHost(c, host) {
 		return host, nil
@@ -102,7 +119,7 @@ func (sv *Service) Locate(c Caller, ref string) (host string, err error) {
 	found = sv.onlyVisible(c, found)
 	switch {
 	case len(found) == 0, !exact && (local != nil || len(ref) < surePrefix || c.WholeIDs):
-		return "", nil
+		return sv.homeOf(c), nil
 	case found[0].Host != found[len(found)-1].Host:
 		return "", ambiguity(ref, found)
 	}
@@ -131,6 +148,8 @@ func (sv *Service) findAnywhere(c Caller, action keys.Action, ref string) (sessi
 	switch {
 	case err != nil:
 		return sessions.Info{}, err
+	case host == "" && sv.homeOf(c) != "":
+		return sv.findOn(c, action, sv.Home, c.resolve(ref))
 	case host == "":
 		return described(sv.find(c, action, ref))
 	}

@@ -23,6 +23,11 @@ func (sv *Service) hasPane(id string) bool {
 	return errors.Is(err, sessions.ErrNotReady) || err == nil && KeepsPane(s.Info())
 }
 
+// mayHavePane is hasPane for what is stored. Another hub may know of a session that this one does not yet.
+func (sv *Service) mayHavePane(id string) bool {
+	return sv.hasPane(id) || strings.Contains(id, "/") && !sv.Roster.MayHave(id) && !sv.Roster.HasLost(id)
+}
+
 // AllLayouts returns the splits, with only the sessions that c may see in them. The channel is closed
 // when one is changed; not when it loses a session that has ended.
 func (sv *Service) AllLayouts(c Caller) (layouts []layout.Tree, changed <-chan struct{}) {
@@ -34,14 +39,14 @@ func (sv *Service) AllLayouts(c Caller) (layouts []layout.Tree, changed <-chan s
 func (sv *Service) changeLayout(c Caller, id string, change func(layout.Tree) layout.Tree) error {
 	hidden := func(id string) bool { return !sv.sees(c, id) && sv.hasPane(id) }
 	if all, _ := sv.Layouts.All(); !slices.ContainsFunc(layout.Of(all, id).Sessions(), hidden) {
-		return sv.Layouts.Change(id, sv.hasPane, change)
+		return sv.Layouts.Change(id, sv.mayHavePane, change)
 	}
 	seen, _ := sv.AllLayouts(c)
 	changed := change(layout.Of(seen, id))
-	if err := sv.Layouts.Change(id, sv.hasPane, func(tree layout.Tree) layout.Tree { return tree.Keep(hidden) }); err != nil {
+	if err := sv.Layouts.Change(id, sv.mayHavePane, func(tree layout.Tree) layout.Tree { return tree.Keep(hidden) }); err != nil {
 		return err
 	}
-	return sv.Layouts.Change(id, sv.hasPane, func(layout.Tree) layout.Tree { return changed })
+	return sv.Layouts.Change(id, sv.mayHavePane, func(layout.Tree) layout.Tree { return changed })
 }
 
 // Layout returns the layout of a session, as far as c may see it.
@@ -122,7 +127,7 @@ func (sv *Service) Split(c Caller, neighbour string, direction layout.Direction,
 func (sv *Service) inheritPane(id string, old sessions.Info) {
 	layouts, _ := sv.Layouts.All()
 	if KeepsPane(old) && slices.ContainsFunc(layouts, func(tree layout.Tree) bool { return tree.Has(old.ID) }) {
-		present := func(id string) bool { return id == old.ID || sv.hasPane(id) }
+		present := func(id string) bool { return id == old.ID || sv.mayHavePane(id) }
 		_ = sv.Layouts.Change(old.ID, present, func(tree layout.Tree) layout.Tree { return tree.Replace(old.ID, id) }) // It adds no pane.
 	}
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"github.com/panemux/panemux/internal/attention"
-	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
 )
 
@@ -24,7 +23,7 @@ func (m *NewMarks) News() <-chan struct{} { return m.listener.News() }
 // Take returns the sessions that have been marked since the last time, and still are.
 func (m *NewMarks) Take() (marked []sessions.Info) {
 	for _, id := range m.listener.Take() {
-		if !m.service.May(m.caller, keys.View, id) {
+		if !m.service.sees(m.caller, id) {
 			continue
 		}
 		if info, err := m.service.Describe(m.caller, id); err == nil && info.Attention != nil {

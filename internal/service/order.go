@@ -44,7 +44,7 @@ func (sv *Service) Begin(c Caller, order Order) (session sessions.Info, created 
 			}
 		}
 	}
-	if order.Host != "" {
+	if order.Host = cmp.Or(order.Host, sv.homeOf(c)); order.Host != "" {
 		if err := sv.AuthorizeForHosts(c, keys.Create, ""); err != nil {
 			return session, false, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/panemux/panemux/internal/jobs"
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -37,10 +38,21 @@ type Service struct {
 	Log       *slog.Logger
 	Addresses Addresses
 	Version   string
+	Measures  []Measure
+
+	// Ledger is nil, and Home empty, unless this is one of several hubs. Home is then the host that this machine is to them all.
+	Ledger *ledger.Ledger
+	Home   string
 
 	ensuring sync.Mutex // makes finding a session and starting it one step
 	nesting  nesting
 	typists  typists
+}
+
+// A Measure is a metric of something above the service. It is a counter if its name ends in _total.
+type Measure struct {
+	Name, Help string
+	Read       func() float64
 }
 
 // Addresses say where people reach the server.

@@ -72,7 +72,7 @@ func Access(share keys.ShareInfo) string {
 func (sv *Service) dropUselessShares() {
 	err := sv.Keys.RemoveShares(func(share keys.ShareInfo) bool {
 		if strings.Contains(share.Session, "/") {
-			return !sv.Roster.MayHave(share.Session)
+			return sv.Roster.HasLost(share.Session)
 		}
 		_, err := sv.Sessions.Find(share.Session)
 		return errors.Is(err, sessions.ErrNotFound)

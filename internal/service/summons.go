@@ -47,12 +47,13 @@ func (sv *Service) Summon(c Caller, ref string) (went bool, err error) {
 	if time.Since(typist.at) > summonTime {
 		return false, nil
 	}
-	s, err := sv.find(c, keys.View, ref)
-	if err != nil || s.ID() == c.Inside {
+	session, err := sv.findAnywhere(c, keys.View, ref)
+	id := within(sv.Home, session.ID)
+	if err != nil || id == c.Inside || sv.Home != "" && session.Host != sv.Home { // A viewer that has come by a link knows only this host.
 		return false, err
 	}
 	select {
-	case *typist.viewer.summons.Load() <- s.ID():
+	case *typist.viewer.summons.Load() <- id:
 		return true, nil
 	default:
 		return false, nil

@@ -3,6 +3,7 @@ package verbs
 import (
 	"errors"
 
+	"github.com/panemux/panemux/internal/ledger"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/keys"
@@ -41,6 +42,7 @@ var closeCodes = []struct {
 	{sessions.ErrReadPTY, 1011, "pty_reader_failed"},
 	{sessions.ErrWritePTY, 1011, "pty_writer_failed"},
 	{sessions.ErrNotReady, CodeNotReady, "not_ready"},
+	{ledger.ErrCutOff, CodeNotReady, "hub_cut_off"},
 	{roster.ErrOffline, CodeOffline, "host_offline"},
 	{sessions.ErrExited, 4001, "pty_dead"},
 	{sessions.ErrKicked, 4002, "kicked"},

@@ -34,6 +34,12 @@ func (v *hostsVerb) run(_ context.Context, r *request) error {
 		}
 		rows = append(rows, []string{host.Name, state, strconv.Itoa(host.Sessions), cmp.Or(host.Version, "-"), seen})
 	}
+	if r.service.Home != "" {
+		rows[0] = append(rows[0], "HUB")
+		for i, host := range hosts {
+			rows[i+1] = append(rows[i+1], cmp.Or(host.Hub, "-"))
+		}
+	}
 	return r.printTable(rows)
 }
 

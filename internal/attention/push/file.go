@@ -67,7 +67,6 @@ func (f *file) write(st state) error {
 	if f.unread != nil {
 		return f.unread
 	}
-	st.Version = formatVersion
 	data, _ := json.Marshal(st) // It has nothing that JSON cannot hold.
 	return atomicfile.Write(f.path, append(data, '\n'))
 }

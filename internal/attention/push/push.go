@@ -19,6 +19,7 @@ import (
 	webpush "github.com/SherClockHolmes/webpush-go"
 
 	"github.com/panemux/panemux/internal/attention/delivery"
+	"github.com/panemux/panemux/internal/ledger"
 )
 
 const (
@@ -51,6 +52,7 @@ type Store struct {
 
 	changing sync.Mutex // held across a change and its saving
 	file     *file
+	shared   *ledger.Table[state] // unless it is nil, it takes the place of the file
 
 	mu     sync.Mutex
 	state  state
@@ -94,19 +96,32 @@ func (s *Store) current() state {
 func (s *Store) change(edit func(*state) error) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	next := s.current()
-	next.Subscriptions = s.List()
-	if err := edit(&next); err != nil {
-		return err
+	edited := func(next state) (state, error) {
+		next.Version, next.Subscriptions = formatVersion, s.inForce(next.Subscriptions)
+		err := edit(&next)
+		return next, err
 	}
-	if err := s.file.write(next); err != nil {
-		return err
+	if s.shared != nil {
+		return s.shared.Edit(func(records map[string]state) (err error) {
+			records[sharedName], err = edited(records[sharedName])
+			return err
+		})
 	}
+	next, err := edited(s.current())
+	if err == nil {
+		err = s.file.write(next)
+	}
+	if err == nil {
+		s.set(next)
+	}
+	return err
+}
+
+func (s *Store) set(next state) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state = next
 	s.dropQueuesLocked(func(endpoint string) bool { return next.index(endpoint) < 0 })
-	return nil
 }
 
 // Key returns the server's public key, which a browser subscribes with. It makes one if there is none.
@@ -124,8 +139,10 @@ func (s *Store) Key() (string, error) {
 }
 
 // List returns the subscriptions in force.
-func (s *Store) List() []Subscription {
-	return slices.DeleteFunc(slices.Clone(s.current().Subscriptions), func(sub Subscription) bool { return !s.valid(sub.Credential) })
+func (s *Store) List() []Subscription { return s.inForce(s.current().Subscriptions) }
+
+func (s *Store) inForce(all []Subscription) []Subscription {
+	return slices.DeleteFunc(slices.Clone(all), func(sub Subscription) bool { return !s.valid(sub.Credential) })
 }
 
 // Add takes a browser's PushSubscription as JSON, in place of any with its endpoint.
@@ -210,7 +227,7 @@ func (s *Store) send(ctx context.Context, endpoint string, alerts []delivery.Ale
 	st := s.current()
 	i := st.index(endpoint)
 	if i < 0 || !s.valid(st.Subscriptions[i].Credential) {
-		return s.Remove(endpoint)
+		return s.change(func(*state) error { return nil }) // It forgets the subscription, unless the credential proves good after all.
 	}
 	var m message
 	if m.Title, m.Body = delivery.Summary(alerts); len(alerts) == 1 {

@@ -49,6 +49,7 @@ type Host struct {
 	Config
 	hubs     []*url.URL
 	instance string
+	home     bool // it is the hub's own machine
 	typists  typists
 	doors    map[string]*listener
 	online   atomic.Bool
@@ -128,10 +129,14 @@ func (h *Host) visit(ctx context.Context, hub *url.URL) (lasted time.Duration, e
 
 var errHungUp = errors.New("the hub hung up")
 
-func (h *Host) dial(ctx context.Context, hub *url.URL) (_ io.ReadWriteCloser, welcome link.Welcome, err error) {
-	header := link.Header(link.Hello{
+func (h *Host) hello() link.Hello {
+	return link.Hello{
 		Link: link.Version, Version: h.Service.Version, Instance: h.instance, HostKey: h.Service.Keys.Fingerprint(), ReadOnly: h.Most != keys.Owner,
-	})
+	}
+}
+
+func (h *Host) dial(ctx context.Context, hub *url.URL) (_ io.ReadWriteCloser, welcome link.Welcome, err error) {
+	header := link.Header(h.hello())
 	header.Set("Authorization", "Bearer "+h.Token)
 	conn, response, err := websock.Dial(ctx, hub, header, dialTime)
 	if response == nil {

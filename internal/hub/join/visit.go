@@ -12,6 +12,7 @@ import (
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/internal/verbs"
 	"github.com/panemux/panemux/internal/wire"
+	"github.com/panemux/panemux/keys"
 )
 
 // maxRemote is above the length of any address.
@@ -28,6 +29,12 @@ func (v *visit) serve(ctx context.Context, stream wire.Stream, greeting link.Gre
 	caller := service.Caller{
 		Identity: greeting.As.Identity(v.Most), Door: service.DoorHub, Host: v.welcome.Name, Remote: roster.Text(greeting.Remote, maxRemote),
 		Env: launch.FromClient(greeting.Env), Display: greeting.Display, WholeIDs: greeting.WholeIDs,
+	}
+	if v.home && greeting.As.Scoped { // Their hub may not have heard yet that this is one too.
+		return keys.ErrDenied
+	}
+	if near := greeting.Nearby; v.home && near != nil {
+		caller.Dir, caller.AgentSocket, caller.Inside, caller.Env = near.Dir, near.AgentSocket, near.Inside, near.Env
 	}
 	switch greeting.Purpose {
 	case link.Call:

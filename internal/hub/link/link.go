@@ -21,8 +21,11 @@ const Version = 1
 // Route is the WebSocket that a host opens, below the hub's address.
 const Route = "/v1/join"
 
-// MaxStreams is how many streams a link carries at once.
-const MaxStreams = 4096
+// How many streams a link carries at once: to a host, and from one hub to another.
+const (
+	MaxStreams    = 4096
+	MaxHubStreams = 32 << 10
+)
 
 // MaxEvent bounds the JSON of one event from a host, which may take thirty times that to decode.
 const MaxEvent = roster.MaxSessionSize
@@ -78,6 +81,13 @@ const (
 	Tunnel Purpose = "tunnel" // EXIT from the host and then, if its status is 0, a door's own bytes
 )
 
+// The purposes between two hubs.
+const (
+	Reports   Purpose = "reports"   // lines of JSON: each a roster.Report one way, and a Sync the other
+	Relay     Purpose = "relay"     // a stream to the greeting's Host, from its own greeting on
+	Challenge Purpose = "challenge" // EXIT, with status 0 if the link of the greeting's Host answers
+)
+
 // A Greeting says what a stream is for, and for whom.
 type Greeting struct {
 	Purpose  Purpose          `json:"purpose"`
@@ -87,6 +97,18 @@ type Greeting struct {
 	Display  sessions.Display `json:"display,omitzero"`
 	WholeIDs bool             `json:"whole_ids,omitempty"`
 	Tunnel   service.Tunnel   `json:"tunnel,omitzero"`
+
+	Host string `json:"host,omitempty"` // between two hubs
+	// Nearby is for a hub's own machine, and any other host ignores it.
+	Nearby *Nearby `json:"nearby,omitempty"`
+}
+
+// Nearby is what has a meaning only on the machine that a caller has come to. Its fields are those of a service.Caller.
+type Nearby struct {
+	Dir         string   `json:"dir,omitempty"`
+	AgentSocket string   `json:"agent,omitempty"`
+	Inside      string   `json:"inside,omitempty"`
+	Env         []string `json:"env,omitempty"`
 }
 
 // The types of a feed's events, besides those of sessions.
@@ -102,4 +124,5 @@ const FirstSync = 0
 type Sync struct {
 	Number  int64  `json:"number"`
 	Session string `json:"session,omitempty"`
+	Host    string `json:"host,omitempty"` // between two hubs
 }

@@ -19,7 +19,7 @@ const (
 	// A side that has sent nothing for a beat sends a ping. A link is dropped after silentBeats with nothing read, or with one write stuck.
 	// Any byte is a sign of life, since on a slow link a ping's answer can be far behind a transfer.
 	beat        = 2500 * time.Millisecond
-	silentBeats = 5
+	silentBeats = 4
 
 	// window lets one stream carry 40 MB/s over a round trip of 50 ms.
 	window = 2 << 20
@@ -48,9 +48,21 @@ func Open(conn io.ReadWriteCloser) (*yamux.Session, error) {
 	return session, err
 }
 
+// A Handler does what a stream is for. Its error is told to the hub that opened it.
+type Handler func(context.Context, wire.Stream, Greeting) error
+
 // Serve is the host's end of conn. It hands each stream to handle, with its greeting, until the link fails or ctx ends.
-func Serve(ctx context.Context, conn io.ReadWriteCloser, handle func(context.Context, wire.Stream, Greeting) error) error {
-	return wire.Serve(ctx, &pulse{ReadWriteCloser: conn}, config(), MaxStreams, func(ctx context.Context, stream wire.Stream) {
+func Serve(ctx context.Context, conn io.ReadWriteCloser, handle Handler) error {
+	return serve(ctx, conn, MaxStreams, handle)
+}
+
+// ServeHub is Serve for a hub's end of a link that another hub has opened.
+func ServeHub(ctx context.Context, conn io.ReadWriteCloser, handle Handler) error {
+	return serve(ctx, conn, MaxHubStreams, handle)
+}
+
+func serve(ctx context.Context, conn io.ReadWriteCloser, most int, handle Handler) error {
+	return wire.Serve(ctx, &pulse{ReadWriteCloser: conn}, config(), most, func(ctx context.Context, stream wire.Stream) {
 		var greeting Greeting
 		frame, err := stream.Opening()
 		if err == nil {
@@ -142,13 +154,20 @@ func (p *pulse) CloseWith(code int, reason string, reading <-chan struct{}) {
 }
 
 // A Conn is a stream that carries a door's own bytes.
-type Conn struct{ *yamux.Stream }
+type Conn struct {
+	*yamux.Stream
+	// Closed, unless it is nil, is called by Close.
+	Closed func() bool
+}
 
 // CloseWrite is yamux's Close, after which the stream can still be read.
 func (c Conn) CloseWrite() error { return c.Stream.Close() }
 
 // Close also ends any Read or Write.
 func (c Conn) Close() error {
+	if c.Closed != nil {
+		c.Closed()
+	}
 	return errors.Join(c.SetDeadline(time.Unix(1, 0)), c.Stream.Close())
 }
 
