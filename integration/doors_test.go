@@ -140,7 +140,7 @@ func TestBadInputIsNamedAndHarmsNothing(t *testing.T) {
 			args []string
 			want string
 		}{
-			{[]string{"attach", "missing"}, `no such session: "missing"`},
+			{[]string{"attach", "missing"}, `no such session( on far)?: "missing"`},
 			{[]string{"close", id, "missing"}, `no such session`},
 			{[]string{"close", id[:3]}, `at least 4 characters of its id`},
 			{[]string{"send", id, strings.Repeat("x", 5000)}, `keeps only \d+ bytes`},

@@ -59,7 +59,7 @@ func TestAttachCreateGivesTheResultFirst(t *testing.T) {
 		server.Try("await", id, "--exit")
 		term := server.Terminal(100, 24)
 		term.Start(withTerminal(door("attach", "--create", "job")))
-		term.Await(`^the result\n+\[session job exited with status 3\. Press Enter`)
+		term.Await(`^the result\n+\[session (far/)?job exited with status 3\. Press Enter`)
 		term.Type("\x03")
 		term.Await(`^status=3$`)
 		if server.Info("job").ID != id {

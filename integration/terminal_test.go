@@ -70,7 +70,7 @@ func TestReattachInsideVim(t *testing.T) {
 		first.Await(`6,1`)
 		screen, cursor := first.Tmux("capture-pane", "-pe"), first.Format("#{cursor_x},#{cursor_y}")
 		first.Type(detachKey)
-		first.Await(`^\[detached from session work\]\nstatus=0$`)
+		first.Await(`^\[detached from session (far/)?work\]\nstatus=0$`)
 		awaitFormat(t, first, tmuxModes, cleanModes)
 
 		second := server.Terminal(80, 24)
