@@ -28,9 +28,11 @@ export function PaneNotes({ workspace, session, pane }) {
     state === "exited" ? html`<${Exited} workspace=${workspace} session=${session} />` : connected && interruption;
   const reading = pane.reader.open;
   // A program's last words are at the cursor, so keep clear of it.
+  const atTop = reading || buffer.active.cursorY > rows / 2;
   return html`
-    <div class="pane-notes" data-edge=${ending && (reading || buffer.active.cursorY > rows / 2) ? "top" : "bottom"}>${ending}</div>
+    <div class="pane-notes" data-edge="top">${atTop && ending}</div>
     <div class="pane-notes" data-edge="bottom">
+      ${!atTop && ending}
       ${state === "live" && !reading && pane.borrowsSize && html`<${BorrowedSize} pane=${pane} />`}
       ${pane.unsent && (pane.attachment.outbox.handedBack || !connected || away) && html`<${Unsent} pane=${pane} />`}
       ${!reading && pane.reader.travelling && pane.find.requests === 0 && html`<${ReaderNews} text="Loading…" />`}

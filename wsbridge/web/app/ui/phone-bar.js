@@ -1,5 +1,5 @@
 import { attempt } from "../model/notices.js";
-import { nameOf } from "../model/sessions.js";
+import { ownNameOf } from "../model/sessions.js";
 import { openPaired } from "../workspace/actions.js";
 import { Choice, IconButton, MenuButton } from "./controls.js";
 import { html } from "./html.js";
@@ -20,7 +20,9 @@ export function PhoneBar({ workspace }) {
   return html`
     <header class="bar phone-bar">
       ${identity?.role !== "guest" && drawerButton}
-      <h2 class="clip grow">${main ? nameOf(main) : "panemux"}</h2>
+      <h2 class="clip grow">
+        ${main?.host && html`<span class="host-of hint clip">${main.host}/</span>`}${main ? ownNameOf(main) : "panemux"}
+      </h2>
       <${NeedsButton} workspace=${workspace} />
       ${workspace.pane?.readOnly && html`<span class="tag">read-only</span>`}
       ${archivedPane && html`<span class="tag">archived</span>`}

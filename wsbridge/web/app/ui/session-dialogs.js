@@ -106,11 +106,12 @@ export function Viewers(props) {
   const { workspace, session, close } = props;
   useRepeated(() => workspace.can("share") && workspace.shares.refresh(), SHARES_EVERY);
   const anyGuest = session.viewers.some((viewer) => workspace.shares.usedBy(viewer));
-  const rows = session.viewers.map((viewer) => html`<${ViewerRow} key=${viewer.id} viewer=${viewer} ...${props} />`);
+  const viewers = session.offline ? [] : session.viewers;
+  const rows = viewers.map((viewer) => html`<${ViewerRow} key=${viewer.id} viewer=${viewer} ...${props} />`);
   return html`
     <${Sheet} title="Who is watching ${nameOf(session)}" close=${close}>
       <ul class="rows" tabindex="-1" autofocus>${rows}</ul>
-      ${rows.length === 0 && html`<p class="hint">Nobody is attached.</p>`}
+      ${rows.length === 0 && html`<p class="hint">${session.offline ? "Its host is offline." : "Nobody is attached."}</p>`}
       ${anyGuest && html`<p class="hint">A guest who is disconnected can come back until their link is revoked.</p>`}
     <//>`;
 }

@@ -156,12 +156,12 @@ export class Workspace {
   }
 
   /**
-   * Everyone attached to a session but this page.
+   * Everyone attached to a session but this page. Who was when its host went offline is no longer news.
    * @param {SessionInfo} session
    */
   othersIn(session) {
     const viewer = this.panes.get(session.id)?.attachment.viewer;
-    return session.viewers.filter(({ id }) => id !== viewer);
+    return session.offline ? [] : session.viewers.filter(({ id }) => id !== viewer);
   }
 
   /**

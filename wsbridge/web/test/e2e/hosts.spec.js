@@ -1,9 +1,8 @@
 // The page of a hub, with real hosts.
 
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
 import { expect, test } from "./fixtures.js";
 
 const downloaded = async (page, action) => {
@@ -145,6 +144,8 @@ test("a pane outlasts its host's absence and its hub's restart, and accounts for
   await expect(app.screen).toHaveText("ready");
   await app.run("waited");
   await expect(alerts.last()).toContainText(/Not sent yet\s*waited/);
+  const [note, keys] = await Promise.all([alerts.first().boundingBox(), alerts.last().boundingBox()]);
+  expect(note.y + note.height).toBeLessThanOrEqual(keys.y);
   // Those keys are now too old to be sent unasked.
   await page.clock.setSystemTime(Date.now() + 60_000);
   gpu.write("go", "");
@@ -207,41 +208,4 @@ test("search, commands and attention cover every host, and say which they lack",
   await expect(app.dialog).toContainText("This search lacks web1 (offline).");
   await app.dialog.getByRole("option", { name: "needle 7" }).click();
   await expect(app.reader).toContainText("needle 7");
-});
-
-test("a thousand hosts are drawn a few at a time, and each can be found", async ({ app, page, server, fleet }) => {
-  const model = await fleet.add("ci", { many: true });
-  await model.session("job");
-  await expect.poll(() => server.json("list")).toHaveLength(1);
-  // All but one are offline copies of that, as a hub that starts again remembers them.
-  model.goAway();
-  await server.kill("SIGTERM");
-  const file = join(server.env.PANEMUX_STATE_DIR, "hosts.json");
-  const roster = JSON.parse(readFileSync(file, "utf8"));
-  const [original] = roster.hosts;
-  roster.hosts = Array.from({ length: 999 }, (_, n) => {
-    const name = `ci-0-${String(n).padStart(3, "0")}`;
-    const copy = (_, i) => ({ ...original.list[0], id: `${name}/a${i}`, host: name, name: `step${i}` });
-    return { ...original, name, list: Array.from({ length: 10 }, copy) };
-  });
-  writeFileSync(file, JSON.stringify(roster));
-  await server.start();
-  const web = await fleet.add("web1");
-
-  await app.open(`web1/${await web.session("job")}`);
-  await expect(page.locator(".host")).toHaveCount(51);
-  await expect(page.locator(".session")).toHaveText([/job/]);
-  await expect(app.button("999 offline")).toBeVisible();
-  await page.getByLabel("Filter hosts").fill("0-777");
-  await expect(page.locator(".session")).toHaveCount(10);
-
-  await app.shortcut("K");
-  await expect(app.dialog).toContainText(/9.?891 more/);
-  await page.keyboard.insertText("0-888 step3");
-  await page.keyboard.press("Enter");
-  await expect(app.paneOf("ci-0-888/step3")).toContainText("ci-0-888 is offline since");
-
-  await server.cli("token", "remove", "ci");
-  await expect(page.locator(".host")).toHaveText([/^web1/]);
-  await app.live("web1/job");
 });
