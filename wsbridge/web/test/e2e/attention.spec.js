@@ -50,6 +50,7 @@ test("marks outlast a reload, lead on by a key, and clear in every tab", async (
   await expect(app.pane).toHaveAccessibleName("failed");
   await expect(second.page).toHaveTitle("front · panemux");
   await expect(second.page.locator("link[rel=icon]")).toHaveAttribute("href", `${server.url}app/icon.svg`);
+  await expect(page).toHaveTitle("failed · panemux");
   await app.shortcut("A");
   await expect(app.toasts).toHaveText("No session needs you");
 });
