@@ -23,6 +23,11 @@ const farName = "far"
 
 // startHost makes the stack's server the host of a new hub.
 func (s *stack) startHost() {
+	if s.keeper == acrossHubs {
+		hubs := startHubs(s.t, 2)
+		s.joinHubs(hubs[0], hubs[1])
+		return
+	}
 	hub := harness.Start(s.t)
 	s.joinHubs(hub, hub)
 }
@@ -48,27 +53,25 @@ func (s *stack) jumpingClient(program string, port int, args ...string) *exec.Cm
 
 const fleetHosts, fleetSessions = 1000, 10
 
-// startFleet has mock hosts join any of hubs, each with a token of its own, and returns once all are online.
+// startFleet has fleetHosts mock hosts join each of hubs, each with a token of its own, and returns once all are online on all.
 func startFleet(t *testing.T, hubs ...*harness.Server) {
-	var addresses []string
-	for _, hub := range hubs {
-		addresses = append(addresses, hub.URL)
-	}
-	admin, tokens := hubs[0].Dial(), make([]struct{ Token string }, fleetHosts)
+	admin, tokens := hubs[0].Dial(), make([]struct{ Token string }, fleetHosts*len(hubs))
 	for i := range tokens {
 		harness.Check(t, json.Unmarshal([]byte(harness.Verb(t, admin, "token", "add", fmt.Sprint("host", i), "--role=host", "--json")), &tokens[i]))
 	}
-	for _, made := range tokens {
-		(&mockhost.Host{Token: made.Token, Version: "1.0.0", Sessions: mockhost.Sessions(fleetSessions)}).Start(t, addresses...)
+	for i, made := range tokens {
+		(&mockhost.Host{Token: made.Token, Version: "1.0.0", Sessions: mockhost.Sessions(fleetSessions)}).Start(t, hubs[i%len(hubs)].URL)
 	}
-	awaitFleet(t, admin)
+	for _, hub := range hubs {
+		awaitFleet(t, hub.Dial(), len(tokens))
+	}
 }
 
-func awaitFleet(t *testing.T, hub *mux.Client) {
+func awaitFleet(t *testing.T, hub *mux.Client, count int) {
 	harness.Eventually(t, func() error {
 		var hosts []roster.Host
 		harness.Check(t, json.Unmarshal([]byte(harness.Verb(t, hub, "hosts", "--json")), &hosts))
-		if hosts = slices.DeleteFunc(hosts, func(h roster.Host) bool { return !h.Online || h.Sessions != fleetSessions }); len(hosts) < fleetHosts {
+		if hosts = slices.DeleteFunc(hosts, func(h roster.Host) bool { return !h.Online || h.Sessions != fleetSessions }); len(hosts) < count {
 			return fmt.Errorf("%d hosts are online", len(hosts))
 		}
 		return nil
@@ -81,7 +84,7 @@ func listTime(t *testing.T, hub *harness.Server, flags ...string) float64 {
 	for i := range times {
 		start := time.Now()
 		list := hub.Do(append([]string{"list"}, flags...)...)
-		if times[i] = millisecondsSince(start); strings.Count(list, "job-") != fleetHosts*fleetSessions {
+		if times[i] = millisecondsSince(start); strings.Count(list, "job-") < fleetHosts*fleetSessions {
 			t.Fatalf("the list has %d sessions", strings.Count(list, "job-"))
 		}
 	}
@@ -112,7 +115,7 @@ func TestFleet(t *testing.T) {
 
 	start := time.Now()
 	hub.Restart(syscall.SIGKILL)
-	awaitFleet(t, hub.Dial())
+	awaitFleet(t, hub.Dial(), fleetHosts)
 	row("all back after `kill -9`", time.Since(start).Seconds(), "s")
 	row("peak memory", max(peak, peakMemory(hub.PID())), "MB")
 }

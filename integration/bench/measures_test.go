@@ -53,6 +53,7 @@ func TestFlood(t *testing.T) {
 	for _, door := range doorsAndHub {
 		compare(t, "32 MiB coloured log, to a live viewer", "MB/s", againstTmux(door, barePTY), rate())
 	}
+	compare(t, "The same, across two hubs", "MB/s", []kind{{"hub", acrossHubs}, {"hub", "tmux"}}, rate())
 	for _, door := range doors {
 		compare(t, "The same, every byte delivered", "MB/s", againstTheDoorAlone(door), rate("--exact"))
 	}
@@ -74,11 +75,11 @@ func echoTimes(s *stack) (times []float64) {
 }
 
 func TestEcho(t *testing.T) {
+	median := func(_ *testing.T, s *stack) float64 { return percentile(echoTimes(s), 50) }
 	for _, door := range doorsAndHub {
-		compare(t, "Keystroke echo, median", "ms", againstTmux(door, barePTY), func(_ *testing.T, s *stack) float64 {
-			return percentile(echoTimes(s), 50)
-		})
+		compare(t, "Keystroke echo, median", "ms", againstTmux(door, barePTY), median)
 	}
+	compare(t, "The same, across two hubs", "ms", []kind{{"hub", acrossHubs}, {"hub", "panemux"}}, median)
 }
 
 func TestEchoBesideAFlood(t *testing.T) {

@@ -30,7 +30,9 @@ var (
 	barePTY     = kind{}
 )
 
-func (k kind) isOurs() bool { return k.keeper == "panemux" || k.keeper == unarchived }
+func (k kind) isOurs() bool {
+	return k.keeper == "panemux" || k.keeper == unarchived || k.keeper == acrossHubs
+}
 
 // programs are the peers that the stack is made of.
 func (k kind) programs() []string {
@@ -179,7 +181,7 @@ func (s *stack) write(name, content string) (path string) {
 func (s *stack) create(name, script string) {
 	path := s.write(name+".sh", script)
 	switch s.keeper {
-	case "panemux", unarchived:
+	case "panemux", unarchived, acrossHubs:
 		harness.Verb(s.t, s.admin, "new", "-d", "--name", name, "--", "sh", path)
 	case "tmux":
 		s.runTmux("new-session", "-d", "-s", name, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows), "sh", path)
