@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/ledger/natstest"
 )
 
 // A lineFault leaves the line restored. A moment is long enough for some keys and lines to be caught in it.
@@ -131,4 +132,31 @@ func TestLinesAndKeysOutlastAFewFaults(t *testing.T) {
 	f.strikeLines(briefLineFaults[1:2])
 	f.endHub(syscall.SIGKILL)
 	f.finish()
+}
+
+func TestKeptKeysDoNotFollowThoseOfALaterTerminal(t *testing.T) {
+	t.Parallel()
+	bus, hubs := natstest.Start(t), harness.NewHubs(t)
+	listener := listenOnLoopback(t)
+	line := harness.NewLine(t, listener, bus.Address)
+	a, b := hubs.Start("a", bus.URL()), hubs.Start("b", "nats://"+listener.Addr().String())
+	id := a.New("--", "cat")
+	awaitMatch(t, b, id, "list")
+	stranded, later := b.Terminal(120, 10), a.Terminal(120, 10)
+	stranded.Start(b.SSH("-t", "attach", id))
+	a.AwaitViewers(id, 1)
+	stranded.Enter("first")
+	stranded.Await(`^first\nfirst`)
+
+	line.Cut()
+	stranded.Await(`Host a is away`)
+	stranded.Enter("stale")
+	later.Start(a.SSH("-t", "attach", id))
+	later.Await(`^first`)
+	later.Enter("second")
+	later.Await(`^second\nsecond`)
+	line.Restore()
+	stranded.Await(`Not sent: the keys that were kept`)
+	stranded.Enter("third")
+	later.Await(`\Afirst\nfirst\nsecond\nsecond\nthird\nthird\s*\z`)
 }

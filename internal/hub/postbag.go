@@ -62,6 +62,14 @@ func (b *postbag) resume(tally string, received int64) (inDoubt bool) {
 	return inDoubt
 }
 
+// dropUnreceived is for just after resume. It reports whether there were any.
+func (b *postbag) dropUnreceived() (some bool) {
+	had := len(b.parcels)
+	b.sent = b.next
+	b.dropUnsent()
+	return len(b.parcels) < had
+}
+
 // dropUnsent is what Ctrl-C does to keys that are being kept.
 func (b *postbag) dropUnsent() {
 	for _, parcel := range b.parcels[b.sent-b.first:] {

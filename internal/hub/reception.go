@@ -109,6 +109,10 @@ func (r *reception) attach(event link.ViewEvent) error {
 	v.session, v.info = session, roster.CleanViewers([]sessions.ViewerInfo{*event.Viewer})[0]
 	v.info.ReadOnly = v.info.ReadOnly || v.options.ReadOnly
 	v.inDoubt = v.bag.resume(event.Tally, event.Received) || v.inDoubt
+	if event.Overtaken && v.bag.dropUnreceived() {
+		v.refusal = "the keys that were kept, since you have typed in another terminal"
+		wake.Up(v.due)
+	}
 	v.bag.delivered(event.Delivered)
 	v.joined, v.away, v.awayTold = true, nil, false
 	v.changedLocked()

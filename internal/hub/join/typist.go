@@ -39,7 +39,7 @@ type typists struct {
 }
 
 // claim makes w the one view whose parcels count. It returns how many have arrived.
-func (all *typists) claim(name string, w *view) (t *typist, received int64) {
+func (all *typists) claim(name, who string, w *view) (t *typist, received int64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if t = all.byName[name]; t != nil && t.ctx.Err() == nil {
@@ -48,7 +48,7 @@ func (all *typists) claim(name string, w *view) (t *typist, received int64) {
 	if all.byName == nil {
 		all.byName = map[string]*typist{}
 	}
-	t = &typist{tally: rand.Text(), workers: &all.workers, view: w}
+	t = &typist{tally: rand.Text(), trail: &trail{who: who, began: time.Now()}, workers: &all.workers, view: w}
 	t.ctx, t.stop = context.WithCancel(context.Background())
 	all.byName[name] = t
 	all.workers.Add(1)
@@ -75,6 +75,7 @@ func (all *typists) release(t *typist, w *view) {
 		t.stop()
 	default:
 		t.lapse = time.AfterFunc(lingerTime, t.stop)
+		t.trail.lost.Store(new(time.Now()))
 	}
 }
 
@@ -91,6 +92,7 @@ func (all *typists) close() {
 // A typist gives one viewer's parcels to the program, in order, and counts them.
 type typist struct {
 	tally   string // the name of its count
+	trail   *trail
 	ctx     context.Context
 	stop    context.CancelFunc // drops whatever waits
 	workers *sync.WaitGroup

@@ -55,7 +55,7 @@ func (d *desk) attach(wantReceived int64) (*view, context.Context) {
 	ctx, end := context.WithCancelCause(d.Context())
 	w := &view{viewer: d.program, news: make(chan struct{}, 1), end: end}
 	var received int64
-	if w.typist, received = d.claim("viewer", w); received != wantReceived {
+	if w.typist, received = d.claim("viewer", "", w); received != wantReceived {
 		d.Errorf("it has received %d parcels, not %d", received, wantReceived)
 	}
 	return w, ctx

@@ -25,6 +25,7 @@ const receiptDelay = 20 * time.Millisecond
 // A view is the stream of one of the hub's viewers.
 type view struct {
 	viewer  service.Viewer
+	typists *typists
 	typist  *typist
 	frames  *wire.Writer
 	marks   *wire.Marks
@@ -51,7 +52,7 @@ func (v *visit) view(ctx context.Context, stream wire.Stream, caller service.Cal
 	if err != nil {
 		return err
 	}
-	w := &view{viewer: viewer, frames: wire.NewWriter(stream), summons: make(chan string, 1), news: make(chan struct{}, 1)}
+	w := &view{viewer: viewer, typists: &v.typists, frames: wire.NewWriter(stream), summons: make(chan string, 1), news: make(chan struct{}, 1)}
 	w.marks = wire.NewMarks(w.frames)
 	w.state = link.ViewState{Size: request.State.Size, Display: request.State.Display}
 	defer w.leave()
@@ -59,13 +60,14 @@ func (v *visit) view(ctx context.Context, stream wire.Stream, caller service.Cal
 	defer w.end(nil)
 
 	var received int64
-	w.typist, received = v.typists.claim(request.Typist+" "+viewer.ID(), w)
+	w.typist, received = v.typists.claim(request.Typist+" "+viewer.ID(), caller.Name+" "+viewer.ID(), w)
 	defer v.typists.release(w.typist, w)
 	if err := w.heed(request.State); err != nil {
 		return err
 	}
 	attached := link.ViewEvent{
 		Type: link.Attached, Session: new(roster.Brief(viewer.Session())), Viewer: new(viewer.Info()), Received: received, Tally: w.typist.tally,
+		Overtaken: w.typist.trail.resume(),
 	}
 	if err := w.send(nil, attached); err != nil {
 		return err
@@ -166,7 +168,11 @@ func (w *view) report(ctx context.Context) {
 func (w *view) hear(_ context.Context, frame wire.Frame) error {
 	switch frame.Type {
 	case wire.Data:
-		return w.typist.receive(w, frame.Payload)
+		err := w.typist.receive(w, frame.Payload)
+		if err == nil && sessions.IsTyping(frame.Payload[1:]) {
+			w.typists.noteTyping(w.typist)
+		}
+		return err
 	case wire.Mark:
 		w.marks.Echoed(frame.Payload)
 	case wire.Event:

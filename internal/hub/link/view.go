@@ -99,6 +99,8 @@ type ViewEvent struct {
 	Viewer   *sessions.ViewerInfo `json:"viewer,omitempty"`
 	Received int64                `json:"received,omitempty"`
 	Tally    string               `json:"tally,omitempty"`
+	// Overtaken comes with it too. The same person has attached anew and typed since, so whatever has not arrived is stale.
+	Overtaken bool `json:"overtaken,omitempty"`
 
 	// These come with Output.
 	Scene    *sessions.Scene    `json:"scene,omitempty"`
