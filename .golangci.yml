@@ -77,8 +77,11 @@ linters:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/hub,internal/wire,internal/verbs,internal/console,internal/service,internal/attention,internal/roster,internal/jobs,internal/audit,sessions}/**"]
           deny: [{pkg: github.com/panemux/panemux/sessions}]
         keys:
-          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/hub,internal/wire,internal/mcp,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,keys}/**"]
+          files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/hub,internal/wire,internal/mcp,internal/verbs,internal/console,internal/service,internal/openid,internal/jobs,internal/audit,keys}/**"]
           deny: [{pkg: github.com/panemux/panemux/keys}]
+        openid:
+          files: ["!${base-path}/{cmd,integration,wsbridge,internal/service,internal/openid}/**"]
+          deny: [{pkg: github.com/panemux/panemux/internal/openid}]
         launch:
           files: ["!${base-path}/{cmd,integration,sshd,wsbridge,mux,internal/hub,internal/wire,internal/verbs,internal/console,internal/service,internal/jobs,internal/audit,sessions,keys,internal/launch}/**"]
           deny: [{pkg: github.com/panemux/panemux/internal/launch}]

@@ -13,12 +13,15 @@ import (
 
 // The powers below are written out by hand, apart from package keys, which they check.
 // "login" is getting in at all, "list" is asking what there is, and "view" is seeing the target session.
+// "blind" is no power: to such a persona the target does not exist, and being told so counts as a refusal.
 const (
 	guestPowers   = "login list pty"
 	watcherPowers = guestPowers + " view"
 	shellPowers   = "login list view exec files metrics"
 	limitedPowers = shellPowers + " pty type create manage forward listen agent sockets"
 	ownerPowers   = limitedPowers + " share proxy administer host"
+	scopedPowers = limitedPowers + " share proxy host"
+	personPowers = limitedPowers + " share proxy host keys"
 )
 
 // A persona is a kind of identity.
@@ -45,10 +48,13 @@ var personas = []persona{
 	{"writing guest's tickets", watcherPowers + " type", "", byTickets(shareToken("--write"))},
 	{"another session's link", guestPowers, "", byToken((*stage).shareOfAnother)},
 	{"host's token", "join", "", byToken((*stage).hostToken)},
+	{"scoped token", guestPowers + " shares blind", "", byToken(namedToken("--hosts=*"))},
+	{"scoped token's tickets", guestPowers + " shares blind", "", byTickets(namedToken("--hosts=*"))},
 
 	{"unknown key", "", "", byKey(func(*stage, string) {})},
 	{"owner's key", ownerPowers, "", byKey(listedWith(""))},
 	{"watcher's key", watcherPowers, "", byKey((*stage).addWatcherKey)},
+	{"scoped key", guestPowers + " shares blind", "", byKey(namedKey("--hosts=*"))},
 	{"key with restrict", shellPowers, "", byKey(listedWith("restrict"))},
 	{"key with from", limitedPowers, "", byKey(listedWith(`from="127.0.0.1"`))},
 	{"key from elsewhere", "", "", byKey(listedWith(`from="192.0.2.1"`))},
@@ -62,6 +68,11 @@ var personas = []persona{
 	{"another session's user name", guestPowers, "", byUserName((*stage).shareOfAnother)},
 	{"owner's token as user name", "", "", byUserName(namedToken())},
 	{"host's token as user name", "", "", byUserName((*stage).hostToken)},
+
+	{"person", personPowers, "", byCompanyLogin("owner@example.com")},
+	{"watching person", watcherPowers + " keys", "", byCompanyLogin("watcher@example.com")},
+	{"person's key", personPowers, "", byKey(ownKeyOf("owner@example.com"))},
+	{"scoped person's key", guestPowers + " shares keys blind", "", byKey(ownKeyOf("far@example.com"))},
 
 	{"read-only, local socket", ownerPowers, "--read-only", byLocalSocket},
 	{"read-only, owner's token", watcherPowers + " metrics", "--read-only", byToken(namedToken())},
@@ -85,11 +96,18 @@ var hubPersonas = []persona{
 	{"another host's token", "", "", byToken((*stage).hostToken)},
 	{"key with restrict", shellPowers, "", byKey(listedWith("restrict"))},
 	{"key with command", "login", "", byKey(listedWith(`restrict,command="echo ` + forcedOutput + `; exit 1"`))},
+	{"scoped token", scopedPowers, "", byToken(namedToken("--hosts=f?r"))},
+	{"scoped watcher's key", watcherPowers, "", byKey(namedKey("--role=watcher", "--hosts=far"))},
+	{"token for another host", "shares blind", "", byToken(namedToken("--hosts=capped"))},
+	{"scoped person", scopedPowers, "", byCompanyLogin("far@example.com")},
 
 	{"jump, owner's key", ownerPowers, "", byJump(byKey(listedWith("")))},
 	{"jump, certificate", ownerPowers, "", byJump(byCertificate("ann"))},
 	{"jump, key with no-pty", shellPowers + " forward listen agent sockets", "", byJump(byKey(listedWith("no-pty")))},
 	{"jump, key with restrict", "", "", byJump(byKey(listedWith("restrict")))},
+	{"jump, scoped key", scopedPowers, "", byJump(byKey(namedKey("--hosts=far")))},
+	{"jump, key for another host", "", "", byJump(byKey(namedKey("--hosts=capped")))},
+	{"jump, person's key", limitedPowers + " proxy host", "", byJump(byKey(ownKeyOf("far@example.com")))},
 	{"jump, watcher's key", "", "", byJump(byKey((*stage).addWatcherKey))},
 	{"jump, guest's key", "", "", byJump(byKey((*stage).shareWithKey))},
 
@@ -127,10 +145,11 @@ var verbRows = []struct{ needs, line string }{
 	{"files", "write-file $FILE a"},
 	{"files", "read-file $FILE"},
 	{"share", "share $ID"},
-	{"share", "shares"},
-	{"share", "push list"},
+	{"shares", "shares"},
+	{"push", "push list"},
 	{"share", "revoke $SHARE"},
-	{"administer", "key list"},
+	{"keys", "key list"},
+	{"administer", "logins"},
 	{"administer", "token add $NEW"},
 	{"manage", "modify $ID --size 90x30"},
 	{"manage", "notify --id $ID hello"},
@@ -170,6 +189,9 @@ var routeRows = []routeRow{
 	{"", "GET /healthz", "", ""},
 	{"", "GET /readyz", "", ""},
 	{"", "POST /login", "", `{"token":"` + harness.Token + `"}`},
+	{"", "GET /login-options", "", ""},
+	{"", "GET /oidc-login", "", ""},
+	{"", "GET /oidc-callback", "", ""},
 	{"login", "GET /login", "", ""},
 	{"ticket", "POST /tickets", "", ""},
 	{"login", "GET /v1/mux", "", ""},

@@ -28,6 +28,7 @@ const (
 	Metrics    Action = "metrics"    // read the server's metrics
 	Host       Action = "host"       // start a program outside the sandbox
 	Join       Action = "join"       // join as a host
+	OwnKeys    Action = "own-keys"   // as a person with a company login, manage one's own SSH keys
 )
 
 // The errors of [Store.Allow] wrap one of these, and are safe to show to the client.
@@ -92,6 +93,8 @@ func onlyWatches(action Action) bool { return action == View || action == Termin
 
 func (g grant) checkRole(action Action, target string) error {
 	switch {
+	case action == OwnKeys:
+		return deniedIf(g.person == "", "only a person with a company login has keys of their own")
 	case g.role == Owner, g.role == Watcher && onlyWatches(action):
 		return nil
 	case g.role == Watcher:
@@ -127,7 +130,7 @@ func (g grant) checkLimits(action Action, target string, obeying bool) error {
 		return denied("this key may only run its forced command")
 	}
 	switch action {
-	case View, Files, Metrics:
+	case View, Files, Metrics, OwnKeys:
 		return nil
 	case Create, Type, Manage:
 		return deniedIf(g.noPTY, "this key may not have a terminal, and a session is one")

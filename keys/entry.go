@@ -22,7 +22,8 @@ type entry struct {
 	name   string
 	role   Role
 	hosts  Scope
-	source string // file and line; empty for a named key
+	person personID // whose own key it is, in place of a role and hosts
+	source string   // file and line; empty for a named key
 }
 
 // A keyring is a list of entries, in the order in which they are tried.
@@ -95,6 +96,20 @@ func parseOneKey(text string) (*entry, error) {
 	return found[0], nil
 }
 
+// parsePlainKey is parseOneKey for a use that takes no options.
+func parsePlainKey(text, use string) (*entry, error) {
+	e, err := parseOneKey(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.any() || e.authority || !e.expires.IsZero():
+		return nil, fmt.Errorf("%s cannot have options", use)
+	case len(keyText(e.key)) > maxKeyLine:
+		return nil, fmt.Errorf("the key is longer than %d bytes", maxKeyLine)
+	}
+	return e, nil
+}
+
 // checkKey refuses the keys that sshd does.
 func checkKey(key ssh.PublicKey) error {
 	if _, ok := key.(*ssh.Certificate); ok {
@@ -122,7 +137,7 @@ func (e *entry) admit(cert *ssh.Certificate, from netip.Addr, account string) (g
 	case e.from != nil && !e.from.allows(from):
 		return grant{}, fmt.Errorf("from= does not allow %s", from)
 	}
-	g := grant{name: e.name, expires: e.expires, rights: rights{role: e.role, hosts: e.hosts, limits: e.limits}}
+	g := grant{name: e.name, expires: e.expires, rights: rights{role: e.role, hosts: e.hosts, person: e.person, limits: e.limits}}
 	if cert != nil {
 		principals := e.principals
 		if principals == nil {

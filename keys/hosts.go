@@ -51,7 +51,8 @@ func (s *Store) Vouch(who Identity, host string) Voucher {
 		if action == View || action == Type {
 			target = who.Session
 		}
-		if s.AllowOn(who, host, action, target) == nil && (action != Exec || !forced) {
+		// A share that the host made would not end with a person's login.
+		if s.AllowOn(who, host, action, target) == nil && (action != Exec || !forced) && (action != Share || !who.IsPerson()) {
 			v.Can = append(v.Can, action)
 		}
 	}

@@ -53,6 +53,7 @@ type grant struct {
 	rights
 	name    string
 	expires time.Time // zero for never
+	giver   personID  // of a share that a person has made
 }
 
 // rights are the part of a grant that may not change under a live connection.
@@ -60,8 +61,9 @@ type rights struct {
 	limits
 	role    Role
 	hosts   Scope
-	session string // a guest's
-	write   bool   // a guest's
+	person  personID // whose login or own key it is
+	session string   // a guest's
+	write   bool     // a guest's
 	// only, unless it is nil, has all the actions that may be allowed.
 	only []Action
 }

@@ -31,7 +31,7 @@ func (s *Store) loginKey(key ssh.PublicKey, user string, from netip.Addr) (Ident
 	if cert != nil {
 		key = cert.Key
 	}
-	shares := s.records.load().sharesFor(key)
+	shares := s.sharesFor(key)
 	if i := slices.IndexFunc(shares, func(r shareRecord) bool { return r.ID == user }); i >= 0 {
 		return shares[i].identity(), nil
 	}
@@ -72,6 +72,9 @@ func (c listedKey) lookUp(s *Store) (grant, error) {
 	failure := ErrUnknown
 	for _, e := range s.entriesFor(c.id) {
 		g, err := e.admit(c.cert, c.from, s.account)
+		if err == nil {
+			g, err = s.inForce(g)
+		}
 		if err == nil {
 			return g, nil
 		}
@@ -117,8 +120,8 @@ func (d digest) lookUp(s *Store) (grant, error) {
 	if d == s.ownerDigest {
 		return ownerNamed(ownerName), nil
 	}
-	if g, ok := s.records.load().byDigest[d]; ok && !expired(g.expires) {
-		return g, nil
+	if g, ok := s.records.load().byDigest[d]; ok {
+		return s.inForce(g)
 	}
 	return grant{}, ErrUnknown
 }

@@ -21,6 +21,8 @@ type KeyInfo struct {
 	// Source is the file, and line, that lists the key. It is empty for one from [Store.AddKey].
 	Source string `json:"source"`
 	Hosts  Scope  `json:"hosts,omitempty"`
+	// Personal is set for a person's own key. Its rights and expiry are those of their login, and without one it has no role.
+	Personal bool `json:"personal,omitempty"`
 }
 
 type keyRecord struct {
@@ -28,15 +30,26 @@ type keyRecord struct {
 	Role  Role   `json:"role"`
 	Line  string `json:"line"`
 	Hosts Scope  `json:"hosts,omitempty"`
+	// Person is set for someone's own key, which has no role or hosts of its own.
+	Person personID `json:"person,omitempty"`
 }
 
-func (k keyRecord) limited() bool { return k.Hosts != "" }
+func (k keyRecord) limited() bool { return k.Hosts != "" || k.isOwn() }
 
 func (e *entry) info() KeyInfo {
 	return KeyInfo{
 		Name: e.name, Role: e.role, Type: e.key.Type(), Fingerprint: ssh.FingerprintSHA256(e.key),
 		Authority: e.authority, Restricted: e.any(), ExpiresAt: e.expires, Source: e.source, Hosts: e.hosts,
 	}
+}
+
+func (s *Store) infoOf(e *entry) KeyInfo {
+	info := e.info()
+	if info.Personal = e.person != ""; info.Personal {
+		g, _ := s.grantOfPerson(e.person) // Without a login, it is empty.
+		info.Role, info.Hosts, info.ExpiresAt = g.role, g.hosts, g.expires
+	}
+	return info
 }
 
 // place tells a person where to find the entry.
@@ -55,7 +68,7 @@ func (e *entry) knownAs(ref string) bool {
 func (s *Store) Keys() []KeyInfo {
 	list := []KeyInfo{}
 	for _, e := range s.entries() {
-		list = append(list, e.info())
+		list = append(list, s.infoOf(e))
 	}
 	return list
 }
@@ -67,6 +80,17 @@ func (s *Store) entries() []*entry {
 	files, named := s.files.current(0), s.records.load().keyring
 	pairs := slices.DeleteFunc(slices.Clone(files.pairs.entries), func(e *entry) bool { return named.byKey[keyID(e.key)] != nil })
 	return slices.Concat(files.listed.entries, named.entries, pairs)
+}
+
+// entryOf returns the first that lists key, or nil.
+func (s *Store) entryOf(key ssh.PublicKey) *entry {
+	id := keyID(key)
+	for _, e := range s.entries() {
+		if keyID(e.key) == id {
+			return e
+		}
+	}
+	return nil
 }
 
 // AddKey authorizes the key in line, which is in authorized_keys format and may have options.
@@ -89,15 +113,13 @@ func (s *Store) AddScopedKey(name string, role Role, hosts Scope, line string) (
 	e.name, e.role, e.hosts = name, role, hosts
 	return e.info(), s.addRecord(func(r *records) error {
 		// With two entries, the key might not get the role that was asked for, or outlive its removal.
-		for _, other := range s.entries() {
-			if keyID(other.key) == keyID(e.key) {
-				return fmt.Errorf("that key is already authorized: see %s", other.place())
-			}
+		if other := s.entryOf(e.key); other != nil {
+			return fmt.Errorf("that key is already authorized: see %s", other.place())
 		}
 		if slices.ContainsFunc(r.Keys, func(k keyRecord) bool { return k.Name == name }) {
 			return fmt.Errorf("a key is already named %q", name)
 		}
-		if err := checkRoom(len(r.Keys), "named keys"); err != nil {
+		if err := checkRoom(len(r.Keys)-count(r.Keys, keyRecord.isOwn), "named keys"); err != nil {
 			return err
 		}
 		r.Keys = append(r.Keys, keyRecord{Name: name, Role: role, Line: e.line, Hosts: hosts})

@@ -33,6 +33,7 @@ type records struct {
 	byDigest map[digest]grant
 	byShare  map[boundShare]grant
 	hubs     map[string]bool
+	logins   map[personID][]tokenRecord // oldest first
 }
 
 // recordFile keeps the records on disk. Logins never wait for the disk.
@@ -78,7 +79,7 @@ func (r *records) decode(data []byte) error {
 
 // leastVersion is the oldest format that holds all that the records say.
 func (r *records) leastVersion() int {
-	if slices.ContainsFunc(r.Keys, keyRecord.limited) || slices.ContainsFunc(r.Tokens, tokenRecord.limited) {
+	if slices.ContainsFunc(r.Keys, keyRecord.limited) || slices.ContainsFunc(r.Tokens, tokenRecord.limited) || slices.ContainsFunc(r.Shares, shareRecord.limited) {
 		return limitedVersion
 	}
 	return recordsVersion
@@ -87,15 +88,19 @@ func (r *records) leastVersion() int {
 func (r *records) index() error {
 	r.Version = r.leastVersion()
 	r.byDigest, r.byShare, r.hubs = map[digest]grant{}, map[boundShare]grant{}, map[string]bool{}
+	r.logins = map[personID][]tokenRecord{}
 	for _, key := range r.Keys {
 		e, err := parseOneKey(key.Line)
 		if err != nil {
 			return fmt.Errorf("key %q: %w", key.Name, err)
 		}
-		e.name, e.role, e.hosts = key.Name, key.Role, key.Hosts
+		e.name, e.role, e.hosts, e.person = key.Name, key.Role, key.Hosts, key.Person
 		r.keyring.add(e)
 	}
 	for _, token := range r.Tokens {
+		if token.isLogin() {
+			r.logins[token.Person.id()] = append(r.logins[token.Person.id()], token)
+		}
 		if token.Hub {
 			r.hubs[token.Name] = true
 		} else {

@@ -117,8 +117,8 @@ func TestRecordsAreBounded(t *testing.T) {
 		for i := range maxRecords {
 			name := fmt.Sprint("n", i)
 			r.Keys = append(r.Keys, keyRecord{Name: name, Role: Watcher, Line: keyText(f.HostKey().PublicKey())})
-			r.Tokens = append(r.Tokens, tokenRecord{TokenInfo{Name: name}, digestOf(name)})
-			r.Shares = append(r.Shares, shareRecord{ShareInfo{ID: name}, digestOf(name)})
+			r.Tokens = append(r.Tokens, tokenRecord{TokenInfo: TokenInfo{Name: name}, Digest: digestOf(name)})
+			r.Shares = append(r.Shares, shareRecord{ShareInfo: ShareInfo{ID: name}, Digest: digestOf(name)})
 		}
 		return nil
 	}))

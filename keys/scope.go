@@ -52,9 +52,9 @@ func (who Identity) Scope() Scope {
 	return who.login.rights.hosts
 }
 
-// check refuses an action unless it is on a session of a host in the scope, or on nothing at all.
+// check refuses an action unless it is on a session of a host in the scope, or on no machine at all.
 func (s Scope) check(action Action, target string) error {
-	if s == "" || onlyWatches(action) && target == "" {
+	if s == "" || onlyWatches(action) && target == "" || action == OwnKeys {
 		return nil
 	}
 	host, _, qualified := strings.Cut(target, "/")

@@ -44,10 +44,19 @@ type ShareInfo struct {
 type shareRecord struct {
 	ShareInfo
 	Digest digest `json:"sha256,omitempty"`
+	// Person is set if a person with a company login has made it.
+	Person personID `json:"person,omitempty"`
+}
+
+func (r shareRecord) limited() bool { return r.Person != "" }
+
+func (s *Store) stands(share shareRecord) bool {
+	_, err := s.inForce(share.grant())
+	return err == nil
 }
 
 func (r shareRecord) grant() grant {
-	return grant{name: guestPrefix + cmp.Or(r.Name, r.ID), expires: r.ExpiresAt, rights: rights{role: Guest, session: r.Session, write: r.Write}}
+	return grant{name: guestPrefix + cmp.Or(r.Name, r.ID), expires: r.ExpiresAt, giver: r.Person, rights: rights{role: Guest, session: r.Session, write: r.Write}}
 }
 
 func (r shareRecord) identity() Identity { return identify(boundShare(r.ID), r.grant()) }
@@ -56,8 +65,8 @@ func (r shareRecord) identity() Identity { return identify(boundShare(r.ID), r.g
 type boundShare string
 
 func (id boundShare) lookUp(s *Store) (grant, error) {
-	if g, ok := s.records.load().byShare[id]; ok && !expired(g.expires) {
-		return g, nil
+	if g, ok := s.records.load().byShare[id]; ok {
+		return s.inForce(g)
 	}
 	return grant{}, ErrUnknown
 }
@@ -65,22 +74,22 @@ func (id boundShare) lookUp(s *Store) (grant, error) {
 func (boundShare) canLapse(grant) bool { return true }
 
 // sharesFor returns the live shares that are bound to key, oldest first.
-func (r *records) sharesFor(key ssh.PublicKey) []shareRecord {
+func (s *Store) sharesFor(key ssh.PublicKey) []shareRecord {
 	fingerprint := ssh.FingerprintSHA256(key)
 	var shares []shareRecord
-	for _, share := range r.Shares {
-		if share.Key == fingerprint && !expired(share.ExpiresAt) {
+	for _, share := range s.records.load().Shares {
+		if share.Key == fingerprint && s.stands(share) {
 			shares = append(shares, share)
 		}
 	}
 	return shares
 }
 
-// Shares lists the shares that have not expired, oldest first.
+// Shares lists the shares that are in force, oldest first.
 func (s *Store) Shares() []ShareInfo {
 	list := []ShareInfo{}
 	for _, share := range s.records.load().Shares {
-		if !expired(share.ExpiresAt) {
+		if s.stands(share) {
 			list = append(list, share.ShareInfo)
 		}
 	}
@@ -103,7 +112,7 @@ func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, 
 	case request.Life <= 0 || request.Life > maxShareLife:
 		return ShareInfo{}, "", fmt.Errorf("a share must expire in the future, and within %d days", maxShareLife/(24*time.Hour))
 	}
-	record := shareRecord{ShareInfo: ShareInfo{
+	record := shareRecord{Person: g.person, ShareInfo: ShareInfo{
 		ID:        strings.ToLower(rand.Text()[:shareIDLength]),
 		Session:   request.Session,
 		Write:     request.Write,
@@ -127,12 +136,9 @@ func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, 
 }
 
 func guestFingerprint(text string) (string, error) {
-	e, err := parseOneKey(text)
+	e, err := parsePlainKey(text, "a share's key")
 	if err != nil {
 		return "", err
-	}
-	if e.any() || e.authority || !e.expires.IsZero() {
-		return "", errors.New("a share's key cannot have options")
 	}
 	return ssh.FingerprintSHA256(e.key), nil
 }

@@ -40,6 +40,8 @@ type Config struct {
 	OwnerToken string
 	// ReadOnly lets every identity but [Local] do no more than watch.
 	ReadOnly bool
+	// People says who may log in at an OpenID provider. If nil, nobody may.
+	People *Policy
 	// Log is told of keys that are refused. The default is [slog.Default].
 	Log *slog.Logger
 }
@@ -57,6 +59,7 @@ type Store struct {
 	dir         string
 	log         *slog.Logger
 	readOnly    bool
+	policy      *Policy
 	account     string // the Unix user's name; empty if the account has none
 	hostKey     ssh.Signer
 	clientKey   ssh.PublicKey // nil if none was ever made
@@ -81,7 +84,7 @@ func Open(config Config) (*Store, error) {
 		return nil, err
 	}
 	config.Dir = dir
-	s := &Store{dir: dir, log: config.Log, readOnly: config.ReadOnly, watches: watches{wake: make(chan struct{}, 1)}}
+	s := &Store{dir: dir, log: config.Log, readOnly: config.ReadOnly, policy: config.People, watches: watches{wake: make(chan struct{}, 1)}}
 	if account, err := user.Current(); err == nil {
 		s.account = account.Username
 	}

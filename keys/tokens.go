@@ -24,19 +24,24 @@ type TokenInfo struct {
 type tokenRecord struct {
 	TokenInfo
 	Digest digest `json:"sha256"`
+	// Person is set for a login, which has no role or hosts of its own.
+	Person *Person `json:"person,omitempty"`
 }
 
 func (t tokenRecord) grant() grant {
+	if t.isLogin() {
+		return grant{expires: t.ExpiresAt, rights: rights{person: t.Person.id()}}
+	}
 	return grant{name: t.Name, expires: t.ExpiresAt, rights: rights{role: t.Role, hosts: t.Hosts}}
 }
 
-func (t tokenRecord) limited() bool { return t.Hosts != "" }
+func (t tokenRecord) limited() bool { return t.Hosts != "" || t.isLogin() }
 
 // Tokens lists the named tokens that have not expired, oldest first.
 func (s *Store) Tokens() []TokenInfo {
 	list := []TokenInfo{}
 	for _, t := range s.records.load().Tokens {
-		if !expired(t.ExpiresAt) {
+		if !expired(t.ExpiresAt) && !t.isLogin() {
 			list = append(list, t.TokenInfo)
 		}
 	}
@@ -73,21 +78,16 @@ func (s *Store) addToken(info TokenInfo, life time.Duration) (_ TokenInfo, token
 		if err := r.checkRoomForToken(info.Role); err != nil {
 			return err
 		}
-		r.Tokens = append(r.Tokens, tokenRecord{info, digestOf(token)})
+		r.Tokens = append(r.Tokens, tokenRecord{TokenInfo: info, Digest: digestOf(token)})
 		return nil
 	})
 }
 
 func (r *records) checkRoomForToken(role Role) error {
-	hosts := 0
-	for _, token := range r.Tokens {
-		if token.Role == Machine {
-			hosts++
-		}
-	}
+	hosts := count(r.Tokens, func(t tokenRecord) bool { return t.Role == Machine })
 	switch {
 	case role != Machine:
-		return checkRoom(len(r.Tokens)-hosts, "named tokens")
+		return checkRoom(len(r.Tokens)-hosts-count(r.Tokens, tokenRecord.isLogin), "named tokens")
 	case hosts >= maxHostTokens:
 		return fmt.Errorf("there are already %d hosts' tokens, the most allowed; remove one first, or share one with --many", maxHostTokens)
 	}

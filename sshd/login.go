@@ -2,6 +2,7 @@ package sshd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,13 +57,16 @@ func (c *conn) offerKey(library ssh.Context, key ssh.PublicKey) bool {
 	if err != nil {
 		c.refusal = fmt.Sprintf("key %s: %v", gossh.FingerprintSHA256(key), err)
 	}
-	return err == nil
+	return err == nil || errors.Is(err, keys.ErrLoggedOut) // Its holder is told so, after the proof.
 }
 
 // loginKey admits a client that has proved it holds key. It looks the key up
 // afresh, under the user name that was signed: offerKey only sees the first one tried.
 func (c *conn) loginKey(client gossh.ConnMetadata, key gossh.PublicKey, _ *gossh.Permissions, _ string) (*gossh.Permissions, error) {
 	who, err := c.holderOf(key, client.User())
+	if errors.Is(err, keys.ErrLoggedOut) {
+		return nil, &gossh.BannerError{Err: err, Message: "panemux: your key works only while you are logged in; log in at " + cmp.Or(c.service.Addresses.WebURL, "the page") + "\n"}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -26,8 +26,8 @@ type login struct {
 	browser string
 }
 
-// A seal is a login wrapped for one use. It cannot be unwrapped by its holder or
-// put to another use, and it dies with the token inside.
+// A seal is a secret wrapped for one use. It cannot be unwrapped by its holder or
+// put to another use. That of a login dies with the token inside.
 type seal struct {
 	use  string // also the format's version
 	life time.Duration
@@ -71,24 +71,35 @@ func newSealer(hostKey ssh.Signer) (*sealer, error) {
 	return &sealer{aead: aead, server: hex.EncodeToString(id[:4])}, err
 }
 
-// wrap seals the expiry, the token, a NUL and the browser.
-func (s *sealer) wrap(as seal, l login) string {
+// close seals an expiry, and then content.
+func (s *sealer) close(as seal, content []byte) string {
 	plain := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(as.life).Unix()))
-	plain = append(plain, l.token+"\x00"+l.browser...)
-	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, []byte(as.use)))
+	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, append(plain, content...), []byte(as.use)))
 }
 
-func (s *sealer) unwrap(as seal, text string) (l login, ok bool) {
+func (s *sealer) open(as seal, text string) (content []byte, ok bool) {
 	sealed, err := base64.RawURLEncoding.DecodeString(text)
 	if err != nil {
-		return l, false
+		return nil, false
 	}
 	plain, err := s.aead.Open(nil, nil, sealed, []byte(as.use))
 	if err != nil || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain)) {
+		return nil, false
+	}
+	return plain[8:], true
+}
+
+// wrap seals the token, a NUL and the browser.
+func (s *sealer) wrap(as seal, l login) string { return s.close(as, []byte(l.token+"\x00"+l.browser)) }
+
+func (s *sealer) unwrap(as seal, text string) (l login, ok bool) {
+	content, ok := s.open(as, text)
+	if !ok {
 		return l, false
 	}
-	if l.token, l.browser, _ = strings.Cut(string(plain[8:]), "\x00"); l.browser == "" {
+	if l.token, l.browser, _ = strings.Cut(string(content), "\x00"); l.browser == "" {
 		// As in the first release's seals. The renewals of this one will share the name.
+		sealed, _ := base64.RawURLEncoding.DecodeString(text) // It has been opened.
 		sum := sha256.Sum256(sealed)
 		l.browser = hex.EncodeToString(sum[:16])
 	}
@@ -110,16 +121,25 @@ func (s *sealer) cookieLogins(r *request, as seal) (logins []login) {
 
 // setCookie stores l in the browser; an empty one removes the cookie.
 func (s *sealer) setCookie(w http.ResponseWriter, r *request, as seal, l login) {
+	sealed := ""
+	if l.token != "" {
+		sealed = s.wrap(as, l)
+	}
+	r.setCookie(w, s.cookieName(as), as, sealed)
+}
+
+// setCookie has the browser keep a seal for its life; an empty one removes the cookie.
+func (r *request) setCookie(w http.ResponseWriter, name string, as seal, sealed string) {
 	cookie := &http.Cookie{
-		Name:     s.cookieName(as),
+		Name:     name,
 		Path:     as.path,
 		MaxAge:   -1,
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
 		Secure:   r.scheme == "https" || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
-	if l.token != "" {
-		cookie.Value, cookie.MaxAge = s.wrap(as, l), int(as.life.Seconds())
+	if sealed != "" {
+		cookie.Value, cookie.MaxAge = sealed, int(as.life.Seconds())
 	}
 	http.SetCookie(w, cookie)
 }

@@ -77,6 +77,7 @@ func (s *Server) confirmLogin(w http.ResponseWriter, r *request) {
 }
 
 func (s *Server) logOut(w http.ResponseWriter, r *request) {
+	s.endPersonsLogin(r)
 	for _, as := range []seal{loginSeal, proxySeal} {
 		for _, held := range s.cookies(r, as) {
 			if err := s.logouts.add(held.browser); err != nil {

@@ -46,6 +46,9 @@ func Routes() []Route {
 		{"GET /readyz", open, false, (*Server).serveReadiness},
 		{"POST /login", open, false, (*Server).logIn},
 		{"POST /logout", open, false, (*Server).logOut},
+		{"GET /login-options", open, false, (*Server).offerLogins},
+		{"GET " + beginPath, open, false, withProvider((*Server).beginLogin)},
+		{"GET " + callbackPath, open, false, withProvider((*Server).finishLogin)},
 
 		{"GET /login", keys.View, false, (*Server).confirmLogin},
 		{"POST /tickets", keys.View, false, (*Server).issueTicket},

@@ -31,7 +31,7 @@ func (c *serveCommand) configure(parsed *kong.Context) (*config.File, error) {
 
 // secretFiles are hidden from sandboxes. One that could write a configuration would choose how the next server runs.
 func (c *serveCommand) secretFiles() []string {
-	files := []string{c.AuthorizedKeys, c.TLSKey, c.JoinTokenFile, c.HostKey, c.NATSCreds, c.NATSKey, config.DefaultPath()}
+	files := []string{c.AuthorizedKeys, c.TLSKey, c.JoinTokenFile, c.OIDCClientSecretFile, c.HostKey, c.NATSCreds, c.NATSKey, config.DefaultPath()}
 	if info, err := os.Stat(c.Config); err == nil && info.Mode().IsRegular() { // It may be /dev/null.
 		files = append(files, c.Config)
 	}

@@ -27,6 +27,7 @@ type serveCommand struct {
 	sshFlags       `group:"SSH"`
 	httpFlags      `group:"HTTP"`
 	balancerFlags  `group:"Load balancers"`
+	oidcFlags      `group:"Company login"`
 	joinFlags      `group:"Joining a hub"`
 	clusterFlags   `group:"Several hubs"`
 	launchFlags    `group:"Programs"`

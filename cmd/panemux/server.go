@@ -110,10 +110,14 @@ func (s *server) openService(c *serveCommand) error {
 		return err
 	}
 	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
+	var people *keys.Policy
+	if sv.Provider, people, err = c.companyLogin(); err != nil {
+		return err
+	}
 	home, _ := os.UserHomeDir() // Without one, only the state directory has keys.
 	sv.Keys, err = keys.Open(keys.Config{
 		Dir: string(dir), AuthorizedKeys: c.AuthorizedKeys, Home: home, HostKey: c.HostKey,
-		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, Log: sv.Log,
+		OwnerToken: os.Getenv("PANEMUX_TOKEN"), ReadOnly: c.ReadOnly, People: people, Log: sv.Log,
 	})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/panemux/panemux/internal/launch"
 	"github.com/panemux/panemux/internal/layout"
 	"github.com/panemux/panemux/internal/ledger"
+	"github.com/panemux/panemux/internal/openid"
 	"github.com/panemux/panemux/internal/roster"
 	"github.com/panemux/panemux/keys"
 	"github.com/panemux/panemux/sessions"
@@ -33,6 +34,7 @@ type Service struct {
 	Jobs      *jobs.Board
 	Layouts   *layout.Store
 	Keys      *keys.Store
+	Provider  *openid.Provider // nil without a company login
 	Launcher  *launch.Launcher
 	Audit     *audit.Log
 	Log       *slog.Logger

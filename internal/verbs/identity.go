@@ -31,7 +31,7 @@ func (v *identityVerb) run(_ context.Context, r *request) error {
 			userHome, _ = os.UserHomeDir()
 		}
 		return r.printJSON(map[string]any{
-			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "hosts": r.caller.Scope(), "can": can,
+			"name": r.caller.Name, "role": r.caller.Role, "session": r.caller.Session, "hosts": r.caller.Scope(), "person": r.caller.IsPerson(), "can": can,
 			"own_sessions": r.service.OffersOwnSessions(r.caller), "home": workspace, "user_home": userHome,
 			"version": r.service.Version, "ssh": r.service.Addresses.SSHCommand(""),
 		})

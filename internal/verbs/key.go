@@ -27,23 +27,61 @@ type keyVerb struct {
 }
 
 func (v *keyVerb) run(ctx context.Context, r *request) error {
+	if r.caller.IsPerson() {
+		return v.runOnOwn(ctx, r)
+	}
 	admin, err := r.service.Administer(r.caller)
 	if err != nil {
 		return err
 	}
-	if err := checkNameGiven("key", v.Action, v.Name); err != nil {
+	if err := v.check(); err != nil {
 		return err
 	}
 	switch v.Action {
 	case "add":
 		return v.add(ctx, r, admin)
 	case "remove":
-		if len(v.Key) > 0 {
-			return errors.New("key remove takes one name")
-		}
 		return admin.RemoveKey(v.Name)
 	}
-	return v.list(r, admin)
+	list, problems := admin.Keys()
+	for _, problem := range problems {
+		r.Warnf("ignored: %s", problem)
+	}
+	return v.printList(r, list)
+}
+
+// runOnOwn is the verb for a person with a company login, to whom only their own keys exist.
+func (v *keyVerb) runOnOwn(ctx context.Context, r *request) error {
+	switch err := v.check(); {
+	case err != nil:
+		return err
+	case v.Action == "remove":
+		return r.service.RemoveOwnKey(r.caller, v.Name)
+	case v.Action == "list":
+		list, err := r.service.OwnKeys(r.caller)
+		if err != nil {
+			return err
+		}
+		return v.printList(r, list)
+	case len(v.Hosts) > 0 || v.Role == keys.Watcher && r.caller.Role == keys.Owner: // It would be wider than was asked.
+		return errors.New("a key of your own has your rights, so it takes no --role or --hosts")
+	}
+	line, err := v.line(ctx, r)
+	if err != nil {
+		return err
+	}
+	key, err := r.service.AddOwnKey(r.caller, v.Name, line)
+	if err != nil {
+		return err
+	}
+	return v.printAdded(r, key)
+}
+
+func (v *keyVerb) check() error {
+	if v.Action == "remove" && len(v.Key) > 0 {
+		return errors.New("key remove takes one name")
+	}
+	return checkNameGiven("key", v.Action, v.Name)
 }
 
 func checkNameGiven(verb, action, name string) error {
@@ -56,12 +94,16 @@ func checkNameGiven(verb, action, name string) error {
 	return nil
 }
 
-func (v *keyVerb) add(ctx context.Context, r *request, admin *service.Administrator) error {
+func (v *keyVerb) line(ctx context.Context, r *request) (string, error) {
 	source := "-"
 	if len(v.Key) > 0 {
 		source = strings.Join(v.Key, " ") // ssh has split the line into words
 	}
-	line, err := r.publicKey(ctx, source)
+	return r.publicKey(ctx, source)
+}
+
+func (v *keyVerb) add(ctx context.Context, r *request, admin *service.Administrator) error {
+	line, err := v.line(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -73,17 +115,17 @@ func (v *keyVerb) add(ctx context.Context, r *request, admin *service.Administra
 	if err != nil {
 		return err
 	}
+	return v.printAdded(r, key)
+}
+
+func (v *keyVerb) printAdded(r *request, key keys.KeyInfo) error {
 	if v.JSON {
 		return r.printJSON(key)
 	}
 	return r.Printf("Added %s as %s: %s\n", key.Name, service.Rights(key.Role, key.Hosts), key.Fingerprint)
 }
 
-func (v *keyVerb) list(r *request, admin *service.Administrator) error {
-	list, problems := admin.Keys()
-	for _, problem := range problems {
-		r.Warnf("ignored: %s", problem)
-	}
+func (v *keyVerb) printList(r *request, list []keys.KeyInfo) error {
 	if v.JSON {
 		return r.printJSON(list)
 	}
@@ -96,7 +138,14 @@ func (v *keyVerb) list(r *request, admin *service.Administrator) error {
 		if key.Restricted {
 			role += ", restricted"
 		}
-		rows = append(rows, []string{key.Name, role, key.Fingerprint, service.Expiry(key.ExpiresAt), cmp.Or(key.Source, "key add")})
+		expiry, source := service.Expiry(key.ExpiresAt), cmp.Or(key.Source, "key add")
+		if key.Personal {
+			source = "company login"
+		}
+		if key.Role == "" {
+			role, expiry = "logged out", "-"
+		}
+		rows = append(rows, []string{key.Name, role, key.Fingerprint, expiry, source})
 	}
 	return r.printTable(rows)
 }

@@ -56,6 +56,7 @@ var table = []row{
 	{"revoke", blank[revokeVerb], "End a share, and disconnect its guests"},
 	{"key", blank[keyVerb], "Add, list or remove SSH keys"},
 	{"token", blank[tokenVerb], "Add, list or remove tokens"},
+	{"logins", blank[loginsVerb], "List or end people's company logins"},
 	{"push", blank[pushVerb], "List or remove the browsers that marks are pushed to"},
 	{"identity", blank[identityVerb], "Show who you are here, and what you may do"},
 	{"help", blank[helpVerb], "List the verbs, or explain one"},

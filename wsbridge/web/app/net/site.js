@@ -108,3 +108,27 @@ export async function isRefused(token) {
   const response = await request("login", { cache: "no-store", headers }).catch(() => null);
   return response?.status === 401 || response?.status === 429;
 }
+
+/**
+ * @typedef {object} LoginOptions
+ * @property {string} provider the host of the company login, or ""
+ * @property {string} failure why this browser's last attempt there has failed, or ""
+ */
+
+/**
+ * If the server cannot be asked, a token is the only way.
+ * @returns {Promise<LoginOptions>}
+ */
+export const fetchLoginOptions = () =>
+  request("login-options", { cache: "no-store" })
+    .then((response) => response.json())
+    .catch(() => ({ provider: "", failure: "" }));
+
+/**
+ * Where a company login begins. It ends at the page's present address.
+ * @param {boolean} afresh has the provider ask who it is, so that another account can be chosen
+ */
+export function companyLoginAddress(afresh) {
+  const back = location.pathname.slice(root.pathname.length);
+  return address(`oidc-login?${new URLSearchParams({ back, ...(afresh && { afresh: "" }) })}`);
+}

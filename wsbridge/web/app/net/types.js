@@ -86,6 +86,7 @@
  * @property {"owner" | "watcher" | "guest"} role
  * @property {string} version
  * @property {boolean} own_sessions whether the user can have sessions on the server itself, and not only on its hosts
+ * @property {boolean} person whether they have a company login
  * @property {string} user_home
  * @property {string} ssh the start of a command that reaches this server
  * @property {Record<Permission, boolean>} can

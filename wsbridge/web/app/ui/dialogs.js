@@ -5,6 +5,7 @@ import { html } from "./html.js";
 import { Inbox } from "./inbox.js";
 import { Menu } from "./menu.js";
 import { Modal } from "./modal.js";
+import { OwnKeys } from "./own-keys.js";
 import { Replay } from "./replay.js";
 import { SearchDialog } from "./search-dialog.js";
 import { Close, Connect, Erase, Rename, Restart, TextView, Viewers } from "./session-dialogs.js";
@@ -24,6 +25,7 @@ const DIALOGS = {
   erase: Erase,
   hosts: HostPicker,
   inbox: Inbox,
+  keys: OwnKeys,
   menu: Menu,
   port: Port,
   rename: Rename,

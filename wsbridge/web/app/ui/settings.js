@@ -43,12 +43,21 @@ export function Settings({ workspace, close }) {
         <input type="checkbox" checked=${screenReader}
           onChange=${() => changeSettings({ screenReader: !screenReader })} />
       </label>
+      ${identity?.person && html`<${KeysSetting} open=${() => workspace.setDialog({ kind: "keys" })} />`}
       <div class="setting">
         <span class="hint clip">${identity?.name} · panemux ${identity?.version}</span>
         <button type="button" class="button" onClick=${leave.run}>Log out</button>
       </div>
       <${Problem} text=${leave.error} />
     <//>`;
+}
+
+/** @param {{open: () => void}} props */
+function KeysSetting({ open }) {
+  return html`
+    <div class="setting">
+      Log in with SSH too<button type="button" class="button" onClick=${open}>Your SSH keys…</button>
+    </div>`;
 }
 
 /** @param {{push: Push}} props */

@@ -271,6 +271,12 @@ function pageCommands(workspace) {
     { id: "larger", label: "Larger text", run: () => setFontSize(settings.fontSize + 1) },
     { id: "smaller", label: "Smaller text", run: () => setFontSize(settings.fontSize - 1) },
     { id: "settings", label: "Settings…", run: () => workspace.setDialog({ kind: "settings" }) },
+    {
+      id: "keys",
+      label: "Your SSH keys…",
+      when: Boolean(workspace.identity?.person),
+      run: () => workspace.setDialog({ kind: "keys" }),
+    },
     { id: "logout", label: "Log out", run: () => logOutHere(workspace) },
   ];
 }

@@ -29,7 +29,7 @@ import { Needs } from "./needs.js";
 /**
  * @typedef {object} OpenDialog
  * @property {"switcher" | "menu" | "drawer" | "settings" | "rename" | "close" | "connect" | "share" | "viewers"
- *   | "replay" | "restart" | "text" | "search" | "commands" | "erase" | "inbox" | "hosts" | "port"} kind
+ *   | "replay" | "restart" | "text" | "search" | "commands" | "erase" | "inbox" | "hosts" | "port" | "keys"} kind
  * @property {string} [id] the session that it is about
  * @property {boolean} [archived] whether that one was closed already; `setDialog` fills it in
  * @property {DOMRect} [anchor] where a menu opens from

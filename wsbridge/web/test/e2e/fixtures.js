@@ -29,10 +29,12 @@ async function prepare(page, server, problems, webgl = false) {
 
 export const test = base.extend({
   flags: [[], { option: true }],
+  env: [{}, { option: true }],
   webgl: [false, { option: true }],
 
-  async server({ flags }, use, info) {
+  async server({ flags, env }, use, info) {
     const server = await Server.create();
+    Object.assign(server.env, env);
     try {
       await server.start(...flags);
       await use(server);
