@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
@@ -121,8 +122,8 @@ func (v *sshVisitor) run(kind, text string, endless bool) (output string, err er
 		return "", err
 	}
 	defer channel.Close()
-	if _, err := channel.SendRequest(kind, true, ssh.Marshal(struct{ Text string }{text})); err != nil {
-		return "", err
+	if granted, err := channel.SendRequest(kind, true, ssh.Marshal(struct{ Text string }{text})); !granted {
+		return "", cmp.Or(err, errors.New("request denied"))
 	}
 	first := make([]byte, 32<<10)
 	if !endless {

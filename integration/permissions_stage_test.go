@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,7 @@ type stage struct {
 	values map[string]string
 	socket string // a Unix socket of the test's
 
+	provider  *harness.Provider
 	sandboxed bool // the server has --sandbox
 
 	// The targets are on machine, which is the server itself unless host names one of its hosts.
@@ -109,8 +111,11 @@ type outcome struct {
 	output          string
 }
 
+var absence = regexp.MustCompile(`no such session|no host is named|no share has`)
+
 func (st *stage) judge(attempt, needs string, got outcome) {
 	st.t.Helper()
+	got.refused = got.refused || st.may("blind") && absence.MatchString(got.output)
 	switch {
 	case st.may(needs) && !got.worked:
 		st.t.Errorf("%s should work, but gave: %.300s", attempt, got.output)
@@ -182,8 +187,40 @@ func listedWith(options string) func(*stage, string) {
 	return func(st *stage, key string) { authorizeLine(st.t, st.Server, options+" "+key) }
 }
 
-func (st *stage) addWatcherKey(key string) {
-	st.Do("key", "add", st.expand("$NEW"), "--role=watcher", key)
+func namedKey(flags ...string) func(*stage, string) {
+	return func(st *stage, key string) {
+		st.Do(append([]string{"key", "add", st.expand("$NEW"), key}, flags...)...)
+	}
+}
+
+// startForPersonas starts a server at which people can log in, unless nobody has to.
+func startForPersonas(t *testing.T, provider *harness.Provider, flags string) *harness.Server {
+	if flags == "--no-auth" {
+		return harness.Start(t, flags)
+	}
+	s := harness.Prepare(t)
+	s.Env = append(s.Env, "PANEMUX_OIDC_CLIENT_SECRET="+harness.ClientSecret)
+	s.Start(append(provider.Flags("owner@example.com=owner", "watcher@example.com=watcher", "far@example.com=owner:far"), strings.Fields(flags)...)...)
+	return s
+}
+
+// companyLogin returns what adds a person's cookies to a request.
+func (st *stage) companyLogin(address string) func(*http.Request) {
+	b := newLoginBrowser(st.t, st.Server)
+	b.finish(st.provider.Answer(b.begin(""), wordFor(address, nil)))
+	return func(r *http.Request) {
+		for _, cookie := range b.cookies() {
+			r.AddCookie(cookie)
+		}
+	}
+}
+
+func ownKeyOf(address string) func(*stage, string) {
+	return func(st *stage, key string) {
+		if added := newWebVisitor(st, st.companyLogin(address)).verb([]string{"key", "add", st.expand("$NEW"), key}); !added.worked {
+			st.t.Fatal(added.output)
+		}
+	}
 }
 
 func (st *stage) shareWithKey(key string) { st.Do("share", st.values["ID"], "--key", key) }

@@ -15,13 +15,13 @@ import (
 // "login" is getting in at all, "list" is asking what there is, and "view" is seeing the target session.
 // "blind" is no power: to such a persona the target does not exist, and being told so counts as a refusal.
 const (
-	guestPowers   = "login list pty"
-	watcherPowers = guestPowers + " view"
-	shellPowers   = "login list view exec files metrics"
-	limitedPowers = shellPowers + " pty type create manage forward listen agent sockets"
-	ownerPowers   = limitedPowers + " share proxy administer host"
-	scopedPowers = limitedPowers + " share proxy host"
-	personPowers = limitedPowers + " share proxy host keys"
+	guestPowers    = "login list pty"
+	watcherPowers  = guestPowers + " view"
+	shellPowers    = "login list view exec files metrics"
+	limitedPowers  = shellPowers + " pty type create manage forward listen agent sockets"
+	memberPowers   = limitedPowers + " share shares push proxy host"
+	ownerPowers    = memberPowers + " keys administer"
+	outsiderPowers = guestPowers + " shares push blind"
 )
 
 // A persona is a kind of identity.
@@ -40,7 +40,7 @@ var personas = []persona{
 	{"revoked share", "", "", byToken((*stage).revokedShare)},
 	{"owner's token", ownerPowers, "", byToken(func(*stage) string { return harness.Token })},
 	{"named token", ownerPowers, "", byToken(namedToken())},
-	{"expiring token", limitedPowers + " share proxy host", "", byToken(namedToken("--expires=1d"))},
+	{"expiring token", memberPowers, "", byToken(namedToken("--expires=1d"))},
 	{"watcher's token", watcherPowers, "", byToken(namedToken("--role=watcher"))},
 	{"watcher's cookie", watcherPowers, "", byCookie(namedToken("--role=watcher"))},
 	{"guest's link", watcherPowers, "", byToken(shareToken())},
@@ -48,13 +48,13 @@ var personas = []persona{
 	{"writing guest's tickets", watcherPowers + " type", "", byTickets(shareToken("--write"))},
 	{"another session's link", guestPowers, "", byToken((*stage).shareOfAnother)},
 	{"host's token", "join", "", byToken((*stage).hostToken)},
-	{"scoped token", guestPowers + " shares blind", "", byToken(namedToken("--hosts=*"))},
-	{"scoped token's tickets", guestPowers + " shares blind", "", byTickets(namedToken("--hosts=*"))},
+	{"scoped token", outsiderPowers, "", byToken(namedToken("--hosts=*"))},
+	{"scoped token's tickets", outsiderPowers, "", byTickets(namedToken("--hosts=*"))},
 
 	{"unknown key", "", "", byKey(func(*stage, string) {})},
 	{"owner's key", ownerPowers, "", byKey(listedWith(""))},
-	{"watcher's key", watcherPowers, "", byKey((*stage).addWatcherKey)},
-	{"scoped key", guestPowers + " shares blind", "", byKey(namedKey("--hosts=*"))},
+	{"watcher's key", watcherPowers, "", byKey(namedKey("--role=watcher"))},
+	{"scoped key", outsiderPowers, "", byKey(namedKey("--hosts=*"))},
 	{"key with restrict", shellPowers, "", byKey(listedWith("restrict"))},
 	{"key with from", limitedPowers, "", byKey(listedWith(`from="127.0.0.1"`))},
 	{"key from elsewhere", "", "", byKey(listedWith(`from="192.0.2.1"`))},
@@ -69,10 +69,10 @@ var personas = []persona{
 	{"owner's token as user name", "", "", byUserName(namedToken())},
 	{"host's token as user name", "", "", byUserName((*stage).hostToken)},
 
-	{"person", personPowers, "", byCompanyLogin("owner@example.com")},
+	{"person", memberPowers + " keys", "", byCompanyLogin("owner@example.com")},
 	{"watching person", watcherPowers + " keys", "", byCompanyLogin("watcher@example.com")},
-	{"person's key", personPowers, "", byKey(ownKeyOf("owner@example.com"))},
-	{"scoped person's key", guestPowers + " shares keys blind", "", byKey(ownKeyOf("far@example.com"))},
+	{"person's key", memberPowers + " keys", "", byKey(ownKeyOf("owner@example.com"))},
+	{"scoped person's key", outsiderPowers + " keys", "", byKey(ownKeyOf("far@example.com"))},
 
 	{"read-only, local socket", ownerPowers, "--read-only", byLocalSocket},
 	{"read-only, owner's token", watcherPowers + " metrics", "--read-only", byToken(namedToken())},
@@ -88,7 +88,7 @@ var personas = []persona{
 // hubPersonas come to a hub, and aim at its host. The flags are the host's.
 var hubPersonas = []persona{
 	{"owner's token", ownerPowers, "", byToken(namedToken())},
-	{"expiring token", limitedPowers + " share proxy host", "", byToken(namedToken("--expires=1d"))},
+	{"expiring token", memberPowers, "", byToken(namedToken("--expires=1d"))},
 	{"watcher's cookie", watcherPowers, "", byCookie(namedToken("--role=watcher"))},
 	{"guest's link", watcherPowers, "", byToken(shareToken())},
 	{"writing guest's user name", watcherPowers + " type", "", byUserName(shareToken("--write"))},
@@ -96,19 +96,19 @@ var hubPersonas = []persona{
 	{"another host's token", "", "", byToken((*stage).hostToken)},
 	{"key with restrict", shellPowers, "", byKey(listedWith("restrict"))},
 	{"key with command", "login", "", byKey(listedWith(`restrict,command="echo ` + forcedOutput + `; exit 1"`))},
-	{"scoped token", scopedPowers, "", byToken(namedToken("--hosts=f?r"))},
+	{"scoped token", memberPowers, "", byToken(namedToken("--hosts=f?r"))},
 	{"scoped watcher's key", watcherPowers, "", byKey(namedKey("--role=watcher", "--hosts=far"))},
 	{"token for another host", "shares blind", "", byToken(namedToken("--hosts=capped"))},
-	{"scoped person", scopedPowers, "", byCompanyLogin("far@example.com")},
+	{"scoped person", limitedPowers + " share shares proxy host", "", byCompanyLogin("far@example.com")},
 
 	{"jump, owner's key", ownerPowers, "", byJump(byKey(listedWith("")))},
 	{"jump, certificate", ownerPowers, "", byJump(byCertificate("ann"))},
 	{"jump, key with no-pty", shellPowers + " forward listen agent sockets", "", byJump(byKey(listedWith("no-pty")))},
 	{"jump, key with restrict", "", "", byJump(byKey(listedWith("restrict")))},
-	{"jump, scoped key", scopedPowers, "", byJump(byKey(namedKey("--hosts=far")))},
+	{"jump, scoped key", memberPowers, "", byJump(byKey(namedKey("--hosts=far")))},
 	{"jump, key for another host", "", "", byJump(byKey(namedKey("--hosts=capped")))},
 	{"jump, person's key", limitedPowers + " proxy host", "", byJump(byKey(ownKeyOf("far@example.com")))},
-	{"jump, watcher's key", "", "", byJump(byKey((*stage).addWatcherKey))},
+	{"jump, watcher's key", "", "", byJump(byKey(namedKey("--role=watcher")))},
 	{"jump, guest's key", "", "", byJump(byKey((*stage).shareWithKey))},
 
 	{"capped, owner's token", watcherPowers + " hub", "--join-role=watcher", byToken(namedToken())},
@@ -270,16 +270,17 @@ func TestEveryVerbAndRouteHasAPermissionRow(t *testing.T) {
 
 func TestPermissions(t *testing.T) {
 	t.Parallel()
-	servers := map[string]*harness.Server{}
+	provider, servers := harness.NewProvider(t), map[string]*harness.Server{}
 	for _, p := range personas {
 		if p.flags == "--sandbox" && runtime.GOOS != "linux" {
 			continue
 		}
 		if servers[p.flags] == nil {
-			servers[p.flags] = harness.Start(t, strings.Fields(p.flags)...)
+			servers[p.flags] = startForPersonas(t, provider, p.flags)
 		}
 		t.Run(p.name, func(t *testing.T) {
 			st := newStage(t, servers[p.flags], p)
+			st.provider = provider
 			v := p.arrive(st)
 			defer st.checkUntouched(st.sessionIDs())
 			if v, ok := v.(*sshVisitor); ok {
@@ -299,6 +300,9 @@ func TestPermissions(t *testing.T) {
 					st.setUp() // the verbs have closed the target
 				}
 				for _, row := range routeRows {
+					if p.flags == "--no-auth" && strings.Contains(row.pattern, "oidc") { // The two cannot go together.
+						continue
+					}
 					st.judge(row.pattern+" "+row.path, row.needs, v.route(row))
 				}
 			}
@@ -308,7 +312,8 @@ func TestPermissions(t *testing.T) {
 
 func TestPermissionsThroughAHub(t *testing.T) {
 	t.Parallel()
-	hub, hosts := harness.Start(t), map[string]string{"": "far", "--join-role=watcher": "capped"}
+	provider := harness.NewProvider(t)
+	hub, hosts := startForPersonas(t, provider, ""), map[string]string{"": "far", "--join-role=watcher": "capped"}
 	servers := map[string]*harness.Server{}
 	for flags, name := range hosts {
 		servers[name] = hub.Join(name, strings.Fields(flags)...)
@@ -316,6 +321,7 @@ func TestPermissionsThroughAHub(t *testing.T) {
 	for _, p := range hubPersonas {
 		t.Run(p.name, func(t *testing.T) {
 			st := newHubStage(t, hub, servers[hosts[p.flags]], p, hosts[p.flags])
+			st.provider = provider
 			v := p.arrive(st)
 			defer st.checkUntouched(st.sessionIDs())
 			if v, ok := v.(*sshVisitor); ok && st.jumped {

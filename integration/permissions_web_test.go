@@ -100,6 +100,13 @@ func byCookie(token func(*stage) string) func(*stage) visitor {
 	}
 }
 
+func byCompanyLogin(address string) func(*stage) visitor {
+	return func(st *stage) visitor {
+		st.powers = slices.DeleteFunc(st.powers, func(power string) bool { return power == "token" })
+		return newWebVisitor(st, st.companyLogin(address))
+	}
+}
+
 func byTickets(token func(*stage) string) func(*stage) visitor {
 	return func(st *stage) visitor {
 		bearer := withBearer(token(st))

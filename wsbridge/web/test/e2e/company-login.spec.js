@@ -14,7 +14,12 @@ const test = base.extend({
     provider.close();
   },
   async flags({ provider }, use) {
-    await use([`--oidc-issuer=${provider.issuer}`, "--oidc-client-id=panemux", "--oidc-allow=group:ops=owner", `--allow-host=${PLAIN_HOST}`]);
+    await use([
+      `--oidc-issuer=${provider.issuer}`,
+      "--oidc-client-id=panemux",
+      "--oidc-allow=group:ops=owner",
+      `--allow-host=${PLAIN_HOST}`,
+    ]);
   },
   async env({ provider }, use) {
     await use({ PANEMUX_OIDC_CLIENT_SECRET: provider.client.client_secret });
