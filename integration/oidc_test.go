@@ -39,8 +39,7 @@ type loginBrowser struct {
 func newLoginBrowser(t *testing.T, s *harness.Server) *loginBrowser {
 	jar, err := cookiejar.New(nil)
 	harness.Check(t, err)
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &loginBrowser{&http.Client{Jar: jar, CheckRedirect: stay, Timeout: harness.Patience}, t, s.URL}
+	return &loginBrowser{&http.Client{Jar: jar, CheckRedirect: followNone, Timeout: harness.Patience}, t, s.URL}
 }
 
 func (b *loginBrowser) get(path string) webReply {

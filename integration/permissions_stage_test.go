@@ -103,7 +103,10 @@ func (st *stage) expand(text string) string {
 	})
 }
 
-func (st *stage) may(power string) bool { return power == "" || slices.Contains(st.powers, power) }
+// may reports whether the persona has all of these powers.
+func (st *stage) may(powers string) bool {
+	return !slices.ContainsFunc(strings.Fields(powers), func(power string) bool { return !slices.Contains(st.powers, power) })
+}
 
 // An outcome is how an attempt ended: it worked, it was refused, or else it failed in some other way.
 type outcome struct {
@@ -111,7 +114,7 @@ type outcome struct {
 	output          string
 }
 
-var absence = regexp.MustCompile(`no such session|no host is named|no share has`)
+var absence = regexp.MustCompile(`no.such.session|no host is named|no share has`)
 
 func (st *stage) judge(attempt, needs string, got outcome) {
 	st.t.Helper()

@@ -221,7 +221,7 @@ var routeRows = []routeRow{
 	{"create", "POST /v1/shell/exec", "", `{"command":"true"}`},
 	{"files", "POST /v1/shell/exec", "", `{"id":"$ID","command":"true","exec_dir":"/"}`},
 	{"create", "POST /v1/shell/sessions/create", "", `{}`},
-	{"create", "GET /v1/shell/terminal-url", "", ""},
+	{"create token", "GET /v1/shell/terminal-url", "", ""},
 	{"manage", "POST /v1/shell/sessions/update", "", `{"id":"$ID"}`},
 	{"manage", "POST /v1/shell/kill", "", `{"id":"$ID"}`},
 	{"manage", "DELETE /v1/shell/sessions/{id}", "/v1/shell/sessions/$DEAD", ""},

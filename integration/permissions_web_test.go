@@ -3,6 +3,7 @@ package integration
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -180,10 +181,14 @@ func (v *webVisitor) typeOnSocket(request *http.Request) webReply {
 	}
 	defer conn.Close()
 	harness.Check(v.t, conn.SetReadDeadline(time.Now().Add(harness.Patience)))
-	harness.Check(v.t, conn.WriteJSON(map[string]string{"type": "input", "data": ": " + typedText + "\n"}))
-	harness.Check(v.t, conn.WriteJSON(map[string]string{"type": "ping"}))
+	// If the server has closed, the read says why.
+	_ = conn.WriteJSON(map[string]string{"type": "input", "data": ": " + typedText + "\n"})
+	_ = conn.WriteJSON(map[string]string{"type": "ping"})
 	for !strings.Contains(reply.body, `"pong"`) {
 		_, message, err := conn.ReadMessage()
+		if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+			return webReply{status: http.StatusNotFound, body: closed.Text}
+		}
 		harness.Check(v.t, err)
 		reply.body += string(message)
 	}
@@ -207,8 +212,10 @@ func (st *stage) request(method, path, body string, prove func(*http.Request)) *
 	return request
 }
 
+func followNone(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
 func (st *stage) fetch(request *http.Request) webReply {
-	response, err := (&http.Client{Timeout: harness.Patience}).Do(request)
+	response, err := (&http.Client{Timeout: harness.Patience, CheckRedirect: followNone}).Do(request)
 	harness.Check(st.t, err)
 	defer response.Body.Close()
 	return st.readReply(response)

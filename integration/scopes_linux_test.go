@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -85,6 +86,21 @@ func TestScopes(t *testing.T) {
 		wantMatch(t, f.Do("recording", closed), "needle")
 		wantMatch(t, f.Do("shares"), share.ID)
 		wantFailure(t, f.scoped(t, "new", "-d"), `limited to the hosts ci-\*,web1; name one`)
+	})
+
+	t.Run("the origin of another machine's apps", func(t *testing.T) {
+		st, app := &stage{Server: f.For(t), t: t}, "/proxy/"+quietWebServer(t)+"/"
+		for prefix, want := range map[string]bool{"/hosts/web1": true, "/hosts/" + secretText: false, "": false} {
+			request := st.request(http.MethodGet, prefix+app, "", withBearer(harness.Token))
+			request.Header.Set("Sec-Fetch-Mode", "navigate")
+			entry, err := url.Parse(st.fetch(request).header.Get("Location"))
+			harness.Check(t, err)
+			request = st.request(http.MethodGet, app, "", withBearer(f.token))
+			request.URL.Host, request.Host = entry.Host, entry.Host
+			if reply := st.fetch(request); (reply.status == http.StatusOK) != want {
+				t.Errorf("at the origin of %q: %+v", prefix, reply)
+			}
+		}
 	})
 
 	t.Run("events", func(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Action is something that an identity may be allowed to do.
@@ -46,15 +45,12 @@ func (s *Store) Allow(who Identity, action Action, target string) error {
 	if err := s.AllowSomewhere(who, action, target); err != nil {
 		return err
 	}
-	if host, _, _ := strings.Cut(target, "/"); who.Scope() != "" && s.isHub(host) {
-		return who.Scope().refusal()
-	}
-	return who.Scope().check(action, target)
+	return s.checkScope(who.Scope(), action, target)
 }
 
 // AllowOn is [Store.Allow] for what is done on one of this server's hosts.
 func (s *Store) AllowOn(who Identity, host string, action Action, target string) error {
-	if !who.Scope().Has(host) || who.Scope() != "" && s.isHub(host) { // A shell on a hub could read every secret.
+	if !s.reaches(who.Scope(), host) {
 		return who.Scope().refusal()
 	}
 	return s.AllowSomewhere(who, action, target)

@@ -79,7 +79,7 @@ func (s *Store) inForce(g grant) (grant, error) {
 		return theirs, err
 	case g.giver != "":
 		theirs, err := s.grantOfPerson(g.giver)
-		if err != nil || theirs.role != Owner || theirs.hosts.check(Share, g.session) != nil {
+		if err != nil || theirs.role != Owner || s.checkScope(theirs.hosts, Share, g.session) != nil {
 			return grant{}, ErrUnknown
 		}
 	}
@@ -156,7 +156,7 @@ func (s *Store) Logins() []LoginInfo {
 func (s *Store) EndLogins(ref string) ([]LoginInfo, error) {
 	ended, err := s.endLogins(func(t tokenRecord) bool { return t.Name == loginPrefix+ref || t.Person.Email == foldAddress(ref) })
 	if len(ended) == 0 {
-		err = cmp.Or(err, s.records.flush(), fmt.Errorf("no login has the id or address %.80q", ref))
+		err = cmp.Or(err, fmt.Errorf("no login has the id or address %.80q", ref))
 	}
 	return ended, err
 }
@@ -167,21 +167,29 @@ func (s *Store) LogOut(token string) ([]LoginInfo, error) {
 	return s.endLogins(func(t tokenRecord) bool { return t.Digest == d })
 }
 
+var errNoneEnded = errors.New("no login matches")
+
+// endLogins looks for them within the change, which also sees those that another hub has just made.
 func (s *Store) endLogins(match func(tokenRecord) bool) (ended []LoginInfo, err error) {
-	doomed := func(t tokenRecord) bool { return t.isLogin() && !expired(t.ExpiresAt) && match(t) }
-	for _, t := range s.records.load().Tokens {
-		if doomed(t) {
-			login, _ := s.describe(t)
-			ended = append(ended, login)
+	doomed := func(t tokenRecord) bool { return t.isLogin() && match(t) }
+	err = s.removeRecord(func(r *records) error {
+		ended = nil
+		for _, t := range r.Tokens {
+			if doomed(t) {
+				login, _ := s.describe(t)
+				ended = append(ended, login)
+			}
 		}
-	}
-	if len(ended) == 0 {
-		return nil, nil
-	}
-	return ended, s.removeRecord(func(r *records) error {
+		if len(ended) == 0 {
+			return errNoneEnded
+		}
 		r.Tokens = slices.DeleteFunc(r.Tokens, doomed)
 		return nil
 	})
+	if errors.Is(err, errNoneEnded) {
+		return nil, s.records.flush()
+	}
+	return ended, err
 }
 
 func count[T any](list []T, match func(T) bool) (n int) {

@@ -52,16 +52,21 @@ func (who Identity) Scope() Scope {
 	return who.login.rights.hosts
 }
 
-// check refuses an action unless it is on a session of a host in the scope, or on no machine at all.
-func (s Scope) check(action Action, target string) error {
-	if s == "" || onlyWatches(action) && target == "" || action == OwnKeys {
+// reaches is false for one of several hubs, though that is listed among the hosts: a shell there could read every secret.
+func (s *Store) reaches(scope Scope, host string) bool {
+	return scope == "" || scope.Has(host) && !s.isHub(host)
+}
+
+// checkScope refuses an action unless it is on a session of a host in the scope, or on no machine at all.
+func (s *Store) checkScope(scope Scope, action Action, target string) error {
+	if scope == "" || onlyWatches(action) && target == "" || action == OwnKeys {
 		return nil
 	}
 	host, _, qualified := strings.Cut(target, "/")
-	if qualified && s.Has(host) && slices.Contains([]Action{View, Type, Manage, Share}, action) {
+	if qualified && s.reaches(scope, host) && slices.Contains([]Action{View, Type, Manage, Share}, action) {
 		return nil
 	}
-	return s.refusal()
+	return scope.refusal()
 }
 
 // refusal is the same whatever was asked for, so that it does not tell what exists.

@@ -105,7 +105,7 @@ func (s *Store) AddShare(maker Identity, request ShareRequest) (info ShareInfo, 
 		return ShareInfo{}, "", err
 	case request.Session == "":
 		return ShareInfo{}, "", errors.New("a share needs a session")
-	case g.hosts.check(Share, request.Session) != nil:
+	case s.checkScope(g.hosts, Share, request.Session) != nil:
 		return ShareInfo{}, "", g.hosts.refusal()
 	case request.Name != "" && !isName(request.Name):
 		return ShareInfo{}, "", errBadName

@@ -74,7 +74,7 @@ func Routes() []Route {
 		{"POST /v1/shell/sessions/update", keys.Manage, onSession, viaAIO((*aio.API).UpdateSession)},
 		{"GET /v1/shell/sessions", keys.View, false, viaAIO((*aio.API).ListSessions)},
 		{"GET /v1/shell/sessions/stats", keys.View, false, viaAIO((*aio.API).SessionStats)},
-		{"GET /v1/shell/terminal-url", keys.Create, false, withoutCookie(viaAIO((*aio.API).TerminalURL))},
+		{"GET /v1/shell/terminal-url", keys.Create, false, notThroughHub(withoutCookie(viaAIO((*aio.API).TerminalURL)))},
 		{"DELETE /v1/shell/sessions", keys.Manage, false, viaAIO((*aio.API).CloseSessions)},
 		{"DELETE /v1/shell/sessions/{id}", keys.Manage, onSession, viaAIO((*aio.API).CloseSession)},
 
@@ -227,6 +227,17 @@ func viaAIO(endpoint aio.Endpoint) handler {
 		if err := s.aio.Serve(endpoint, call); errors.Is(err, keys.ErrDenied) {
 			s.metrics.refused("permission")
 		}
+	}
+}
+
+// notThroughHub guards a route that answers with an address, which a host does not know for its hub.
+func notThroughHub(next handler) handler {
+	return func(s *Server, w http.ResponseWriter, r *request) {
+		if r.conn.vouched != nil {
+			aio.Refuse(w, http.StatusForbidden, "a host has no page; create a session, and open /s/HOST/ID on the hub")
+			return
+		}
+		next(s, w, r)
 	}
 }
 

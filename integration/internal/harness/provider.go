@@ -56,7 +56,6 @@ func NewProvider(t testing.TB) *Provider {
 		})
 	})
 	routes.Handle("GET /keys", &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "1", Algorithm: oidc.ES256}}})
-	routes.HandleFunc("GET /auth", func(http.ResponseWriter, *http.Request) {}) // Answer does its work.
 	routes.HandleFunc("POST /token", p.serveToken)
 	routes.HandleFunc("GET /me", func(w http.ResponseWriter, r *http.Request) {
 		stored, _ := p.grants.Load(r.Header.Get("Authorization")[len("Bearer "):])
