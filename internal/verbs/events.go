@@ -21,6 +21,7 @@ type eventsVerb struct {
 	Snapshot bool      `help:"Start with a line that lists every session."`
 	Layouts  bool      `help:"Add a line that lists every layout, at the start and whenever they change."`
 	Hosts    bool      `help:"Add a line that lists every host, at the start and whenever they change."`
+	Lists    bool      `name:"only-lists" help:"Print only those lists, and no line about a session."`
 	Since    time.Time `group:"For clients" placeholder:"TIME" help:"Start with the sessions that were created or exited after this time."`
 	JSON     bool      `hidden:""` // The output is always JSON.
 }
@@ -42,11 +43,13 @@ func (v *eventsVerb) run(ctx context.Context, r *request) error {
 		if err := lists.tell(r, v); err != nil {
 			return err
 		}
-		if err := r.resumeWith(append(args, "--since="+events.Told.Format(time.RFC3339Nano))...); err != nil {
-			return err
+		if lists.printed || !v.Lists {
+			if err := r.resumeWith(append(args, "--since="+events.Told.Format(time.RFC3339Nano))...); err != nil {
+				return err
+			}
 		}
 		event, err := lists.awaitEvent(ctx, events)
-		if err == nil && r.concerns(event.Session.Host) {
+		if err == nil && !v.Lists && r.concerns(event.Session.Host) {
 			err = r.printJSON(event)
 		}
 		if err != nil && !errors.Is(err, errListChanged) {
@@ -56,7 +59,10 @@ func (v *eventsVerb) run(ctx context.Context, r *request) error {
 }
 
 func (v *eventsVerb) resumeArgs(r *request) []string {
-	return withFlags([]string{"events"}, setFlag{v.Snapshot, "--snapshot"}, setFlag{v.Layouts, "--layouts"}, setFlag{v.Hosts, "--hosts"}, setFlag{r.on != "", "--on=" + r.on})
+	return withFlags([]string{"events"},
+		setFlag{v.Snapshot, "--snapshot"}, setFlag{v.Layouts, "--layouts"}, setFlag{v.Hosts, "--hosts"},
+		setFlag{v.Lists, "--only-lists"}, setFlag{r.on != "", "--on=" + r.on},
+	)
 }
 
 // concerned leaves of all the sessions that the call is about.
@@ -72,12 +78,14 @@ type listNews struct {
 	hosts                        []roster.Host
 	layoutsChanged, hostsChanged <-chan struct{} // nil before they are first told
 	hostsDue                     time.Time
+	printed                      bool // by the last tell
 }
 
 func (n *listNews) tell(r *request, v *eventsVerb) (err error) {
+	n.printed = false
 	if told := n.layouts; v.Layouts {
 		if n.layouts, n.layoutsChanged = r.service.AllLayouts(r.caller); !reflect.DeepEqual(told, n.layouts) {
-			err = r.printJSON(map[string]any{"type": "layouts", "layouts": n.layouts})
+			n.printed, err = true, r.printJSON(map[string]any{"type": "layouts", "layouts": n.layouts})
 		}
 	}
 	if err != nil || !v.Hosts || n.hostsChanged != nil && (!isClosed(n.hostsChanged) || time.Now().Before(n.hostsDue)) {
@@ -91,7 +99,7 @@ func (n *listNews) tell(r *request, v *eventsVerb) (err error) {
 	if told && reflect.DeepEqual(n.hosts, hosts) { // The change was to one that the caller may not know of.
 		return nil
 	}
-	n.hosts = hosts
+	n.hosts, n.printed = hosts, true
 	return r.printJSON(map[string]any{"type": "hosts", "hosts": hosts})
 }
 

@@ -35,7 +35,7 @@ export class Layouts {
     this.#sessions = sessions;
     this.#onChange = onChange;
     // Not the feed of the sessions: this one starts again after each change, which would lose their bells.
-    this.#feed = new Feed(connection, ["events", "--layouts"], ({ type, layouts }) => {
+    this.#feed = new Feed(connection, ["events", "--layouts", "--only-lists"], ({ type, layouts }) => {
       if (type === "layouts") this.#onList(layouts);
     });
   }
