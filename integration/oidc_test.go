@@ -18,15 +18,14 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/ledger/natstest"
 )
 
-// startWithProvider gives the secret in a file, as an editor on Windows would save it.
-func startWithProvider(t *testing.T, provider *harness.Provider, rules ...string) *harness.Server {
-	s := harness.Prepare(t)
-	file := filepath.Join(s.Home, "client-secret")
+// secretFlag gives the secret in a file, as an editor on Windows would save it.
+func secretFlag(t *testing.T) string {
+	file := filepath.Join(t.TempDir(), "client-secret")
 	harness.Check(t, os.WriteFile(file, []byte("\ufeff# from the provider\r\n\r\n"+harness.ClientSecret+" \r\n"), 0o600))
-	s.Start(append(provider.Flags(rules...), "--oidc-client-secret-file", file)...)
-	return s
+	return "--oidc-client-secret-file=" + file
 }
 
 // A loginBrowser keeps cookies, and follows no redirect.
@@ -77,6 +76,12 @@ func (b *loginBrowser) cookies() []*http.Cookie {
 	return b.Jar.Cookies(site)
 }
 
+func (b *loginBrowser) prove(r *http.Request) {
+	for _, cookie := range b.cookies() {
+		r.AddCookie(cookie)
+	}
+}
+
 func wordFor(address string, more harness.Claims) harness.Word {
 	claims := harness.Claims{"sub": "id of " + address, "email": address}
 	maps.Copy(claims, more)
@@ -87,7 +92,7 @@ func TestWhatAProviderSaysIsChecked(t *testing.T) {
 	t.Parallel()
 	type claims = harness.Claims
 	provider := harness.NewProvider(t)
-	s := startWithProvider(t, provider, "@example.com=watcher", "group:ops=owner")
+	s := harness.Start(t, append(provider.Flags("@example.com=watcher", "group:ops=owner"), secretFlag(t))...)
 	ann := func(more claims) harness.Word { return wordFor("ann@example.com", more) }
 	forger, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	harness.Check(t, err)
@@ -167,16 +172,13 @@ func TestWhatAProviderSaysIsChecked(t *testing.T) {
 	})
 }
 
-func TestALoginIsFinishedByAnotherServerAndAudited(t *testing.T) {
+func TestALoginHoldsOnEveryHubAndIsAudited(t *testing.T) {
 	t.Parallel()
-	provider := harness.NewProvider(t)
-	first, second := startWithProvider(t, provider, "@example.com=owner"), harness.Prepare(t)
-	hostKey, err := os.ReadFile(filepath.Join(first.StateDir, "host_key"))
-	harness.Check(t, err)
-	harness.Check(t, os.MkdirAll(second.StateDir, 0o700))
-	harness.Check(t, os.WriteFile(filepath.Join(second.StateDir, "host_key"), hostKey, 0o600))
-	second.Env = append(second.Env, "PANEMUX_OIDC_CLIENT_SECRET="+harness.ClientSecret)
-	second.Start(provider.Flags("@example.com=owner")...)
+	provider, hubs, bus := harness.NewProvider(t), harness.NewHubs(t), natstest.Start(t)
+	flags := append(provider.Flags("@example.com=owner:*"), secretFlag(t))
+	first, second := hubs.Start("a", bus.URL(), flags...), hubs.Start("b", bus.URL(), flags...)
+	first.Join("web1")
+	first.AwaitHost("b", true)
 
 	b := newLoginBrowser(t, first)
 	answer := provider.Answer(b.begin(""), wordFor("Ann@Example.com", nil))
@@ -184,10 +186,22 @@ func TestALoginIsFinishedByAnotherServerAndAudited(t *testing.T) {
 	if _, failure := b.finish(answer); !b.loggedIn() {
 		t.Fatalf("the page says %q", failure)
 	}
-	wantMatch(t, second.Do("logins"), `^\w{10} +ann@example.com +owner `)
+	if b.site = first.URL; !b.loggedIn() {
+		t.Fatal("the login does not hold on the other hub")
+	}
+	key := filepath.Join(first.Home, "own")
+	if added := newWebVisitor(&stage{Server: second, t: t}, b.prove).verb([]string{"key", "add", "laptop", harness.NewKey(t, key)}); !added.worked {
+		t.Fatal(added.output)
+	}
+	hosts := func() harness.Result {
+		return harness.Run(t, exec.Command("ssh", append(first.SSHOptions(key), "127.0.0.1", "hosts")...))
+	}
+	wantMatch(t, hosts().Stdout, `\ANAME.*\nweb1 .*\n\z`) // and neither hub
+
+	wantMatch(t, second.Do("logins"), `^\w{10} +ann@example.com +owner on \* `)
 	wantFailure(t, second.Try("logins", "end", "bob@example.com"), "no login has the id or address")
-	if second.Do("logins", "end", "ANN@example.com"); b.loggedIn() {
-		t.Error("the login has outlasted its end")
+	if second.Do("logins", "end", "ANN@example.com"); b.loggedIn() || hosts().Status != 255 {
+		t.Error("the login or its key has outlasted its end")
 	}
 	audit, err := os.ReadFile(filepath.Join(second.StateDir, "audit.log"))
 	harness.Check(t, err)

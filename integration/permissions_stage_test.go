@@ -211,11 +211,7 @@ func startForPersonas(t *testing.T, provider *harness.Provider, flags string) *h
 func (st *stage) companyLogin(address string) func(*http.Request) {
 	b := newLoginBrowser(st.t, st.Server)
 	b.finish(st.provider.Answer(b.begin(""), wordFor(address, nil)))
-	return func(r *http.Request) {
-		for _, cookie := range b.cookies() {
-			r.AddCookie(cookie)
-		}
-	}
+	return b.prove
 }
 
 func ownKeyOf(address string) func(*stage, string) {
