@@ -307,6 +307,22 @@ func TestAHostsAnswersHarmNobody(t *testing.T) {
 		wantMatch(s.T, s.try("list", "--all").Stderr, `lacking: host verbose has sent a malformed`)
 		wantMatch(s.T, s.try("search", "needle").Stderr, `this search lacks verbose`)
 	})
+	s.run("nosy", func(s *siege, host *mockhost.Host) {
+		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) error {
+			frames := wire.NewWriter(stream)
+			_ = frames.WriteJSON(wire.Event, link.ViewEvent{Type: link.Attached, Session: &host.Sessions[0], Viewer: new(sessions.ViewerInfo)})
+			err := frames.WriteBytes(wire.Data, []byte("one\x1b]52;c;?\a\x1b[21t\x1b[ctwo"), link.ViewEvent{Type: link.Output, Position: new(sessions.Position)})
+			for text := bytes.Repeat([]byte("endless "), 4000); err == nil; {
+				err = frames.Write(wire.Data, text)
+			}
+			return err
+		}
+		s.join("nosy", host)
+		viewer := s.try("attach", "nosy/job-0")
+		if wantMatch(s.T, viewer.Stderr, `host nosy has sent a malformed frame: an output of over`); viewer.Output.String() != "onetwo" {
+			s.Errorf("a host has put questions to the terminal: %.100q", &viewer.Output)
+		}
+	})
 	s.run("bossy", func(s *siege, host *mockhost.Host) {
 		host.Serve = func(_ context.Context, stream wire.Stream, _ link.Greeting) error {
 			frames := wire.NewWriter(stream)

@@ -49,11 +49,12 @@ type client struct {
 	offset   *int64   // where the output that has been shown ends
 	position string
 	held     []mux.Frame // output that the server has not yet given an offset for
-	tries    int         // since the server was last heard from
-	missed   bool        // an exact viewer has been told of a gap
-	covered  bool        // the screen has our banner on it
-	tally    *tally      // of the latest connection
-	doubted  bool        // keys may have been lost since it was last attached
+	heldSize int
+	tries    int    // since the server was last heard from
+	missed   bool   // an exact viewer has been told of a gap
+	covered  bool   // the screen has our banner on it
+	tally    *tally // of the latest connection
+	doubted  bool   // keys may have been lost since it was last attached
 }
 
 // Run runs a verb on this process's standard streams, and returns its exit status.
@@ -127,7 +128,7 @@ func (c *client) nextRequest() mux.Request {
 
 // pause says why the link is down, and waits for the next rung of the ladder.
 func (c *client) pause(ctx context.Context, reason string) error {
-	c.held = nil // The next connection sends it again.
+	c.held, c.heldSize = nil, 0 // The next connection sends it again.
 	wait, newDoubt := retryLadder[min(c.tries, len(retryLadder)-1)], c.tally.inDoubt()
 	if c.doubted = c.doubted || newDoubt; c.doubted {
 		reason = doubtText + ": " + reason

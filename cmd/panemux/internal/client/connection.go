@@ -13,6 +13,10 @@ import (
 	"github.com/panemux/panemux/sessions"
 )
 
+// maxHeld bounds the output that waits for word of how to resume, and is above what a hub passes on at once.
+// A frame counts for heldOverhead more than it holds.
+const maxHeld, heldOverhead = 128 << 20, 64
+
 var errOutput = errors.New("cannot write the output")
 
 // A connection is one try at the verb.
@@ -89,6 +93,9 @@ func (c *connection) output(frame mux.Frame) error {
 	if c.held = append(c.held, frame); c.resume == nil {
 		return c.flush()
 	}
+	if c.heldSize += len(frame.Payload) + heldOverhead; c.heldSize > maxHeld {
+		return fmt.Errorf("%w: over %d MiB of it has come in one piece", errOutput, maxHeld>>20)
+	}
 	return nil
 }
 
@@ -102,7 +109,7 @@ func (c *client) flush() error {
 			return fmt.Errorf("%w: %w", errOutput, err)
 		}
 	}
-	c.held = nil
+	c.held, c.heldSize = nil, 0
 	return nil
 }
 
