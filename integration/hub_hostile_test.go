@@ -84,8 +84,9 @@ func (s *siege) wantOthersUnharmed(word string) {
 	if log := s.hub.Log(); len(log) > mostLogged || strings.Contains(log, "\nlevel=ERROR forged") || strings.Contains(log, "\x1b") {
 		s.Errorf("the hub's log, of %d bytes, has a host's own text or too much", len(log))
 	}
-	if goroutines := s.hub.Metric("go_goroutines"); goroutines > 500 {
-		s.Errorf("the hub has %v goroutines", goroutines)
+	// These only tell what is bounded from what is not.
+	if goroutines, heap := s.hub.Metric("go_goroutines"), s.hub.Metric("go_memstats_heap_sys_bytes"); goroutines > 500 || heap > 1<<30 {
+		s.Errorf("the hub has %v goroutines, and has needed %v bytes", goroutines, heap)
 	}
 }
 
