@@ -48,5 +48,5 @@ function CompanyLogin({ provider, failure }) {
       <span class="clip">Log in with ${provider}</span>
     </a>
     <${Problem} text=${failure} />
-    <p class="hint divider">or</p>`;
+    <p class="hint login-or">or</p>`;
 }
