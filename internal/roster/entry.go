@@ -27,16 +27,17 @@ const (
 // An entry is one host. The roster's lock guards it.
 type entry struct {
 	Host
-	token    Token
-	seat     *Seat   // nil unless it has a link to this hub
-	tenancy  Tenancy // the latest that is known of
-	reported bool    // the other hubs have been told that it is online here
-	sessions map[string]*sessions.Info
-	load     load
-	shared   *load // of its token
-	full     bool  // that has been logged
-	alerts   *rate.Limiter
-	changed  chan struct{}
+	token     Token
+	seat      *Seat   // nil unless it has a link to this hub
+	tenancy   Tenancy // the latest that is known of
+	reported  bool    // the other hubs have been told that it is online here
+	contested bool    // a link that another hub had to it has been passed over, and may still be there
+	sessions  map[string]*sessions.Info
+	load      load
+	shared    *load // of its token
+	full      bool  // that has been logged
+	alerts    *rate.Limiter
+	changed   chan struct{}
 }
 
 // A load is what some hosts' lists take.

@@ -34,25 +34,34 @@ func (t Token) is(other Token) bool { return t.Name == other.Name && t.Created.E
 func (r *Roster) Expect(tokens []Token) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	byName := make(map[string]Token, len(tokens))
+	r.tokens = make(map[string]Token, len(tokens))
 	for _, token := range tokens {
-		byName[token.Name] = token
+		r.tokens[token.Name] = token
 	}
-	r.tokens = byName
-	for _, e := range r.entries {
-		if e.Online && e.seat == nil { // Its own hub decides, which may know of a token that this one does not yet.
-			continue
-		}
-		own, claimed := byName[e.Name]
+	for name := range r.entries {
+		r.expectLocked(name)
+	}
+	for name := range r.tokens {
+		r.expectLocked(name)
+	}
+}
+
+// expectLocked is Expect for one name. It does nothing until the tokens are known.
+func (r *Roster) expectLocked(name string) {
+	e := r.entries[name]
+	if r.tokens == nil || e != nil && e.Online && e.seat == nil { // Its own hub decides, which may know of a token that this one does not yet.
+		return
+	}
+	own, claimed := r.tokens[name]
+	claimed = claimed && !own.Many
+	if e != nil {
 		lapsed := e.token.Many && e.seat == nil && (e.LastSeen == nil || time.Since(*e.LastSeen) > Grace && time.Since(r.saver.opened) > Grace)
-		if lapsed || !e.token.is(byName[e.token.Name]) || claimed && !own.Many && e.token.Many {
+		if lapsed || !e.token.is(r.tokens[e.token.Name]) || claimed && e.token.Many {
 			r.forgetLocked(e)
 		}
 	}
-	for _, token := range tokens {
-		if !token.Many && r.entries[token.Name] == nil {
-			r.addLocked(token.Name, token)
-		}
+	if claimed && r.entries[name] == nil {
+		r.addLocked(name, own)
 	}
 }
 
@@ -114,6 +123,7 @@ func (r *Roster) EnterAs(host Host, token Token, instance string) (*Seat, error)
 		e = r.addLocked(host.Name, token)
 	}
 	moved := e.tenancy.Hub != r.config.Hub
+	e.contested = e.contested || e.Online && moved
 	r.withdrawLocked(e, false)
 	r.setOnlineLocked(e, false)
 	e.let(Tenancy{Hub: r.config.Hub, Instance: instance, Number: max(time.Now().UnixMicro(), e.tenancy.Number+1)}, ErrOffline)

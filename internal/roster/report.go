@@ -13,6 +13,8 @@ import (
 type Report struct {
 	Claim *Claim          `json:"claim,omitempty"`
 	Event *sessions.Event `json:"event,omitempty"`
+	// Missing is a host that has gone offline here. A hub that has its link claims it again.
+	Missing string `json:"missing,omitempty"`
 	// Echo is a number that the other hub has asked to hear after all that has happened so far.
 	Echo int64 `json:"echo,omitempty"`
 }
@@ -38,6 +40,9 @@ func (r *Roster) Report() Reports {
 		if e.reported || !e.Online && e.LastSeen != nil {
 			sub.addLocked(&Report{Claim: e.claim()})
 		}
+		if e.contested && !e.Online {
+			sub.addLocked(&Report{Missing: e.Name})
+		}
 	}
 	return Reports{sub}
 }
@@ -59,7 +64,7 @@ func (e *entry) claim() *Claim {
 // claimLocked tells the other hubs that a host is online here.
 func (r *Roster) claimLocked(e *entry) {
 	e.reported = true
-	r.reportLocked(e.claim)
+	r.reportLocked(func() *Report { return &Report{Claim: e.claim()} })
 }
 
 // withdrawLocked tells them that it no longer is.
@@ -68,18 +73,25 @@ func (r *Roster) withdrawLocked(e *entry, forgotten bool) {
 		return
 	}
 	e.reported = false
-	r.reportLocked(func() *Claim {
+	r.reportLocked(func() *Report {
 		claim := e.claim()
 		claim.Host.Online, claim.Forgotten = false, forgotten
-		return claim
+		return &Report{Claim: claim}
 	})
 }
 
-func (r *Roster) reportLocked(claim func() *Claim) {
+// missLocked asks them for a host that has gone offline, if one of them may have a link that was passed over.
+func (r *Roster) missLocked(e *entry) {
+	if e.contested {
+		r.reportLocked(func() *Report { return &Report{Missing: e.Name} })
+	}
+}
+
+func (r *Roster) reportLocked(report func() *Report) {
 	for sub := range r.subscriptions {
 		if sub.forHub {
 			clear(sub.updates) // None may overtake the list.
-			sub.addLocked(&Report{Claim: claim()})
+			sub.addLocked(report())
 		}
 	}
 }
@@ -88,10 +100,14 @@ func (r *Roster) reportLocked(claim func() *Claim) {
 func (r *Roster) Hear(hub string, report Report) {
 	var marked []sessions.Info
 	r.mu.Lock()
-	if report.Claim != nil {
+	switch missing := r.entries[report.Missing]; {
+	case report.Claim != nil:
 		marked = r.hearClaimLocked(hub, *report.Claim)
-	} else if report.Event != nil {
+		r.expectLocked(report.Claim.Host.Name)
+	case report.Event != nil:
 		marked = r.hearEventLocked(hub, *report.Event)
+	case missing != nil && missing.reported:
+		r.claimLocked(missing)
 	}
 	r.mu.Unlock()
 	r.notice(marked)
@@ -124,11 +140,17 @@ func (e *entry) yieldsTo(hub string, claim Claim) bool {
 func (r *Roster) hearClaimLocked(hub string, claim Claim) (marked []sessions.Info) {
 	host := claim.Host
 	e := r.entries[host.Name]
+	if e != nil && host.Online && !e.isThrough(hub) && (e.Online || e.seat != nil) {
+		e.contested = true
+	}
 	// An offline host is taken up only for a token that is known, since the other hub may not have heard of its removal.
 	if e == nil && !host.Online && !r.tokens[claim.Token.Name].is(claim.Token) || e != nil && !e.yieldsTo(hub, claim) {
 		return nil
 	}
 	if e != nil {
+		if !host.Online && e.Online {
+			r.missLocked(e)
+		}
 		again := host.Online && e.isThrough(hub) && claim.Tenancy.compare(e.tenancy) == 0
 		if r.withdrawLocked(e, false); !again {
 			e.seat = nil
@@ -178,6 +200,8 @@ func (r *Roster) Lose(hub string) {
 		if e.isThrough(hub) {
 			r.setOnlineLocked(e, false)
 			e.tenancy.finish(ErrOffline)
+			r.missLocked(e)
+			r.expectLocked(e.Name)
 		}
 	}
 }

@@ -133,6 +133,7 @@ func (s *Seat) Leave(forGood bool) {
 		forgotten := e.token.Many && (forGood || e.LastSeen == nil)
 		r.withdrawLocked(e, forgotten)
 		r.setOnlineLocked(e, false)
+		r.missLocked(e)
 		if e.seat = nil; forgotten {
 			r.forgetLocked(e)
 		}
