@@ -170,11 +170,14 @@ export class Sessions {
  */
 export function findAmong(sessions, ref) {
   const named = sessions.filter(({ name }) => name === ref);
+  // A link from before a hub became one of several has an id without its host.
+  const owning = sessions.filter(({ host, id }) => id === `${host}/${ref}`);
   const prefixed = sessions.filter(({ id }) => id.startsWith(ref) && hostOf(id) === hostOf(ref));
   return (
     sessions.find(({ id }) => id === ref) ??
     named.find(({ host }) => !host) ??
     sessions.find(({ host, name }) => host && name && `${host}/${name}` === ref) ??
+    (owning.length === 1 ? owning[0] : undefined) ??
     (named.every(({ host }) => host === named[0].host) ? named[0] : undefined) ??
     (prefixed.length === 1 ? prefixed[0] : undefined)
   );

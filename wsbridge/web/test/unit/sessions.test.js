@@ -24,3 +24,13 @@ test("a reference finds what it finds in a verb, and no host can take another's 
   for (const ref of ["job", "gpu1/bb", "web"]) assert.equal(findAmong(listed, ref), undefined, ref);
   assert.equal(nameOf({ id: "gpu1/0123456789ab", name: "" }), "gpu1/012345");
 });
+
+test("a whole id finds a host's session without the host's name, unless another host has it too", () => {
+  const listed = [
+    { id: "hub1/aa11", host: "hub1", name: "" },
+    { id: "hub1/bb22", host: "hub1", name: "" },
+    { id: "gpu1/bb22", host: "gpu1", name: "aa11" },
+  ];
+  assert.equal(findAmong(listed, "aa11")?.id, "hub1/aa11");
+  for (const ref of ["aa", "bb22"]) assert.equal(findAmong(listed, ref), undefined, ref);
+});
