@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/panemux/panemux/internal/ledger"
 )
@@ -53,10 +54,35 @@ func (s *Store) importOwn() error {
 	if err := shared.ledger.MarkImported(names...); err != nil {
 		return err
 	}
-	return s.records.prune(func(one sharedRecord) bool {
+	for _, name := range names {
+		imported[name] = wallClock()
+	}
+	shared.imported.Store(&imported)
+	return nil
+}
+
+// pruneOwn takes what has been revoked out of the hub's own file, which holds again if the hub leaves the others, or their store is lost.
+func (s *Store) pruneOwn() {
+	shared := s.records.shared
+	if !shared.ledger.Loaded() { // A new ledger lacks even what has not been revoked.
+		return
+	}
+	imported := *shared.imported.Load()
+	held := sync.OnceValue(shared.all.Load().importNames) // Most hubs have nothing in their file.
+	if err := s.records.prune(func(one sharedRecord) bool {
 		_, done := imported[one.importName()]
-		return done && !held[one.importName()]
-	})
+		return done && !held()[one.importName()]
+	}); err != nil {
+		s.log.Error("a revoked credential is still in this hub's own file, and would hold again without --nats", "cause", err)
+	}
+}
+
+func (r *records) importNames() map[string]bool {
+	names := map[string]bool{}
+	for _, one := range r.oneByOne() {
+		names[one.importName()] = true
+	}
+	return names
 }
 
 // addHub keeps a hub's name from any host, with a host's token that has no secret.
@@ -74,9 +100,9 @@ func (r *records) addHub(name string) error {
 // A name that is taken gets the hub's after it, unless it is a host's.
 func (s *Store) adopt(r *records, fresh []sharedRecord) (held map[string]bool) {
 	hub, each := s.records.shared.hub, r.oneByOne()
-	held, taken := map[string]bool{}, map[string]bool{}
+	held, taken := r.importNames(), map[string]bool{}
 	for _, one := range each {
-		held[one.importName()], taken[one.name()] = true, true
+		taken[one.name()] = true
 	}
 	for _, one := range fresh {
 		if held[one.importName()] {
@@ -108,7 +134,6 @@ func (r sharedRecord) ofHub(hub string, rename bool) sharedRecord {
 	return r
 }
 
-// prune takes what has been revoked out of the hub's own file, which holds again if the hub leaves the others.
 func (f *recordFile) prune(revoked func(sharedRecord) bool) error {
 	f.editing.Lock()
 	defer f.editing.Unlock()

@@ -18,6 +18,8 @@ type sharedRecords struct {
 
 	// Once the ledger is no longer trusted, only hosts' tokens hold: their links give them nothing, and their work goes on.
 	all, ofHosts atomic.Pointer[records]
+
+	imported atomic.Pointer[map[string]time.Time] // by import name, as of this hub's own import
 }
 
 // A sharedRecord is one credential. Each is stored on its own, so that hubs do not contend, and none is too large.
@@ -88,6 +90,7 @@ func (s *Store) JoinLedger(l *ledger.Ledger, hub string) error {
 	shared.table = ledger.NewTable(l, "credentials", shared.follow)
 	s.records.shared = shared
 	l.OnChange(s.watches.recheck)
+	l.OnChange(s.pruneOwn)
 	l.OnLoad(s.importOwn)
 	return nil
 }

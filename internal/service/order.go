@@ -44,7 +44,7 @@ func (sv *Service) Begin(c Caller, order Order) (session sessions.Info, created 
 			}
 		}
 	}
-	if order.Host = cmp.Or(order.Host, sv.homeOf(c)); order.Host != "" {
+	if order.Host = cmp.Or(order.Host, sv.hubFor(c, order)); order.Host != "" {
 		if err := sv.AuthorizeForHosts(c, keys.Create, ""); err != nil {
 			return session, false, err
 		}
@@ -59,6 +59,24 @@ func (sv *Service) Begin(c Caller, order Order) (session sessions.Info, created 
 	}
 	session, err = sv.Create(c, spec)
 	return session, true, err
+}
+
+// hubFor is homeOf for an order. One that a session of its name will do for goes to the hub that has that, whichever a balancer has picked.
+func (sv *Service) hubFor(c Caller, order Order) string {
+	hub := sv.homeOf(c)
+	if hub == "" || !order.IfMissing {
+		return hub
+	}
+	found, _ := sv.Roster.Match("", order.Name)
+	for _, session := range found {
+		isItsHub := func(token keys.TokenInfo) bool { return token.Hub && token.Name == session.Host }
+		if session.Name == order.Name && slices.ContainsFunc(sv.Keys.Tokens(), isItsHub) {
+			if hub = session.Host; hub == sv.Home {
+				break
+			}
+		}
+	}
+	return hub
 }
 
 func (sv *Service) specOf(c Caller, order Order) (spec sessions.Spec, err error) {
