@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,7 +65,7 @@ func (l *line) toggle() {
 }
 
 func settle(lines ...*line) {
-	for slices.ContainsFunc(lines, (*line).carryOne) { //nolint:revive // The condition does the work.
+	for slices.ContainsFunc(lines, (*line).carryOne) {
 	}
 }
 
@@ -77,17 +78,17 @@ func (h *hub) says(name string) string {
 	case !host.Online:
 		return "offline"
 	}
-	text := "on " + host.Hub
+	words := []string{"on", host.Hub}
 	for _, session := range h.Sessions(name) {
-		text += " " + session.ID + "=" + session.Name
+		words = append(words, session.ID+"="+session.Name)
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
-func (h *hub) wantSaid(name, want string) {
+func (h *hub) wantA(want string) {
 	h.t.Helper()
-	if got := h.says(name); got != want {
-		h.t.Errorf("host %s is %q, not %q", name, got, want)
+	if got := h.says("a"); got != want {
+		h.t.Errorf("host a is %q, not %q", got, want)
 	}
 }
 
@@ -98,8 +99,8 @@ func TestTheLaterOfTwoLinksHolds(t *testing.T) {
 		time.Sleep(time.Second)
 		y.join("a", tokenA, running("2", "new"))
 		settle(connect("x", x, y), connect("y", y, x))
-		x.wantSaid("a", "on y a/2=new")
-		y.wantSaid("a", "on y a/2=new")
+		x.wantA("on y a/2=new")
+		y.wantA("on y a/2=new")
 		if cause := context.Cause(earlier.Tenure); !errors.Is(cause, roster.ErrMoved) {
 			t.Errorf("the earlier link has ended with %v", cause)
 		}
@@ -116,7 +117,7 @@ func TestALinkThatWasPassedOverCountsOnceTheLaterHasGone(t *testing.T) {
 		settle(append(both, fromY)...)
 		fromY.toggle() // Hub y dies, and x has never heard from it.
 		settle(both...)
-		z.wantSaid("a", "on x a/1=kept")
+		z.wantA("on x a/1=kept")
 	})
 }
 
@@ -135,7 +136,7 @@ func TestAHostGoesWithItsTokenOnEveryHub(t *testing.T) {
 			y.Expect(left)
 			end(x, seat, l)
 			settle(l)
-			if y.wantSaid("a", want); len(y.Sessions("")) > 0 {
+			if y.wantA(want); len(y.Sessions("")) > 0 {
 				t.Errorf("its sessions are still listed: %v", y.Sessions(""))
 			}
 		}
@@ -187,13 +188,13 @@ func (m *machine) truth() string {
 	if !m.linked() {
 		return "offline"
 	}
-	text := "on " + m.hub
+	words := []string{"on", m.hub}
 	for _, id := range []string{"0", "1", "2"} {
 		if name, has := m.list[id]; has {
-			text += " " + m.token.Name + "/" + id + "=" + name
+			words = append(words, m.token.Name+"/"+id+"="+name)
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 // The clock stands still in most steps, so a later link often has no higher number, as when hubs' clocks differ.
