@@ -117,7 +117,7 @@ func TestAnyHubServesAnyHost(t *testing.T) {
 	term.Await(`│typed-42`)
 
 	copying := exec.Command("sh", "-ec", `head -c 5000000 /dev/urandom >big; eval "scp $OPTIONS big gpu-one:copy"; cmp big `+host.Home+`/copy`)
-	copying.Env, copying.Dir = append(b.Env, "OPTIONS="+quoteWords(t, b.JumpOptions(b.Key))), b.Home
+	copying.Env, copying.Dir = append(slices.Clone(b.Env), "OPTIONS="+quoteWords(t, b.JumpOptions(b.Key))), b.Home
 	harness.Output(t, copying)
 	if got := ownerHTTPClient(t, b.URL).get("hosts/gpu-one/v1/file/download?path=copy").want(http.StatusOK, ""); len(got.Body) != 5000000 {
 		t.Errorf("%d bytes have come", len(got.Body))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -239,7 +240,7 @@ func TestJumpNeedsNoKeyOnTheHost(t *testing.T) {
 	shell := func(script string) string {
 		t.Helper()
 		cmd := exec.Command("sh", "-ec", script)
-		cmd.Env, cmd.Dir = append(hub.Env, "SSH=ssh "+quoteWords(t, options), "OPTIONS="+quoteWords(t, options)), hub.Home
+		cmd.Env, cmd.Dir = append(slices.Clone(hub.Env), "SSH=ssh "+quoteWords(t, options), "OPTIONS="+quoteWords(t, options)), hub.Home
 		return harness.Output(t, cmd)
 	}
 	harness.Need(t, "rsync")

@@ -68,11 +68,11 @@ func TestScopes(t *testing.T) {
 	})
 
 	t.Run("what is outside looks as if it did not exist", func(t *testing.T) {
-		same := func(line, real, unreal string) {
+		same := func(line, present, absent string) {
 			t.Helper()
-			got, want := f.scoped(t, strings.Fields(fmt.Sprintf(line, real))...), f.scoped(t, strings.Fields(fmt.Sprintf(line, unreal))...)
-			if got.Stderr = strings.ReplaceAll(got.Stderr, real, unreal); got != want || got.Status == 0 {
-				t.Errorf("%s gives %+v for %s, and %+v for nothing", line, got, real, want)
+			got, want := f.scoped(t, strings.Fields(fmt.Sprintf(line, present))...), f.scoped(t, strings.Fields(fmt.Sprintf(line, absent))...)
+			if got.Stderr = strings.ReplaceAll(got.Stderr, present, absent); got != want || got.Status == 0 {
+				t.Errorf("%s gives %+v for %s, and %+v for nothing", line, got, present, want)
 			}
 		}
 		for _, line := range []string{"capture %s", "logs %s", "recording %s", "share %s", "close --forget %s", "layout mine --beside %s"} {

@@ -22,11 +22,11 @@ func TestParseScope(t *testing.T) {
 			t.Errorf("Has(%q) is not %v", host, want)
 		}
 	}
-	many := "a"
+	many := []byte("a")
 	for i := range maxScopePatterns {
-		many += fmt.Sprint(",h", i)
+		many = fmt.Append(many, ",h", i)
 	}
-	for _, bad := range []string{"", " ", "a,", "a b", "a/b", "!a", "[a-z]", "web1.example.com", strings.Repeat("a", 65), many} {
+	for _, bad := range []string{"", " ", "a,", "a b", "a/b", "!a", "[a-z]", "web1.example.com", strings.Repeat("a", 65), string(many)} {
 		if scope, err := ParseScope(bad); err == nil {
 			t.Errorf("%q is read as %q", bad, scope)
 		}

@@ -131,12 +131,13 @@ func (s *Server) admit(w http.ResponseWriter, r *request) {
 			return
 		}
 	}
-	if r.caller.Role == keys.Machine { // The roster limits these, apart from people.
+	switch {
+	case r.caller.Role == keys.Machine: // The roster limits these, apart from people.
 		s.connections.waiting.Leave(r.conn)
 		defer s.connections.waiting.Enter(r.conn, r.conn.peer)
-	} else if s.connections.admit(r.conn, r.caller.Role == keys.Owner) {
+	case s.connections.admit(r.conn, r.caller.Role == keys.Owner):
 		defer s.connections.release(r.conn)
-	} else {
+	default:
 		s.refuse(w, r, tooBusy)
 		return
 	}

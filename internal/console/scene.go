@@ -118,11 +118,13 @@ func (s *scene) compose(c *vt.Canvas) {
 		}
 	default:
 		s.drawPanes(c)
-		if s.tree.IsSplit() {
+		switch {
+		case s.tree.IsSplit():
 			s.drawStatus(c)
-		} else if session.Offline && !s.covered() {
+		case s.covered():
+		case session.Offline:
 			drawBar(c, lastRow, "Host "+session.Host+" is offline; this goes on when it is back. "+s.hint)
-		} else if listed && session.State == sessions.Exited && !s.covered() {
+		case listed && session.State == sessions.Exited:
 			drawBar(c, lastRow, exitNotice(session)+". Enter runs it again. "+s.hint)
 		}
 	}
@@ -176,14 +178,15 @@ func (s *scene) drawTitle(c *vt.Canvas, place layout.Pane) {
 	row := c.Text(overlay.Row(place.Frame, 0), rule, "─")
 	title, detail, look := shortName(session), program(session), rule
 	const spaces = 4
-	if session.Offline {
+	switch {
+	case session.Offline:
 		detail, look = state(session), vt.Alarm
-	} else if session.State == sessions.Exited {
+	case session.State == sessions.Exited:
 		if detail, look = howItExited(session), vt.Alarm; vt.Width(title+detail)+spaces > row.Dx() {
 			detail = state(session)
 			title = crop(title, max(row.Dx()-len(detail)-spaces, 1))
 		}
-	} else if s.isMarked(session.ID) {
+	case s.isMarked(session.ID):
 		title = crop(title, max(row.Dx()/2-spaces, 1))
 		detail, look = crop(needSign+" "+quote.Printable(need(session)), max(row.Dx()-vt.Width(title)-spaces, 1)), vt.Found
 	}

@@ -51,15 +51,15 @@ func (s *Server) StartAgain() {
 	s.check(err)
 	s.check(process.Start())
 	s.process = process
-	said := ""
-	for lines := bufio.NewScanner(log); lines.Scan(); said += lines.Text() + "\n" {
+	var said []string
+	for lines := bufio.NewScanner(log); lines.Scan(); said = append(said, lines.Text()) {
 		if _, address, listening := strings.Cut(lines.Text(), "Listening for client connections on "); listening {
 			s.Address = address
 			go io.Copy(io.Discard, log) //nolint:errcheck // It ends with the process.
 			return
 		}
 	}
-	s.t.Fatalf("nats-server did not start:\n%s", said)
+	s.t.Fatalf("nats-server did not start:\n%s", strings.Join(said, "\n"))
 }
 
 // Signal sends one that does not end the server.
