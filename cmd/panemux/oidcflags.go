@@ -42,7 +42,7 @@ func (c *serveCommand) companyLogin() (provider *openid.Provider, policy *keys.P
 	case c.NoAuth:
 		return nil, nil, errors.New("--no-auth asks nobody to log in, so it cannot go with --oidc-issuer")
 	}
-	if policy, err = c.oidcFlags.policy(); err != nil {
+	if policy, err = c.policy(); err != nil {
 		return nil, nil, err
 	}
 	config := openid.Config{Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID}
