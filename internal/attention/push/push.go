@@ -4,6 +4,7 @@ package push
 import (
 	"context"
 	"crypto/ecdh"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -215,6 +216,15 @@ func (s *Store) Post(alert delivery.Alert) {
 	}
 }
 
+// topicOf returns one of the form that RFC 8030 allows: up to 32 characters of base64url, which HOST/ID is not.
+func topicOf(id string) string {
+	if !strings.Contains(id, "/") {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return base64.RawURLEncoding.EncodeToString(sum[:24])
+}
+
 // A message is what the page's service worker shows.
 type message struct {
 	Title  string `json:"title"`
@@ -239,7 +249,7 @@ func (s *Store) send(ctx context.Context, endpoint string, alerts []delivery.Ale
 	//nolint:bodyclose // Outcome closes it.
 	err := delivery.Outcome(webpush.SendNotificationWithContext(ctx, payload, &st.Subscriptions[i].Subscription, &webpush.Options{
 		HTTPClient: s.client, Subscriber: contact, VAPIDPublicKey: st.PublicKey, VAPIDPrivateKey: st.PrivateKey,
-		TTL: int(lifetime.Seconds()), Urgency: webpush.UrgencyHigh, Topic: m.ID, // A later push for the session replaces one that waits.
+		TTL: int(lifetime.Seconds()), Urgency: webpush.UrgencyHigh, Topic: topicOf(m.ID), // A later push for the session replaces one that waits.
 	}))
 	if refusal, ok := errors.AsType[*delivery.RefusalError](err); ok && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusGone) {
 		return s.Remove(endpoint)

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,18 @@ func TestFormatOneOpensAndALaterOneIsLeftAlone(t *testing.T) {
 		s := Open(dir, func(credential string) bool { return credential == "token:00" }, quiet)
 		if key, err := s.Key(); opens != (key == "b" && len(s.List()) == 1) || opens != (err == nil) {
 			t.Errorf("format %d: %q, %v, %+v", version, key, err, s.List())
+		}
+	}
+}
+
+func TestATopicIsOneThatServicesTake(t *testing.T) {
+	allowed := regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
+	topics := map[string]bool{}
+	for _, id := range []string{"84e03e63d119", "gpu1/84e03e63d119", strings.Repeat("h", 53) + "/84e03e63d119"} {
+		if topic := topicOf(id); !allowed.MatchString(topic) || topics[topic] {
+			t.Errorf("%s has the topic %q", id, topic)
+		} else {
+			topics[topic] = true
 		}
 	}
 }
