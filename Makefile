@@ -37,7 +37,7 @@ system-packages:
 	@scripts/test-packages
 
 test: system-packages lint build
-	go test -race -parallel 3 -timeout 15m ./...
+	go test -race -short -parallel 3 -timeout 30m ./...
 	npm test
 
 # What takes minutes or gigabytes: large transfers, idle connections, a real nginx and Podman, many SSH clients.
@@ -45,7 +45,7 @@ test-slow: build
 	@scripts/test-packages slow
 	@scripts/test-agents
 	GOOS=darwin go build ./...
-	go test -tags slow -timeout 30m -skip '^TestSoak$$' ./...
+	go test -tags slow -parallel 3 -timeout 60m -skip '^TestSoak$$' ./...
 	npm run test:slow
 
 # With the flags of BUILD, the two compile each package once.

@@ -172,6 +172,7 @@ func TestAFailedChallengeIsExplained(t *testing.T) {
 }
 
 func TestBadACMEAndBalancerFlagsAreRefusedByName(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	s := harness.Prepare(t)
 	s.Env = append(s.Env, "PANEMUX_ACME_DIRECTORY=https://"+listenOnLoopback(t).Addr().String())

@@ -46,6 +46,7 @@ func TestAIOExec(t *testing.T) {
 }
 
 func TestAIOLongCommands(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "dash"} {
 		t.Run(shell, func(t *testing.T) {

@@ -110,6 +110,7 @@ func TestAIOTerminalReconnects(t *testing.T) {
 }
 
 func TestAIOTerminalGetsEveryCharacterWhole(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	terminal := dialAIOTerminal(ownerHTTPClient(t, harness.Start(t).URL), "")
 	terminal.run(`stty -echo; printf '\141\142\342'; read; printf '\224\200c\377d\n'`, "ab")

@@ -65,6 +65,7 @@ func printThroughCrashes(t *testing.T, lines, kills int, away func(server *harne
 }
 
 func TestEveryLineOutlastsCrashes(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	printThroughCrashes(t, 1_000_000, 2, func(server *harness.Server, id string) {
 		harness.Eventually(t, func() error { // The keeper has written the last segment.
@@ -142,6 +143,7 @@ func TestTheArchiveOutlastsAReboot(t *testing.T) {
 }
 
 func TestNoArchiveKeepsOutputOffTheDisk(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	script := `printf '\033]2;%s\a%s\n' $((6*7))42 $((6*7))42; `
@@ -167,6 +169,7 @@ func TestNoArchiveKeepsOutputOffTheDisk(t *testing.T) {
 }
 
 func TestReadersGoOnFromTheArchive(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	const lines = 300_000
 	server := harness.Start(t)
@@ -198,6 +201,7 @@ func farewellOf(server *harness.Server, id string) string {
 }
 
 func TestOnAFullDiskTheProgramRunsOnAndTheGapIsMarked(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Prepare(t)
 	disk := mountSmallDisk(t, server)
@@ -218,6 +222,7 @@ func TestOnAFullDiskTheProgramRunsOnAndTheGapIsMarked(t *testing.T) {
 }
 
 func TestSearchCoversOnlyWhatTheCallerMaySee(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	server.Do("close", ran(server, "echo word in closed", "--name", "closed"))

@@ -117,7 +117,7 @@ func TestPanesEndWithoutSurprises(t *testing.T) {
 	server.Do("send", job, "--enter", "")
 	server.Do("await", job, "--exit")
 	term.Type("gVy")
-	term.Await(`^ 1 shell\|a-job`)
+	term.Await(`^ 1!? shell\|a-job`) // The failed job may have been marked before anyone looked.
 
 	term.Await(`^\$`)
 	term.Enter("echo begun; sleep 1000")

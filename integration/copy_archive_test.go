@@ -13,6 +13,7 @@ import (
 const longOutput = `printf '\033[31mfirst\033[m needle\n'; seq 30000; stty -echo; exec cat`
 
 func TestAGuestsCopyModeGoesOnIntoTheArchive(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	browseLongOutput(t, server, server.New("--size", "80x24", "--", "sh", "-c", longOutput))

@@ -25,7 +25,9 @@ type verbDoor func(args ...string) *exec.Cmd
 func eachDoor(t *testing.T, test func(t *testing.T, server *harness.Server, door verbDoor)) {
 	for _, name := range []string{"local", "url", "ssh", "url to a hub", "ssh to a hub"} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); name == "url to a hub" {
+				harness.Bulky(t)
+			}
 			front := harness.Start(t)
 			server, on := front, []string(nil)
 			if strings.HasSuffix(name, "hub") {
@@ -134,6 +136,7 @@ func TestVerbsOnEveryDoor(t *testing.T) {
 }
 
 func TestBadInputIsNamedAndHarmsNothing(t *testing.T) {
+	harness.Bulky(t)
 	eachDoor(t, func(t *testing.T, server *harness.Server, door verbDoor) {
 		id := server.New("--name", "taken", "--", "cat")
 		for _, c := range []struct {
@@ -187,6 +190,7 @@ func TestCreatingAShortNameJoinsNoSessionWhoseIDStartsSo(t *testing.T) {
 }
 
 func TestPipedNewGivesEveryByteAndTheStatus(t *testing.T) {
+	harness.Bulky(t)
 	eachDoor(t, func(t *testing.T, _ *harness.Server, door verbDoor) {
 		result := harness.Run(t, door("new", "--", "sh", "-c", "seq 300000; kill -TERM $$"))
 		if want := numberedLines(1, 300000, "\r\n"); result.Stdout != want || result.Status != 143 {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestFrozenViewerDelaysNobodyAndWakesToTheTrueScreen(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New()
@@ -42,6 +43,7 @@ func TestFrozenViewerDelaysNobodyAndWakesToTheTrueScreen(t *testing.T) {
 }
 
 func TestStalledViewerIsSentLittleAndCanBeKicked(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New()
@@ -64,6 +66,7 @@ func TestStalledViewerIsSentLittleAndCanBeKicked(t *testing.T) {
 }
 
 func TestBurstIsNeverSkipped(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New("--", "sh", "-c", "stty -echo; echo ready; read x; seq 130000; echo end; read x")
@@ -78,6 +81,7 @@ func TestBurstIsNeverSkipped(t *testing.T) {
 }
 
 func TestFloodInOneOfTwentyTerminalsStallsNoOther(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	client := server.Dial()
@@ -96,6 +100,7 @@ func TestFloodInOneOfTwentyTerminalsStallsNoOther(t *testing.T) {
 }
 
 func TestHugePasteIntoAnEchoingProgram(t *testing.T) {
+	harness.Bulky(t)
 	paste := make([]byte, 10<<20)
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range paste {

@@ -173,6 +173,7 @@ func TestAHostThatBreaksTheLinksRulesIsDropped(t *testing.T) {
 }
 
 func TestAHostsListHarmsNobody(t *testing.T) {
+	harness.Bulky(t)
 	s := startSiege(t)
 	term := s.hub.Terminal(120, 20)
 	term.Tmux("set", "-g", "set-clipboard", "on")

@@ -111,6 +111,7 @@ func TestMCPToolsWorkAcrossTheHub(t *testing.T) {
 }
 
 func TestCopyModeGoesOnIntoAHostsArchive(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	hub := harness.Start(t)
 	hub.Join("gpu1")

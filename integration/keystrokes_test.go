@@ -36,6 +36,7 @@ func TestKeysTypedAheadReachTheNextSession(t *testing.T) {
 var deafProgram, deafening = []string{"--", "sh", "-c", "echo ready; exec sleep 1000"}, strings.Repeat("some text\n", 20_000)
 
 func TestSendGivesUpOnAProgramThatDoesNotRead(t *testing.T) {
+	harness.Bulky(t)
 	eachDoor(t, func(t *testing.T, server *harness.Server, door verbDoor) {
 		id := server.New(deafProgram...)
 		server.Await(id, "ready")

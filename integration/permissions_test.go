@@ -311,6 +311,7 @@ func TestPermissions(t *testing.T) {
 }
 
 func TestPermissionsThroughAHub(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	provider := harness.NewProvider(t)
 	hub, hosts := startForPersonas(t, provider, ""), map[string]string{"": "far", "--join-role=watcher": "capped"}

@@ -45,6 +45,7 @@ func TestAsciinemaPlaysARecordingThatSpansACrash(t *testing.T) {
 }
 
 func TestARecordingStopsAtItsLimitAndTheSessionGoesOn(t *testing.T) {
+	harness.Bulky(t)
 	server := harness.Start(t, "--recording-limit", "1")
 	id := server.New("--record", "--", "sh", "-c", "seq 200000; echo finished")
 	server.Do("await", id, "--exit")

@@ -125,6 +125,7 @@ func TestALostLinkIsNotTheEndOfInput(t *testing.T) {
 }
 
 func TestAGapFailsAPipe(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	cmd := server.SSH("new --no-archive --name flood -- seq 1500000")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestRunReachesAShellThroughSSH(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	far := harness.Start(t)
 	for name, command := range map[string]string{"bash": "bash --norc", "zsh": "zsh -f", "dash": "dash", "ash": "busybox ash"} {

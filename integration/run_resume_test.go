@@ -55,6 +55,7 @@ func TestRunResumesAfterATimeOut(t *testing.T) {
 }
 
 func TestRunResumesMoreThanTheJournalHolds(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	sh := startShell(t, harness.Start(t), "dash")
 	got := sh.do("run", "--json", "--", "seq 400000")

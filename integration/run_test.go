@@ -309,6 +309,7 @@ func TestRunWaitsForASlowStartAndOutlivesTheServer(t *testing.T) {
 }
 
 func TestRunFiveHundredTimes(t *testing.T) {
+	harness.Bulky(t)
 	inEveryShell(t, func(_ *testing.T, sh *liveShell) {
 		for i := range 100 {
 			sh.want(fmt.Sprintf("sh -c 'echo %d; echo last; exit %d'", i, i), fmt.Sprintf("%d\nlast\n", i), i)

@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/attention/push"
 )
 
 // A scopedFleet is a hub with two hosts, and a token for one of them. All that is outside its scope has secretText in its name.
@@ -180,7 +181,7 @@ func TestPushKeepsToAScope(t *testing.T) {
 	for i, id := range []string{f.hubs, f.mine} {
 		f.Do("notify", "--id", id, "look")
 		harness.Eventually(t, func() error {
-			if topic, _ := topics[i].Load().(string); !strings.HasSuffix(topic, path.Base(id)) {
+			if topic, _ := topics[i].Load().(string); topic != push.TopicOf(id) {
 				return fmt.Errorf("the first push is about %q, and not %s", topic, id)
 			}
 			return nil

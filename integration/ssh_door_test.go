@@ -64,6 +64,7 @@ func TestSSHAcknowledgementsAreSilent(t *testing.T) {
 }
 
 func TestSSHTerminalCommandsLoseNothing(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := startPanemuxSSH(t)
 	const runs, clients = 500, 2

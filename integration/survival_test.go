@@ -84,6 +84,7 @@ func TestSessionSurvivesTheServer(t *testing.T) {
 }
 
 func TestExactViewerSurvivesFiftyKills(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New("--", "bash", "-c", `n=0; until [ -e stop ]; do for _ in {1..20}; do echo $((++n)); done; sleep 0.01; done; echo $n >count`)
@@ -117,6 +118,7 @@ func TestExactViewerSurvivesFiftyKills(t *testing.T) {
 }
 
 func TestProgramsGoOnWhileNoServerIsUp(t *testing.T) {
+	harness.Bulky(t)
 	t.Parallel()
 	server := harness.Start(t)
 	id := server.New("--", "sh", "-c", `printf '\033[?1000h'; `+waitForGo+"; seq 500000; exit 9")

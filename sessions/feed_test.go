@@ -23,6 +23,9 @@ func startPrinting(t *testing.T, output string) *Session {
 }
 
 func TestANarrowViewerOfManyLinksCostsLittleAtATime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes too long for -short")
+	}
 	const lines = 10_000
 	var output strings.Builder
 	for i := range lines {

@@ -176,7 +176,7 @@ func (s *Session) rebuild(latest *snapshot) {
 	if s.program != nil {
 		s.resumeArchive(latest.Size)
 	}
-	r := replay{screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal, archive: s.archive}
+	r := replay{ctx: s.store.ctx, screen: vt.New(latest.Size.Cols, latest.Size.Rows, s.store.config.HistoryLines), journal: s.journal, archive: s.archive}
 	suffix := s.saver.historyFile()
 	full, err := s.store.load(s.id, suffix)
 	if err == nil && full != nil {
@@ -187,7 +187,9 @@ func (s *Session) rebuild(latest *snapshot) {
 		s.saver.leaveAlone(suffix)
 		full = nil
 	}
-	err = r.run(full, latest)
+	if err = r.run(full, latest); r.ctx.Err() != nil {
+		return // The next server begins again from the same files.
+	}
 	if latest.Spec.Record && s.program != nil {
 		s.recorder.resume(latest.Size, s.journal)
 	}
@@ -219,6 +221,7 @@ func (s *Session) rebuild(latest *snapshot) {
 
 // A replay brings a blank screen up to the end of a journal.
 type replay struct {
+	ctx     context.Context // cuts it short, since it may take seconds
 	screen  *vt.Terminal
 	journal *journal.Journal
 	archive *archive.Log
@@ -285,7 +288,10 @@ func (r *replay) recall(lacking archive.Range, limit int64) (lapped bool) {
 		return true
 	}
 	for output := r.archive.Reader(nil); !lacking.IsEmpty(); {
-		chunk, _ := output.Next(context.Background(), lacking) // Only its context can fail it.
+		chunk, _ := output.Next(r.ctx, lacking) // Only its context can fail it.
+		if r.ctx.Err() != nil {
+			return true
+		}
 		if chunk.Start > lacking.From {
 			r.screen.MarkGap(gapNotice)
 			lapped = true

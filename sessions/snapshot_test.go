@@ -90,6 +90,9 @@ func TestUnreadableHistoryOfAListedSessionIsLeftAlone(t *testing.T) {
 }
 
 func TestColourfulHistoryIsSavedCompressed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes too long for -short")
+	}
 	dir := t.TempDir()
 	var text bytes.Buffer
 	for line := range 3000 {

@@ -26,7 +26,7 @@ func TestFormatOneOpens(t *testing.T) {
 
 func TestAQuestionIsMarkedOnceItsAudienceHasGoneQuiet(t *testing.T) {
 	gaze := new(Gaze)
-	w := &watch{audience: audience{gazes: map[*Gaze]time.Time{gaze: time.Now()}}}
+	w := &watch{board: new(Board), audience: audience{gazes: map[*Gaze]time.Time{gaze: time.Now()}}}
 	question := status.Verdict{Status: status.Waiting, Question: "Sure?", Asking: "3"}
 	if w.followQuestionLocked(question, 0); w.Mark != nil || w.audience.untilLapse() < GazeTime/2 {
 		t.Fatalf("while someone looks: %+v, due in %v", w.Mark, w.audience.untilLapse())
@@ -42,7 +42,7 @@ func TestAQuestionIsMarkedOnceItsAudienceHasGoneQuiet(t *testing.T) {
 }
 
 func TestALesserMarkLeavesAQuestion(t *testing.T) {
-	w := new(watch)
+	w := &watch{board: new(Board)}
 	for _, c := range [][2]string{{Bell, Bell}, {Finished, Finished}, {Bell, Finished}, {Waiting, Waiting}, {Notification, Waiting}, {Exited, Exited}} {
 		if w.markLocked(c[0], ""); w.Mark.Reason != c[1] {
 			t.Errorf("after %s the mark is %s", c[0], w.Mark.Reason)

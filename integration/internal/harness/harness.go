@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 )
@@ -18,8 +20,8 @@ import (
 // Patience bounds every wait. It only turns a hang into a failure.
 const Patience = 60 * time.Second
 
-// Binary is the path of the panemux under test. Main sets it.
-var Binary string
+// Binary is the path of the panemux under test, and unraced that of one with no race detector. Main sets them.
+var Binary, unraced string
 
 // Main builds the binary, with the race detector if the tests have it, and runs them.
 func Main(m *testing.M) {
@@ -28,7 +30,11 @@ func Main(m *testing.M) {
 	if err == nil {
 		defer os.RemoveAll(dir)
 		Binary = filepath.Join(dir, "panemux")
-		err = Build(Binary)
+		unraced, err = Binary, Build(Binary)
+	}
+	if err == nil && racing() {
+		unraced = filepath.Join(dir, "unraced", "panemux")
+		err = compile(unraced, []string{"CGO_ENABLED=0"}, "-trimpath") // as make has, so that only the link is left to do
 	}
 	if err != nil {
 		panic(err)
@@ -36,13 +42,38 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
+var bulkyTests sync.Map // of their names
+
+// Bulky gives the servers of a test, and of its subtests, no race detector. That makes each byte cost ten times as much,
+// and other tests take the same paths with fewer.
+func Bulky(t testing.TB) { bulkyTests.Store(t.Name(), true) }
+
+func binaryFor(t testing.TB) string {
+	for name := t.Name(); name != "."; name = path.Dir(name) {
+		if _, bulky := bulkyTests.Load(name); bulky {
+			return unraced
+		}
+	}
+	return Binary
+}
+
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // Build compiles panemux to path.
 func Build(path string, flags ...string) error {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if racing() {
 		flags = append(flags, "-race")
 	}
-	args := slices.Concat([]string{"build", "-o", path}, flags, []string{"github.com/panemux/panemux/cmd/panemux"})
-	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+	return compile(path, nil, flags...)
+}
+
+func compile(path string, env []string, flags ...string) error {
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"github.com/panemux/panemux/cmd/panemux"})...)
+	cmd.Env = append(os.Environ(), env...)
+	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return nil

@@ -56,7 +56,7 @@ func Start(t testing.TB, flags ...string) *Server {
 func Prepare(t testing.TB) *Server {
 	t.Helper()
 	root := TempDir(t)
-	s := &Server{t: t, Home: filepath.Join(root, "home"), StateDir: filepath.Join(root, "state"), Key: filepath.Join(root, "key"), Binary: Binary}
+	s := &Server{t: t, Home: filepath.Join(root, "home"), StateDir: filepath.Join(root, "state"), Key: filepath.Join(root, "key"), Binary: binaryFor(t)}
 	s.Env = []string{
 		"HOME=" + s.Home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PANEMUX_STATE_DIR=" + s.StateDir, "PANEMUX_TOKEN=" + Token, "PANEMUX_SHELL=" + Need(t, "bash"),
@@ -172,16 +172,25 @@ func (s *Server) Command(args ...string) *exec.Cmd {
 	return cmd
 }
 
+// errand is Command with no race detector, which takes longer to start than most verbs do to run.
+func (s *Server) errand(args []string) *exec.Cmd {
+	cmd := s.Command(args...)
+	if s.Binary == Binary {
+		cmd.Path = unraced
+	}
+	return cmd
+}
+
 // Try runs `panemux args`, which may fail.
 func (s *Server) Try(args ...string) Result {
 	s.t.Helper()
-	return Run(s.t, s.Command(args...))
+	return Run(s.t, s.errand(args))
 }
 
 // Do runs `panemux args`, which must succeed, and returns its output.
 func (s *Server) Do(args ...string) string {
 	s.t.Helper()
-	return Output(s.t, s.Command(args...))
+	return Output(s.t, s.errand(args))
 }
 
 // New runs `panemux new -d args` and returns the session's id.

@@ -216,8 +216,8 @@ func (s *Store) Post(alert delivery.Alert) {
 	}
 }
 
-// topicOf returns one of the form that RFC 8030 allows: up to 32 characters of base64url, which HOST/ID is not.
-func topicOf(id string) string {
+// TopicOf returns a session's, in the form that RFC 8030 allows: up to 32 characters of base64url, which HOST/ID is not.
+func TopicOf(id string) string {
 	if !strings.Contains(id, "/") {
 		return id
 	}
@@ -249,7 +249,7 @@ func (s *Store) send(ctx context.Context, endpoint string, alerts []delivery.Ale
 	//nolint:bodyclose // Outcome closes it.
 	err := delivery.Outcome(webpush.SendNotificationWithContext(ctx, payload, &st.Subscriptions[i].Subscription, &webpush.Options{
 		HTTPClient: s.client, Subscriber: contact, VAPIDPublicKey: st.PublicKey, VAPIDPrivateKey: st.PrivateKey,
-		TTL: int(lifetime.Seconds()), Urgency: webpush.UrgencyHigh, Topic: topicOf(m.ID), // A later push for the session replaces one that waits.
+		TTL: int(lifetime.Seconds()), Urgency: webpush.UrgencyHigh, Topic: TopicOf(m.ID), // A later push for the session replaces one that waits.
 	}))
 	if refusal, ok := errors.AsType[*delivery.RefusalError](err); ok && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusGone) {
 		return s.Remove(endpoint)

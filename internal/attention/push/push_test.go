@@ -90,7 +90,7 @@ func TestATopicIsOneThatServicesTake(t *testing.T) {
 	allowed := regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
 	topics := map[string]bool{}
 	for _, id := range []string{"84e03e63d119", "gpu1/84e03e63d119", strings.Repeat("h", 53) + "/84e03e63d119"} {
-		if topic := topicOf(id); !allowed.MatchString(topic) || topics[topic] {
+		if topic := TopicOf(id); !allowed.MatchString(topic) || topics[topic] {
 			t.Errorf("%s has the topic %q", id, topic)
 		} else {
 			topics[topic] = true

@@ -112,6 +112,9 @@ func TestNoLineIsMissingOrDoubledAtTheSeam(t *testing.T) {
 }
 
 func TestScrollingKeepsOnlyThePiecesNearby(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes too long for -short")
+	}
 	t.Parallel()
 	a := newArchived(t, numbered(4000), "$").enter()
 	for n := 4000; n > 0; n -= 100 {
@@ -221,6 +224,9 @@ func TestASelectionHasALimit(t *testing.T) {
 }
 
 func TestAnyKeysAndSizesInTheArchiveLeaveACursorInThePane(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes too long for -short")
+	}
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := strings.Fields("h j k l w b $ { } g G H L n N v V o [ ] \x02 \x06 /07\r ?zz\r \x1b[<64;1;1M \x1b[<65;1;1M \x1b[<0;70;70M \x1b[<32;1;1M")

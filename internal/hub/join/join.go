@@ -94,10 +94,11 @@ func (h *Host) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if h.tell(link.Welcome{}, err); lasted > 0 || err.Error() != logged {
+		if lasted > 0 || err.Error() != logged {
 			logged = err.Error()
 			h.Service.Log.Warn("there is no link to the hub; trying again", "cause", err)
 		}
+		h.tell(link.Welcome{}, err)
 		select {
 		case <-time.After(backoff.Failed(lasted, err)):
 		case <-ctx.Done():
