@@ -66,7 +66,15 @@ const scenarios = {
 
   async watcher() {
     const { tools } = await client.listTools();
-    assert.deepEqual(tools.map((tool) => tool.name).sort(), ["await", "capture", "commands", "hosts", "list", "logs", "search"]);
+    assert.deepEqual(tools.map((tool) => tool.name).sort(), [
+      "await",
+      "capture",
+      "commands",
+      "hosts",
+      "list",
+      "logs",
+      "search",
+    ]);
     assert.ok(tools.every((tool) => tool.annotations.readOnlyHint));
     const [{ id }] = (await call("list", {})).sessions;
     await assert.rejects(call("send", { id, text: "typed" }), /permission denied/);

@@ -23,7 +23,7 @@ const rowsOf = (app) => app.reader.evaluate((reader) => [...reader.firstChild.ch
 const topNumber = async (app) => numbersIn([(await app.reading())[0]?.text ?? ""])[0];
 const tallyOf = (page) => page.getByRole("search").getByRole("status");
 
-test("the wheel goes on into the archive with no jump, in bounded memory", async ({ app, page, server }) => {
+test("the wheel goes on into the archive with no jump, in bounded memory @slow", async ({ app, page, server }) => {
   await app.open(await printed(server, "one", `seq -f 'line %g ${"x".repeat(150)}' 6000`));
   await expect(app.screen).toContainText("ready");
   await app.pane.hover();
@@ -92,7 +92,7 @@ test("a flood that pushes the lines out of the scrollback leaves them in view", 
   await app.readsFrom(new RegExp(`^${top}$`));
 });
 
-test("scrolling and Find reach the lines that a flood has skipped", async ({ app, page }) => {
+test("scrolling and Find reach the lines that a flood has skipped @slow", async ({ app, page }) => {
   await app.start("one");
   await app.run("echo ne''edle before; seq -f 'line %g' 200000; echo ne''edle within; seq -f 'line %g' 200001 400000");
   await expect(app.screen).toContainText("line 400000");
@@ -276,7 +276,7 @@ test("output that is gone shows as a gap", async ({ app, server }) => {
 test.describe("on a phone", () => {
   test.use(phone);
 
-  test("a swipe goes on into the archive, and a key returns", async ({ app, page, server }) => {
+  test("a swipe goes on into the archive, and a key returns @slow", async ({ app, page, server }) => {
     await app.open(await printed(server, "one", "seq -f 'line %g' 3000"));
     await expect(async () => {
       await swipe(page, [[200, 120]], [[200, 450]]);

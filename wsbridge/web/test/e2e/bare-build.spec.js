@@ -23,7 +23,7 @@ async function restartAsBareBuild(server) {
   await server.start();
 }
 
-test("a bare build checks what the CDN sends, and says what to do without it", async ({ app, page, server }) => {
+test("a bare build checks what the CDN sends, and says what to do without it @slow", async ({ app, page, server }) => {
   test.slow();
   await restartAsBareBuild(server);
   const genuine = new Map(

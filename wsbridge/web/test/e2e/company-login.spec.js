@@ -79,7 +79,7 @@ test("a person logs in, returns to the address, and has an SSH key until they lo
   await expect(identity()).rejects.toThrow("your key works only while you are logged in");
 });
 
-test("whoever is refused is told why and can change accounts, and an owner ends a login", async ({
+test("whoever is refused is told why and can change accounts, and an owner ends a login @slow", async ({
   app,
   page,
   server,

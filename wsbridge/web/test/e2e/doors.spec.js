@@ -52,7 +52,7 @@ test("a token in the address logs in and is removed from it", async ({ app, page
   }
 });
 
-test("the page works behind a proxy that strips a prefix", async ({ app, page, relay }) => {
+test("the page works behind a proxy that strips a prefix @slow", async ({ app, page, relay }) => {
   await app.open("", relay.url);
   await expect(page).toHaveURL(/\/a\/b\/s\/\w+$/);
   await page.reload();
@@ -68,7 +68,7 @@ test("the page works behind a proxy that strips a prefix", async ({ app, page, r
 test.describe(() => {
   test.use({ flags: ["--base-path=/term"] });
 
-  test("the page works under --base-path", async ({ app, page, server }) => {
+  test("the page works under --base-path @slow", async ({ app, page, server }) => {
     await app.open("", `${server.url}term/`);
     await expect(page).toHaveURL(/\/term\/s\/\w+$/);
     await page.reload();

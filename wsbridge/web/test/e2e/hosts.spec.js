@@ -72,7 +72,7 @@ test("sessions are grouped by host, started on any, split across them, and found
   await expect(page.locator(".host")).toHaveText([/^gpu1/]);
 });
 
-test("a host's files, ports, log and archive are reached, and its session shared, under a base path", async ({
+test("a host's files, ports, log and archive are reached, and its session shared, under a base path @slow", async ({
   app,
   page,
   other,

@@ -48,7 +48,7 @@ test("a split made in an ssh console shows in the page, and the reverse @firefox
   expect(await server.layout("left")).toBe("row(33 column(50 left, 50 unnamed), 67 unnamed)");
 });
 
-test("a divider moved in one browser moves in another", async ({ app, other, page, server }) => {
+test("a divider moved in one browser moves in another @slow", async ({ app, other, page, server }) => {
   await startHalves(server);
   await app.open("left");
   await other.open("right");
@@ -83,7 +83,10 @@ test("a drag outlasts news of other layouts, and undoes no split of its own @fir
   await expect.poll(() => server.layout("left")).toBe("row(62 left, 38 column(50 right, 50 under))");
 });
 
-test("a pane that fails stays, and one that succeeds hands on its room and the keyboard", async ({ app, server }) => {
+test("a pane that fails stays, and one that succeeds hands on its room and the keyboard @slow", async ({
+  app,
+  server,
+}) => {
   await startHalves(server);
   await app.open("right");
   // News of the layout and of the two sessions comes in a different order each time.

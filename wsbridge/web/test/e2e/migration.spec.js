@@ -14,7 +14,7 @@ async function store(page, server, value) {
   await page.evaluate((entry) => localStorage.setItem(...entry), [KEY, JSON.stringify({ version: 1, value })]);
 }
 
-test("every stored split moves to the server, with its sizes and the focus, once @firefox", async ({
+test("every stored split moves to the server, with its sizes and the focus, once @firefox @slow", async ({
   app,
   page,
   server,
@@ -49,7 +49,7 @@ test("what has gone, is damaged, or is in a split already is left out", async ({
   expect(await server.layout(c)).toBe("column(50 pane-c, 50 pane-d)");
 });
 
-test("stored splits outlast a watcher's visit and a link that breaks", async ({ app, page, context, server }) => {
+test("stored splits outlast a watcher's visit and a link that breaks @slow", async ({ app, page, context, server }) => {
   const [a, b] = await startAll(server, "ab");
   await store(page, server, { trees: [split("row", [0.4, a], [0.6, b])], focused: a });
   const before = await stored(page);

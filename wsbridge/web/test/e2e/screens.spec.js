@@ -32,7 +32,14 @@ for (const [device, options] of Object.entries({ desktop: {}, phone })) {
   test.describe(device, () => {
     test.use(options);
 
-    test("every screen passes axe-core, and suits its pointer", async ({ app, page, other, server, relay, fleet }) => {
+    test("every screen passes axe-core, and suits its pointer @slow", async ({
+      app,
+      page,
+      other,
+      server,
+      relay,
+      fleet,
+    }) => {
       test.slow();
       const faults = [];
       async function check(screen, ready) {

@@ -84,7 +84,7 @@ test("Find keeps up with output, and leaves the selection alone", async ({ app, 
   await expect.poll(() => app.clipboard()).toBe("top-line");
 });
 
-test("the reader's place outlasts a split and a new text size", async ({ app, page, server }) => {
+test("the reader's place outlasts a split and a new text size @slow", async ({ app, page, server }) => {
   await app.start("one");
   await app.run(`clear; seq -f 'line%g ${"x".repeat(70)}' 400`);
   await expect(app.screen).toContainText("line400");

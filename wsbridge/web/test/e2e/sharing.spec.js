@@ -115,7 +115,7 @@ test("a sandbox's paired terminal has Host and Container tabs, and its split is 
   await expect(app.panes).toHaveCount(3);
 });
 
-test("a recording plays, seeks and downloads", async ({ app, page, server }) => {
+test("a recording plays, seeks and downloads @slow", async ({ app, page, server }) => {
   await app.start("taped", "--record");
   await app.run("echo take-$((6*7))");
   await expect.poll(() => server.cli("recording", "taped")).toContain("take-42");
@@ -193,7 +193,7 @@ test("a share that expires leaves the list", async ({ app, page, server }) => {
   await expect(page.getByText("Active shares")).toBeHidden();
 });
 
-test("a restart tells of the shares that it ends, and keeps the recording in reach", async ({
+test("a restart tells of the shares that it ends, and keeps the recording in reach @slow", async ({
   app,
   other,
   page,

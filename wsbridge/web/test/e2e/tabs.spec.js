@@ -22,7 +22,7 @@ test("logging out cuts off every tab, and no other browser", async ({ app, newTa
   await expect(app.screen).toContainText("42");
 });
 
-test("each guest's link stays with its tab, beside an owner's login", async ({ app, newTab, page, server }) => {
+test("each guest's link stays with its tab, beside an owner's login @slow", async ({ app, newTab, page, server }) => {
   await app.start("own");
   const guests = [];
   for (const name of ["first", "second"]) {
@@ -44,7 +44,7 @@ test("each guest's link stays with its tab, beside an owner's login", async ({ a
   await expect(app.row("second")).toBeVisible();
 });
 
-test("a restart in one tab keeps the session's place, and the keyboard, in another", async ({
+test("a restart in one tab keeps the session's place, and the keyboard, in another @slow", async ({
   app,
   newTab,
   server,

@@ -162,7 +162,11 @@ test("another viewer's size is scaled or panned until you type", async ({ app, o
   await other.fits();
 });
 
-test("twenty terminals share one WebSocket, and a flood in one stalls no other", async ({ app, page, server }) => {
+test("twenty terminals share one WebSocket, and a flood in one stalls no other @slow", async ({
+  app,
+  page,
+  server,
+}) => {
   const sockets = [];
   page.on("websocket", (socket) => sockets.push(socket));
   const names = Array.from({ length: 20 }, (_, i) => `t${i + 10}`);

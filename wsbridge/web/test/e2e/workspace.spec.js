@@ -223,7 +223,7 @@ test("a new name shows at once, and the keys after it go to the terminal", async
   await app.live("after");
 });
 
-test("two tabs share their settings, and neither undoes the other's", async ({ app, page, context }) => {
+test("two tabs share their settings, and neither undoes the other's @slow", async ({ app, page, context }) => {
   await app.start("one");
   const second = await context.newPage();
   await second.goto(page.url());
