@@ -8,7 +8,7 @@ import { expect, test } from "../e2e/fixtures.js";
 import { run } from "../e2e/server.js";
 import { WorkspacePage } from "../e2e/workspace.js";
 
-const KEYSYMS = { Enter: "Return", Backquote: "grave" };
+const KEYSYMS = { Enter: "Return", Backquote: "grave", ArrowUp: "Up", ArrowDown: "Down", Home: "Home", End: "End" };
 const keysym = (code) => KEYSYMS[code] ?? code.replace("Key", "").toLowerCase();
 
 /** Both browsers act on this one, which shows that the test can tell. */
