@@ -101,6 +101,9 @@ func TestArchiveSearch(t *testing.T) {
 		name  string
 		times int // of the log, whose text is three quarters of it
 	}{{"0.1 GB", 4}, {"1 GB", 41}, {"10 GB", 410}} {
+		if c.times > 100 && testing.Short() {
+			continue
+		}
 		archived(t, s, c.name, fmt.Sprintf("echo a rare needle; for i in $(seq %d); do cat %s; done; echo the last needle", c.times, logFile))
 		text := filepath.Join(s.Home, "text.zst")
 		export := s.Command("logs", c.name, "--text")
