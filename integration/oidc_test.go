@@ -5,6 +5,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -200,9 +201,13 @@ func TestALoginHoldsOnEveryHubAndIsAudited(t *testing.T) {
 
 	wantMatch(t, second.Do("logins"), `^\w{10} +ann@example.com +owner on \* `)
 	wantFailure(t, second.Try("logins", "end", "bob@example.com"), "no login has the id or address")
-	if second.Do("logins", "end", "ANN@example.com"); b.loggedIn() || hosts().Status != 255 {
-		t.Error("the login or its key has outlasted its end")
-	}
+	second.Do("logins", "end", "ANN@example.com")
+	harness.Eventually(t, func() error { // The other hub hears of it a moment later.
+		if b.loggedIn() || hosts().Status != 255 {
+			return errors.New("the login or its key has outlasted its end")
+		}
+		return nil
+	})
 	audit, err := os.ReadFile(filepath.Join(second.StateDir, "audit.log"))
 	harness.Check(t, err)
 	wantMatch(t, string(audit), `"event":"login","who":"ann@example.com","role":"owner".*"oidc \w+, subject id of Ann`)
