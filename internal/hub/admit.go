@@ -130,7 +130,7 @@ func (h *Hub) seat(up *uplink, c service.Caller, hello link.Hello) (err error) {
 // enterLocked puts up in the place of any link with its name.
 func (h *Hub) enterLocked(up *uplink, hello link.Hello, token roster.Token) (err error) {
 	host := roster.Host{Name: up.name, Version: hello.Version, HostKey: hello.HostKey, ReadOnly: hello.ReadOnly}
-	if up.seat, err = h.service.Roster.EnterAs(host, token, hello.Instance); err != nil {
+	if up.seat, err = h.service.Roster.Enter(host, token, hello.Instance); err != nil {
 		return err
 	}
 	context.AfterFunc(up.seat.Tenure, func() {

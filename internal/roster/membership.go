@@ -107,10 +107,8 @@ func (r *Roster) countChangedLocked() {
 }
 
 // Enter gives a new link the seat of the host that it says it is, and unseats any other. The host is online once it has told its list.
-func (r *Roster) Enter(host Host, token Token) (*Seat, error) { return r.EnterAs(host, token, "") }
-
-// EnterAs is Enter for a link whose process other hubs are to know by instance.
-func (r *Roster) EnterAs(host Host, token Token, instance string) (*Seat, error) {
+// Other hubs know its process by instance.
+func (r *Roster) Enter(host Host, token Token, instance string) (*Seat, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e := r.entries[host.Name]

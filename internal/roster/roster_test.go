@@ -54,7 +54,7 @@ func marked(id string, at int64) sessions.Info {
 
 func (h *hub) join(name string, token roster.Token, list ...sessions.Info) *roster.Seat {
 	h.t.Helper()
-	seat, err := h.Enter(roster.Host{Name: name}, token)
+	seat, err := h.Enter(roster.Host{Name: name}, token, "")
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func TestAHostSpeaksOnlyForItself(t *testing.T) {
 	if session, _ := h.Session("b/3"); session.Host != "b" || session.PairedWith != "" || len(session.Earlier) > 0 {
 		t.Errorf("it is listed as %+v", session)
 	}
-	if _, err := h.Enter(roster.Host{Name: "a"}, tokenCI); !errors.Is(err, roster.ErrNameTaken) {
+	if _, err := h.Enter(roster.Host{Name: "a"}, tokenCI, ""); !errors.Is(err, roster.ErrNameTaken) {
 		t.Errorf("another token's try at the name gave %v", err)
 	}
 }
