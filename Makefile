@@ -11,6 +11,8 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 FUZZTIME ?= 2m
 ROUNDS ?= 5
+SOAKTIME ?= 10m
+SOAKSESSIONS ?= 1000
 
 .PHONY: build run cluster test test-slow lint fuzz soak bench screenshot install dist clean web system-packages
 .NOTPARALLEL:
@@ -69,7 +71,7 @@ fuzz:
 	done
 
 soak: web
-	go test -tags slow -timeout 20m -v -count 1 -run '^TestSoak$$' ./integration
+	go test -tags slow -timeout 0 -v -count 1 -run '^TestSoak$$' ./integration -soak $(SOAKTIME) -soak-sessions $(SOAKSESSIONS)
 
 # Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name, and DOOR by door.
 bench: web
