@@ -44,6 +44,8 @@ export class Attachment {
   readOnly = false;
   /** Whether the output now being parsed is from before we attached. */
   catchingUp = true;
+  /** Whether the terminal has yet to parse the screen that we attached to, and so lacks its text and modes. */
+  loading = true;
   /** The offset that the terminal has parsed up to. */
   shownOffset = 0;
   outbox = new Outbox(() => this.#display.changed());
@@ -260,7 +262,12 @@ export class Attachment {
     this.exit = null;
     this.#ladder.reset();
     if (this.#call) this.outbox.open(this.#call, this.readOnly);
+    this.loading = true;
     this.#display.changed();
+    this.#afterOutput(() => {
+      this.loading = false;
+      this.#display.changed();
+    });
   }
 
   /**

@@ -13,6 +13,7 @@ import { Steps } from "./steps.js";
  * @typedef {object} Scrollback a live pane's, which is searched first
  * @property {Search} search
  * @property {Seam} seam
+ * @property {() => number} shownOffset how much of the session's output it has
  */
 
 /** The server is asked once typing has paused for this many milliseconds. */
@@ -33,6 +34,8 @@ export class Find {
   #ledHere = false;
   /** What to say of the last search of the log, if it failed. */
   #outcome = "";
+  /** @type {{count: number, offset: number} | null} what the scrollback had when the query was set, until a step */
+  #basis = null;
 
   /**
    * @param {Reader} reader
@@ -44,6 +47,7 @@ export class Find {
     this.#onClose = onClose;
     this.#scrollback = scrollback;
     this.#steps = new Steps(reader, (up, signal) => this.#step(up, signal));
+    if (scrollback) scrollback.search.onRenew = () => this.#reconsider(scrollback);
   }
 
   get tally() {
@@ -65,6 +69,7 @@ export class Find {
   /** Leaves the current match selected, or in the log marked. */
   close() {
     this.requests = 0;
+    this.#basis = null;
     this.#reader.stay();
     this.#scrollback?.search.close(!this.#reader.open);
     const { view } = this.#reader;
@@ -85,6 +90,8 @@ export class Find {
     const fromEnd = !reader.open || this.#ledHere;
     const search = this.#scrollback?.search;
     const atHand = fromEnd && search && search.matches.length > 0;
+    const offset = this.#scrollback?.shownOffset() ?? 0;
+    this.#basis = fromEnd && search ? { count: search.matches.length, offset } : null;
     if (atHand) reader.close();
     if (query && (!atHand || search.beyondSkip)) this.#steps.begin((signal) => this.#first(fromEnd, signal));
     redraw();
@@ -93,6 +100,8 @@ export class Find {
   /** @param {"up" | "down"} direction */
   step(direction) {
     if (!this.query) return;
+    this.#scrollback?.search.renew();
+    this.#basis = null;
     const { open, travelling } = this.#reader;
     const search = this.#scrollback?.search;
     if (!open && !travelling && search?.has(direction)) search.step(direction);
@@ -105,8 +114,24 @@ export class Find {
    * @param {string} match the text to mark in it, if that is known
    */
   reveal(offset, match) {
+    this.#basis = null;
     this.#reader.view.highlight(match ? literally({ query: match, matchCase: true }) : null);
     return this.#reader.travel((signal) => this.#show(offset, false, signal));
+  }
+
+  /**
+   * History may reach the terminal after the query does, and Find then starts again, to end where it would have.
+   * New output does not move the user.
+   * @param {Scrollback} scrollback
+   */
+  #reconsider({ search, shownOffset }) {
+    if (!this.#basis || search.matches.length <= this.#basis.count) return;
+    const { count, offset } = this.#basis;
+    const { travelling, view } = this.#reader;
+    const onlyHistory = offset === 0 || offset === shownOffset();
+    const needlessTrip = count === 0 && (travelling || (view.spot && search.holds(view.spot.entry.text)));
+    if (onlyHistory || needlessTrip) this.change({});
+    else this.#basis = null;
   }
 
   /**
@@ -117,6 +142,8 @@ export class Find {
   async #first(fromEnd, signal) {
     if (!fromEnd && this.#stepInWindow(true)) return true;
     await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE));
+    this.#scrollback?.search.renew();
+    signal.throwIfAborted();
     const found = fromEnd
       ? await this.#ask({}, signal)
       : (await this.#stepInLog(true, signal)) || (await this.#stepInLog(false, signal));

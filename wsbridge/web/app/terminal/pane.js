@@ -94,8 +94,9 @@ export class Pane {
     });
     const log = new Log(connection, () => this.attachment.id);
     this.reader = new Reader(log, { metrics: () => this.screen.metrics, leave: () => this.backToLive() });
-    this.#seam = new Seam(this.screen, this.reader, () => this.attachment.shownOffset);
-    this.find = new Find(this.reader, () => this.focus(), { search: this.#search, seam: this.#seam });
+    const shownOffset = () => this.attachment.shownOffset;
+    this.#seam = new Seam(this.screen, this.reader, shownOffset);
+    this.find = new Find(this.reader, () => this.focus(), { search: this.#search, seam: this.#seam, shownOffset });
     this.prompts = new Prompts(this.reader, (signal) => this.#seam.top(signal));
     terminal.options.disableStdin = readOnly;
     terminal.onData((input) => this.#onInput(input));

@@ -27,6 +27,8 @@ export class Search {
   matches = [];
   /** Which of them is the current one, or -1. */
   index = -1;
+  /** Called when text that has come has been counted. */
+  onRenew = () => {};
 
   #terminal;
   /** @type {{marker: IMarker, offset: number} | null} the current match, which moves as old rows go */
@@ -94,7 +96,23 @@ export class Search {
   refresh() {
     if (!this.#active) return;
     this.#paintSoon();
-    this.#recountTimer ||= setTimeout(() => this.#recount(), RECOUNT_EVERY);
+    this.#recountTimer ||= setTimeout(() => this.renew(), RECOUNT_EVERY);
+  }
+
+  /** Counts now any text that has come since the last count. */
+  renew() {
+    if (!this.#recountTimer) return;
+    this.#recount();
+    this.onRenew();
+  }
+
+  /**
+   * Whether a line is here, at or after the oldest match.
+   * @param {string} text
+   */
+  holds(text) {
+    const lines = linesOf(this.#terminal.buffer.active, this.matches[0]?.y);
+    return [...lines].some((line) => line.text.trimEnd() === text.trimEnd());
   }
 
   dispose() {

@@ -29,10 +29,11 @@ export function PaneView({ workspace, id, pane, place }) {
     workspace.wantsFocus = false; // it is already where the user put it
   }
 
+  const { state, loading } = pane.attachment;
   const chrome = visible && session;
   return html`
     <section class="pane" style=${place} hidden=${!visible} aria-label=${session ? nameOf(session) : "Starting"}
-      data-focused=${focused} data-state=${pane.attachment.state} onFocusIn=${onFocusIn}>
+      data-focused=${focused} data-state=${state} aria-busy=${state === "live" && loading} onFocusIn=${onFocusIn}>
       ${chrome && html`<${Header} workspace=${workspace} session=${session} pane=${pane} />`}
       ${!session && !compact.matches && html`<header class="bar hint">Starting…</header>`}
       <div class="pane-body">

@@ -145,7 +145,8 @@ function ViewerRow({ workspace, session, viewer }) {
  */
 export function TextView({ workspace, session, close }) {
   const pane = workspace.panes.get(session.id);
-  const text = useMemo(() => pane?.screen.text(), []);
+  // It may be opened before the terminal has anything.
+  const text = useMemo(() => pane?.screen.text(), [Boolean(pane?.attachment.shownOffset)]);
   // The text has no height until its dialog has opened.
   const rest = useElement((element) =>
     queueMicrotask(() => element.scrollIntoView({ block: pane?.scrolledBack ? "start" : "end" })),

@@ -80,6 +80,29 @@ test("search finds text in history from before the page was opened", async ({ ap
   await expect(app.screen).toContainText("42-typed");
 });
 
+test("search comes back from the log when late history arrives", async ({ app, page, server }) => {
+  await server.session("one");
+  await server.cli("run", "one", "--", "echo NEED''LE-old; seq 300; echo need''le-new; seq 300");
+  // xterm.js parses on a timer, which a busy browser puts off in favour of keys.
+  await page.addInitScript(() => {
+    const { setTimeout } = window;
+    const { promise, resolve } = Promise.withResolvers();
+    window.parse = resolve;
+    window.setTimeout = (run, delay) =>
+      String(run).includes("_innerWrite") ? promise.then(() => setTimeout(run)) : setTimeout(run, delay);
+  });
+  await page.goto(`${server.url}s/one#token=${server.token}`);
+  await expect(app.pane.locator("textarea")).toBeFocused();
+  await app.shortcut("F");
+  await page.keyboard.type("needle");
+  const tally = page.getByRole("search").getByRole("status");
+  await expect(tally).toHaveText("In the log");
+  await page.evaluate(() => window.parse());
+  await expect(tally).toHaveText("2 of 2");
+  await expect(app.reader).toBeHidden();
+  await expect(app.screen).toContainText("needle-new");
+});
+
 test("the font size and the theme apply at once, and are remembered", async ({ app, page, server }) => {
   await app.start("one");
   const { cols } = await server.info("one");

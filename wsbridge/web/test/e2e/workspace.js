@@ -29,9 +29,11 @@ export class WorkspacePage {
     return id;
   }
 
+  /** Waits until the focused pane has attached, and its terminal has the screen and the program's modes. */
   async live(name) {
     if (name) await expect(this.pane).toHaveAccessibleName(name);
     await expect(this.pane).toHaveAttribute("data-state", "live");
+    await expect(this.pane).toHaveAttribute("aria-busy", "false");
   }
 
   /** Waits until the screen ends with an empty prompt. */
