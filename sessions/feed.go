@@ -44,6 +44,8 @@ type Output struct {
 	// Offset and Position are where a viewer that has shown Data resumes from.
 	Offset   int64
 	Position Position
+	// Earlier comes with the first output of a ScreenFirst viewer, if that lacks some history.
+	Earlier Bookmark
 }
 
 // A Scene is what a viewer is told besides the screen.
@@ -127,7 +129,7 @@ func (v *Viewer) step() (next step, err error) {
 	v.reader.wakeAt = s.journal.End() + 1
 	switch {
 	case !v.greeted:
-		next = v.paintLocked(vt.AllHistory)
+		next = v.greetLocked()
 	case v.options.Exact:
 		next = v.stepExactLocked()
 	case v.rerun != rerun{}:

@@ -30,6 +30,8 @@ type ViewerOptions struct {
 	Display Display
 	// Scrollback, if set, keeps a terminal that comes back to the session from getting its history again.
 	Scrollback *Scrollback
+	// ScreenFirst leaves most of the history out of the first paint, for [Session.Earlier].
+	ScreenFirst bool
 
 	ReadOnly bool
 	// Exact viewers get every byte, and slow the program down. A read-only viewer is never exact.

@@ -25,6 +25,9 @@ type kind struct {
 }
 
 var (
+	// pageFlags are those with which the page attaches.
+	pageFlags = []string{"--follow-size", "--keep", "--prefix=none", "--colors=#d4d4d4,#1e1e1e", "--sixel=9x17", "--screen-first"}
+
 	doors       = []string{"ssh", "web"}
 	doorsAndHub = []string{"ssh", "web", "hub"}
 	barePTY     = kind{}
@@ -205,7 +208,7 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 	case s.door == "ssh":
 		return viewInPTY(s.t, s.client("ssh", port, "-t", "127.0.0.1", "exec sh "+script))
 	case s.isOurs():
-		return viewByMux(s.t, port, verb)
+		return viewByMux(s.t, port, slices.Concat(verb, pageFlags))
 	case s.door == "web":
 		return viewByTtyd(s.t, port, script)
 	}

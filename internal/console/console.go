@@ -197,7 +197,7 @@ func (c *Console) show(ctx context.Context, first func(context.Context) error) e
 		if !ok {
 			return err
 		}
-		if c.options.Since, c.options.Position = nil, ""; next.desk {
+		if c.options.Since, c.options.Position, c.options.ScreenFirst = nil, "", false; next.desk {
 			err = c.showDesk(ctx, next.to)
 		} else if err = c.view(ctx, next.to); errors.Is(err, roster.ErrOffline) {
 			err = &switchError{to: next.to, desk: true} // A desk can wait for the host.

@@ -215,8 +215,9 @@ func (l *lone) passOutput(ctx context.Context) error {
 		l.missed += output.Gap.To - output.Gap.From
 	}
 	l.position, l.unfinished = output.Position, output.Unfinished
-	l.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
-	if err := l.Send(output.Data, l.resume); err != nil {
+	reached := offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
+	l.resume, reached.Earlier = reached, output.Earlier
+	if err := l.Send(output.Data, reached); err != nil {
 		return err
 	}
 	if !l.shown.Swap(true) && l.options.Hint != "" {

@@ -46,5 +46,6 @@ type (
 		Type     string                 `json:"type"`
 		Offset   int64                  `json:"offset"`
 		Position encoding.TextMarshaler `json:"position"`
+		Earlier  sessions.Bookmark      `json:"earlier,omitzero"`
 	}
 )

@@ -129,7 +129,7 @@ func (r *reception) show(event link.ViewEvent) error {
 	v := r.viewer
 	output := sessions.Output{
 		Gap: event.Gap, Data: r.data, Unfinished: r.filter.InString(),
-		Offset: max(event.Offset-int64(r.filter.Held()), 0), Position: *event.Position,
+		Offset: max(event.Offset-int64(r.filter.Held()), 0), Position: *event.Position, Earlier: event.Earlier,
 	}
 	if event.Scene != nil {
 		output.Scene = new(roster.CleanScene(*event.Scene))

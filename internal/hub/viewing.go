@@ -112,7 +112,7 @@ func (v *viewer) request() link.ViewRequest {
 	o := v.options
 	request := link.ViewRequest{
 		Session: v.id, Typist: v.typist, ReadOnly: o.ReadOnly, Exact: o.Exact, Keep: o.Keep, FollowSize: o.FollowSize, Passive: o.Passive || v.state.Left,
-		Since: o.Since, Position: o.Position, Revisit: v.revisit, State: v.state,
+		ScreenFirst: o.ScreenFirst, Since: o.Since, Position: o.Position, Revisit: v.revisit, State: v.state,
 	}
 	if v.dirty = false; v.places.shown {
 		request.Since, request.Position = new(v.places.offset), v.places.last.String()

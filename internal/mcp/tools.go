@@ -44,7 +44,7 @@ var table = []row{
 		advice: "For prompts, REPLs and full-screen programs. The echo of the text is output too, so anchor await with ^ and $.",
 	},
 	{verb: "await", needs: keys.View, readOnly: true, answer: answerAwait, advice: "Patterns are RE2, with ^ and $ at each line."},
-	{verb: "capture", needs: keys.View, readOnly: true, answer: answerCapture, always: []string{"json"}},
+	{verb: "capture", needs: keys.View, readOnly: true, answer: answerCapture, always: []string{"json"}, without: []string{"before", "cols"}},
 	{
 		verb: "logs", needs: keys.View, readOnly: true, answer: answerLogs, always: []string{"json"}, without: []string{"follow", "text", "ansi"},
 		summary: "Read a session's output, as the lines that a person saw.",

@@ -42,6 +42,17 @@ func (sv *Service) Capture(c Caller, ref string, options sessions.CaptureOptions
 	return Capture{s.ID(), state, string(text)}, nil
 }
 
+// Earlier is [sessions.Session.Earlier].
+func (sv *Service) Earlier(c Caller, ref string, before sessions.Bookmark, cols int) ([]byte, sessions.Bookmark, error) {
+	s, err := sv.find(c, keys.View, ref)
+	if err != nil {
+		return nil, sessions.Bookmark{}, err
+	}
+	sv.Record(c, "capture", s.ID(), "")
+	drawing, start := s.Earlier(before, cols)
+	return drawing, start, nil
+}
+
 func checkOffset(offset int64, session sessions.Info) error {
 	if offset < 0 || offset > session.Offset {
 		return fmt.Errorf("offset %d is outside the session's output, which is %d bytes so far", offset, session.Offset)

@@ -29,15 +29,16 @@ type viewFlags struct {
 
 	Notifications string `placeholder:"WAY" help:"How your terminal tells you that another session needs you: auto, osc9, osc777, bell or none."`
 
-	Position   string `group:"For clients" placeholder:"TEXT" help:"With --since: the position from the same offset event."`
-	Repaint    bool   `group:"For clients" help:"With --since: the screen has been drawn over since."`
-	FollowSize bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
-	Passive    bool   `group:"For clients" help:"Give the session your size only by typing."`
-	Sixel      string `group:"For clients" placeholder:"WxH" help:"The terminal shows sixel images, and a cell has this many pixels."`
-	Visited    string `group:"For clients" placeholder:"ID,..." help:"The sessions to go back to, latest first."`
-	Background bool   `group:"For clients" help:"Nobody is looking, until a looking event says so."`
-	Piped      bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
-	NoWait     bool   `group:"For clients" help:"With one pane: end when its host is away, rather than wait."`
+	Position    string `group:"For clients" placeholder:"TEXT" help:"With --since: the position from the same offset event."`
+	Repaint     bool   `group:"For clients" help:"With --since: the screen has been drawn over since."`
+	FollowSize  bool   `group:"For clients" help:"The terminal takes the size that each size event names."`
+	Passive     bool   `group:"For clients" help:"Give the session your size only by typing."`
+	Sixel       string `group:"For clients" placeholder:"WxH" help:"The terminal shows sixel images, and a cell has this many pixels."`
+	Visited     string `group:"For clients" placeholder:"ID,..." help:"The sessions to go back to, latest first."`
+	Background  bool   `group:"For clients" help:"Nobody is looking, until a looking event says so."`
+	Piped       bool   `group:"For clients" help:"Pass on the end of input, and fail after a gap."`
+	ScreenFirst bool   `group:"For clients" help:"Leave most of the history out, for capture --before."`
+	NoWait      bool   `group:"For clients" help:"With one pane: end when its host is away, rather than wait."`
 }
 
 type attachVerb struct {
@@ -77,7 +78,7 @@ func (f viewFlags) options(r *request, forPerson bool) (options console.Options,
 	// An offset is in one session's output. With a position, it is a client's way back to whatever it showed.
 	f.Alone = f.Alone || r.Layouts && (f.Exact || f.Since != nil && f.Position == "")
 	options = console.Options{Layouts: r.Layouts && !f.Alone, Bindings: r.bindings, Repaint: f.Repaint, Piped: f.Piped, NoWait: f.NoWait, Background: f.Background, Resume: f.resumeArgs, ViewerOptions: sessions.ViewerOptions{
-		FollowSize: f.FollowSize, Passive: f.Passive, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
+		FollowSize: f.FollowSize, Passive: f.Passive, ScreenFirst: f.ScreenFirst, ReadOnly: f.ReadOnly, Exact: f.Exact, Keep: f.Keep, Since: f.Since, Position: f.Position,
 	}}
 	if f.Visited != "" {
 		options.Visited = strings.Split(f.Visited, ",")

@@ -31,7 +31,7 @@ func (p *Painter) start(t *Terminal) {
 		p.account(t)
 		return
 	}
-	p.owed = int64(t.history.len())
+	p.owed = int64(t.history.len() - p.withheld)
 	p.newcomer = p.owed > 0
 }
 

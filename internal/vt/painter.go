@@ -15,6 +15,7 @@ type Painter struct {
 	owed       int64 // lines of history not yet sent; negative if the viewer has some early
 	newcomer   bool  // the viewer has had no history yet, so gaps in it are of no concern
 	revisiting bool  // the viewer has the history up to at, though it has not been painted
+	withheld   int   // the oldest lines of history, which the first paint leaves out
 	resized    bool  // since the last paint
 	share      int   // of history for one paint
 	partway    bool  // the last paint stopped at its share

@@ -81,7 +81,8 @@ func (v *visit) view(ctx context.Context, stream wire.Stream, caller service.Cal
 func optionsOf(r link.ViewRequest) sessions.ViewerOptions {
 	options := sessions.ViewerOptions{
 		Size: r.State.Size, Display: r.State.Display, ReadOnly: r.ReadOnly, Exact: r.Exact, Keep: r.Keep,
-		FollowSize: r.FollowSize, Passive: r.Passive, Since: r.Since, Position: r.Position, Scrollback: new(sessions.Scrollback),
+		FollowSize: r.FollowSize, Passive: r.Passive, ScreenFirst: r.ScreenFirst,
+		Since: r.Since, Position: r.Position, Scrollback: new(sessions.Scrollback),
 	}
 	options.Scrollback.Recall(r.Session[strings.LastIndex(r.Session, "/")+1:], r.Revisit)
 	return options
@@ -123,7 +124,7 @@ func (w *view) passOutput(ctx context.Context, pacer *pace.Pacer) error {
 	if err != nil {
 		return err
 	}
-	event := link.ViewEvent{Type: link.Output, Gap: output.Gap, Offset: output.Offset, Position: &output.Position, Mouse: w.viewer.TracksMouse()}
+	event := link.ViewEvent{Type: link.Output, Gap: output.Gap, Offset: output.Offset, Position: &output.Position, Earlier: output.Earlier, Mouse: w.viewer.TracksMouse()}
 	if output.Scene != nil {
 		event.Scene = new(roster.CleanScene(*output.Scene))
 	}

@@ -17,6 +17,8 @@ type ViewRequest struct {
 	Keep       bool `json:"keep,omitempty"`
 	FollowSize bool `json:"follow_size,omitempty"`
 	Passive    bool `json:"passive,omitempty"`
+	// ScreenFirst is unknown to some hosts, which send all the history and no Earlier.
+	ScreenFirst bool `json:"screen_first,omitempty"`
 
 	Since    *int64 `json:"since,omitempty"`
 	Position string `json:"position,omitempty"`
@@ -107,5 +109,6 @@ type ViewEvent struct {
 	Gap      sessions.Gap       `json:"gap,omitzero"`
 	Offset   int64              `json:"offset,omitempty"`
 	Position *sessions.Position `json:"position,omitempty"`
+	Earlier  sessions.Bookmark  `json:"earlier,omitzero"`
 	Mouse    bool               `json:"mouse,omitempty"` // the program has asked for it
 }

@@ -20,6 +20,7 @@ import { Outbox } from "./outbox.js";
  * @typedef {object} Display what an attachment needs of its pane
  * @property {(output: Uint8Array | string, parsed?: () => void) => void} write
  * @property {(size: Size) => void} resize
+ * @property {(bookmark: string) => void} lacks the first output, just parsed, has left out the history before that
  * @property {() => Wishes} wishes
  * @property {() => void} changed
  */
@@ -63,6 +64,8 @@ export class Attachment {
   #batch = new ByteQueue();
   /** How much the session had printed when we attached. */
   #liveFrom = 0;
+  /** What `catchingUp` will be once the terminal has parsed all that it has been given. */
+  #wasOld = true;
   /** The time until which the user counts as looking. */
   #lookingUntil = 0;
   #hostAway = false;
@@ -180,6 +183,7 @@ export class Attachment {
     if (passive) args.push("--passive");
     if (Date.now() >= this.#lookingUntil) args.push("--background");
     if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
+    else args.push("--screen-first");
     const call = this.#connection.call(args, { ...size, receipts });
     this.#call = call;
     const exit = await call.run((type, payload) => this.#onFrame(call, type, payload)).catch(() => null);
@@ -240,20 +244,28 @@ export class Attachment {
         });
         break;
       case "offset":
-        this.#drawBatch(event.offset);
+        this.#drawBatch(event.offset, event.earlier);
         this.#resume = { offset: event.offset, position: event.position };
         if (this.state !== "live") this.#onLive();
     }
   }
 
-  /** @param {number} end */
-  #drawBatch(end) {
+  /**
+   * @param {number} end
+   * @param {string} [earlier]
+   */
+  #drawBatch(end, earlier) {
     const old = this.state !== "live" || this.offset < this.#liveFrom;
-    this.#afterOutput(() => {
-      this.catchingUp = old;
-    });
+    // xterm.js parses only the first write after a key at once, and that has to be the echo.
+    if (old !== this.#wasOld) {
+      this.#wasOld = old;
+      this.#afterOutput(() => {
+        this.catchingUp = old;
+      });
+    }
     this.#display.write(this.#batch.take(), () => {
       this.shownOffset = end;
+      if (earlier && !this.#disposed) this.#display.lacks(earlier);
     });
   }
 

@@ -4,6 +4,7 @@ import { redraw } from "../model/redraw.js";
 import { currentTheme, nearestFontSize, onSettings, setFontSize, touch } from "../model/settings.js";
 import { encode } from "../net/bytes.js";
 import { Attachment } from "./attachment.js";
+import { Backfill } from "./backfill.js";
 import { acceptClipboardWrites, acceptTransfers, copyAndTell, copyOnRelease, copySelection } from "./clipboard.js";
 import { Find } from "./find.js";
 import { sameSize } from "./fit.js";
@@ -47,6 +48,7 @@ export class Pane {
   serial = ++panesMade;
   screen = new Screen(() => this.#onLayout());
   attachment;
+  backfill;
   reader;
   find;
   prompts;
@@ -84,6 +86,7 @@ export class Pane {
     this.attachment = new Attachment(connection, id, {
       write: (output, parsed) => terminal.write(output, parsed),
       resize: (size) => this.#resize(size),
+      lacks: (bookmark) => this.backfill.start(this.attachment.id, bookmark),
       wishes: () => ({
         size: this.#wish ?? this.screen.capacity,
         cell: this.screen.cell,
@@ -92,6 +95,7 @@ export class Pane {
       }),
       changed: () => this.#onAttachmentChange(),
     });
+    this.backfill = new Backfill(connection, terminal, () => this.#onBackfill());
     const log = new Log(connection, () => this.attachment.id);
     this.reader = new Reader(log, { metrics: () => this.screen.metrics, leave: () => this.backToLive() });
     const shownOffset = () => this.attachment.shownOffset;
@@ -282,6 +286,7 @@ export class Pane {
     this.#gestures.stop();
     if (this.unsent) notify(`Not sent, since its session has gone: ${this.unsent}`, "error");
     this.attachment.dispose();
+    this.backfill.stop();
     this.#search.dispose();
     this.#seam.release();
     this.reader.dispose();
@@ -307,9 +312,15 @@ export class Pane {
     if (this.attachment.state === "live") {
       // A host may come back with another role for its hub.
       this.screen.terminal.options.disableStdin = this.readOnly = this.attachment.readOnly;
+      this.backfill.resume();
     }
     // A last screen is there to be read, so it is neither shrunk nor clipped.
     if (this.attachment.state === "exited") this.screen.resize(this.screen.terminal, "pan");
+    redraw();
+  }
+
+  #onBackfill() {
+    this.#search.refresh();
     redraw();
   }
 

@@ -37,7 +37,7 @@ export function PaneView({ workspace, id, pane, place }) {
       ${chrome && html`<${Header} workspace=${workspace} session=${session} pane=${pane} />`}
       ${!session && !compact.matches && html`<header class="bar hint">Starting…</header>`}
       <div class="pane-body">
-        <div ref=${host} />
+        <div ref=${host} data-history=${pane.backfill.pending ? "coming" : "whole"} />
         ${pane.find.requests > 0 && html`<${FindBar} find=${pane.find} />`}
         ${chrome && html`<${PaneNotes} workspace=${workspace} session=${session} pane=${pane} />`}
       </div>

@@ -145,11 +145,12 @@ function ViewerRow({ workspace, session, viewer }) {
  */
 export function TextView({ workspace, session, close }) {
   const pane = workspace.panes.get(session.id);
-  // It may be opened before the terminal has anything.
-  const text = useMemo(() => pane?.screen.text(), [Boolean(pane?.attachment.shownOffset)]);
+  // It may be opened before the terminal has anything, or all of its history.
+  const text = useMemo(() => pane?.screen.text(), [Boolean(pane?.attachment.shownOffset), pane?.backfill.pending]);
   // The text has no height until its dialog has opened.
-  const rest = useElement((element) =>
-    queueMicrotask(() => element.scrollIntoView({ block: pane?.scrolledBack ? "start" : "end" })),
+  const rest = useElement(
+    (element) => queueMicrotask(() => element.scrollIntoView({ block: pane?.scrolledBack ? "start" : "end" })),
+    [text],
   );
   return html`
     <${Sheet} wide title=${nameOf(session)} close=${close}>
