@@ -1,10 +1,6 @@
 package wsbridge
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
@@ -14,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	hostseal "github.com/panemux/panemux/internal/sys/seal"
 )
 
 // cookiePrefix starts the name of every cookie of every panemux server.
@@ -46,35 +44,21 @@ var (
 
 // sealer makes and opens seals. It stores nothing, so logins outlast a restart.
 type sealer struct {
-	aead cipher.AEAD
+	key *hostseal.Key
 	// server tells our cookies from those of a server on another port of this host.
 	server string
 }
 
-// newSealer derives its key from the host key, whose Ed25519 signature of a
-// fixed text is both secret and the same every time.
 func newSealer(hostKey ssh.Signer) (*sealer, error) {
-	signature, err := hostKey.Sign(rand.Reader, []byte("panemux: the secret behind HTTP cookies"))
-	if err != nil {
-		return nil, err
-	}
-	key, err := hkdf.Key(sha256.New, signature.Blob, nil, "seal", 32)
-	if err != nil {
-		return nil, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	key, err := hostseal.FromHostKey(hostKey, "panemux: the secret behind HTTP cookies")
 	id := sha256.Sum256(hostKey.PublicKey().Marshal())
-	return &sealer{aead: aead, server: hex.EncodeToString(id[:4])}, err
+	return &sealer{key: key, server: hex.EncodeToString(id[:4])}, err
 }
 
 // close seals an expiry, and then content.
 func (s *sealer) close(as seal, content []byte) string {
 	plain := binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(as.life).Unix()))
-	return base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, append(plain, content...), []byte(as.use)))
+	return base64.RawURLEncoding.EncodeToString(s.key.Seal(append(plain, content...), as.use))
 }
 
 func (s *sealer) open(as seal, text string) (content []byte, ok bool) {
@@ -82,7 +66,7 @@ func (s *sealer) open(as seal, text string) (content []byte, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	plain, err := s.aead.Open(nil, nil, sealed, []byte(as.use))
+	plain, err := s.key.Open(sealed, as.use)
 	if err != nil || time.Now().Unix() > int64(binary.BigEndian.Uint64(plain)) {
 		return nil, false
 	}

@@ -1,7 +1,10 @@
 package wsbridge
 
 import (
+	"crypto"
 	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
 	"encoding/base64"
 	"encoding/binary"
 	"testing"
@@ -13,7 +16,12 @@ import (
 
 func sealerWithKey(t *testing.T, seed byte) *sealer {
 	t.Helper()
-	signer, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(append(make([]byte, ed25519.SeedSize-1), seed)))
+	return sealerOf(t, ed25519.NewKeyFromSeed(append(make([]byte, ed25519.SeedSize-1), seed)))
+}
+
+func sealerOf(t *testing.T, hostKey crypto.Signer) *sealer {
+	t.Helper()
+	signer, err := ssh.NewSignerFromKey(hostKey)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +62,7 @@ func TestACookieOfTheFirstReleaseOpensAndKeepsItsBrowser(t *testing.T) {
 	s := sealerWithKey(t, 1)
 	open := func() login {
 		plain := append(binary.BigEndian.AppendUint64(nil, uint64(time.Now().Add(time.Hour).Unix())), "token"...)
-		l, _ := s.unwrap(loginSeal, base64.RawURLEncoding.EncodeToString(s.aead.Seal(nil, nil, plain, []byte("login1"))))
+		l, _ := s.unwrap(loginSeal, base64.RawURLEncoding.EncodeToString(s.key.Seal(plain, "login1")))
 		return l
 	}
 	one, another := open(), open()
@@ -63,5 +71,25 @@ func TestACookieOfTheFirstReleaseOpensAndKeepsItsBrowser(t *testing.T) {
 	}
 	if renewed, _ := s.unwrap(loginSeal, s.wrap(loginSeal, one)); renewed != one {
 		t.Errorf("%+v was renewed as %+v", one, renewed)
+	}
+}
+
+func TestTheKeyOfCookiesIsThatOfEarlierReleases(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // Its clock is at the time when this was sealed.
+		const sealed = "Hzdf-KX-S2wWccmETLd90XN49URoDePNyd0KR8LmSzA1XUUK25k4xTbvz1hqiKrEPQ"
+		if got, _ := sealerWithKey(t, 1).unwrap(loginSeal, sealed); got != (login{token: "token", browser: "browser"}) {
+			t.Errorf("the cookie holds %+v", got)
+		}
+	})
+}
+
+func TestACookieOutlastsARestartWithAnRSAHostKey(t *testing.T) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := login{token: "token", browser: "browser"}
+	if got, _ := sealerOf(t, key).unwrap(loginSeal, sealerOf(t, key).wrap(loginSeal, want)); got != want {
+		t.Errorf("the cookie holds %+v", got)
 	}
 }

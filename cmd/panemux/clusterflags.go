@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/panemux/panemux/internal/cluster"
 	"github.com/panemux/panemux/internal/hub"
 	"github.com/panemux/panemux/internal/hub/join"
@@ -52,6 +54,9 @@ func (s *server) openCluster(f clusterFlags) error {
 	name, err := f.name()
 	if err != nil {
 		return err
+	}
+	if kind := s.Keys.HostKey().PublicKey().Type(); kind != ssh.KeyAlgoED25519 {
+		return fmt.Errorf("--nats: the host key is %s, not Ed25519", kind)
 	}
 	key, err := seal.FromHostKey(s.Keys.HostKey(), "panemux: the secret that hubs share")
 	if err != nil {

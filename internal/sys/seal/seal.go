@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -26,11 +25,9 @@ type Key struct {
 	aead   cipher.AEAD
 }
 
-// FromHostKey relies on Ed25519, whose signature of a fixed text is both secret and the same every time.
+// FromHostKey derives a key from the signature of a fixed text. By Ed25519 or RSA, that is both secret and the same
+// every time; by ECDSA it differs each time.
 func FromHostKey(hostKey ssh.Signer, text string) (*Key, error) {
-	if kind := hostKey.PublicKey().Type(); kind != ssh.KeyAlgoED25519 {
-		return nil, fmt.Errorf("the host key is %s, not Ed25519", kind)
-	}
 	signature, err := hostKey.Sign(rand.Reader, []byte(text))
 	if err != nil {
 		return nil, err
