@@ -110,6 +110,24 @@ func (s *server) openService(c *serveCommand) error {
 		return err
 	}
 	sv.Launcher.Files().TrackDrafts(dir.path("drafts"))
+	if err := s.openCredentials(c); err != nil {
+		return err
+	}
+	sv.Layouts = layout.Open(string(dir), sv.Log)
+	sv.Archive = archive.New(string(dir), quotas, sv.Log)
+	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
+	if s.alerts, err = c.openAlerts(sv, dir); err != nil {
+		return err
+	}
+	if err := s.openCluster(c.clusterFlags); err != nil {
+		return err
+	}
+	return s.openSessions(limits)
+}
+
+// openCredentials opens what decides who may come in, and the log of who has.
+func (s *server) openCredentials(c *serveCommand) (err error) {
+	sv, dir := s.Service.Service, s.dir
 	var people *keys.Policy
 	if sv.Provider, people, err = c.companyLogin(); err != nil {
 		return err
@@ -127,16 +145,13 @@ func (s *server) openService(c *serveCommand) error {
 		return err
 	}
 	s.onClose(func() { sv.Audit.Close() })
-	sv.Layouts = layout.Open(string(dir), sv.Log)
-	sv.Archive = archive.New(string(dir), quotas, sv.Log)
-	limits.Launcher, limits.Archive, limits.Log = sv.Launcher, sv.Archive, sv.Log
-	if s.alerts, err = c.openAlerts(sv, dir); err != nil {
-		return err
-	}
-	if err := s.openCluster(c.clusterFlags); err != nil {
-		return err
-	}
-	if sv.Sessions, err = dir.openSessions(limits); err != nil {
+	return nil
+}
+
+// openSessions takes the sessions over from the keeper, and starts what follows them.
+func (s *server) openSessions(limits sessions.Config) (err error) {
+	sv := s.Service.Service
+	if sv.Sessions, err = s.dir.openSessions(limits); err != nil {
 		return err
 	}
 	s.alerts.board.Sessions = sv.Sessions
