@@ -89,6 +89,7 @@ func TestCompletions(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	server.New("--name", "buildbox")
+	server.HostToken("gpu1")
 	server.Env = append(server.Env, "PATH="+filepath.Dir(server.Binary)+":"+os.Getenv("PATH"))
 	term := server.Terminal(100, 24)
 	for shell, start := range map[string]string{
@@ -99,9 +100,17 @@ func TestCompletions(t *testing.T) {
 		harness.Need(t, shell)
 		term.Enter(start + "; clear; echo " + shell + "''-ready")
 		term.Await("^" + shell + "-ready")
-		for _, step := range [][2]string{{"panemux atta", "attach"}, {"buildb", "attach buildbox"}, {"--read-o", "attach buildbox --read-only"}} {
-			term.Type(step[0] + "\t")
-			term.Await("panemux " + step[1])
+		for typed, want := range map[string]string{
+			"atta":                      "attach",
+			"attach buildbox --read-o":  "attach buildbox --read-only",
+			"attach --read-only buildb": "attach --read-only buildbox",
+			"new --beside buildb":       "new --beside buildbox",
+			"search --on gp":            "search --on gpu1",
+			"token rem":                 "token remove",
+			"serve --webhook-format n":  "serve --webhook-format ntfy",
+		} {
+			term.Type("\x15panemux " + typed + "\t")
+			term.Await("panemux " + want + " ?$")
 		}
 		term.Enter("\x15exit")
 		term.Await(`^local>\z`)

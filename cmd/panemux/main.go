@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -29,6 +30,7 @@ type commands struct {
 	Stop       stopCommand       `cmd:"" help:"Stop the server. Sessions keep running."`
 	Hold       holdCommand       `cmd:"" help:"Run a CI step as a session on a hub, and keep a shell open if it fails."`
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
+	Man        manCommand        `cmd:"" help:"Print the man page, as roff."`
 	Relay      relayCommand      `cmd:"" hidden:""`
 	Keeper     keeperCommand     `cmd:"" hidden:""`
 
@@ -118,6 +120,18 @@ func newParser(grammar any) (*kong.Kong, error) {
 		archiveDefaults,
 		kong.Help(printHelp),
 	)
+}
+
+// grammars describes each verb, and then each of app's commands that is meant for people.
+func grammars(app *kong.Application) (nodes []*kong.Node, err error) {
+	for _, name := range verbs.Names() {
+		grammar, err := verbs.Grammar(name, io.Discard)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, grammar.Model.Node)
+	}
+	return append(nodes, app.Leaves(true)...), nil
 }
 
 // printHelp adds the verbs to the top-level help.

@@ -10,7 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-const helpFooter = `
+// Hints end the list of verbs.
+const Hints = `
 ID is a session's id, a unique start of one, or its name; on a hub, also HOST/ID. "help VERB" shows a verb's flags.
 While attached, Ctrl-\ then d detaches, c opens a new session, s switches, % and " split,
 and ? lists the other keys.
@@ -39,7 +40,7 @@ func Help(w io.Writer, name string) error {
 		for _, row := range table {
 			fmt.Fprintf(&text, "  %-10s %s\n", row.name, row.summary)
 		}
-		_, err := io.WriteString(w, text.String()+helpFooter)
+		_, err := io.WriteString(w, text.String()+Hints)
 		return err
 	}
 	parser, err := Grammar(name, w)
