@@ -52,7 +52,7 @@ func behindNginx(t *testing.T, stripPrefix bool) (*harness.Server, *httpClient) 
 	}
 	s := harness.Start(t, flags...)
 
-	manual, err := os.ReadFile("../docs/http.md")
+	manual, err := os.ReadFile("../docs/exposing.md")
 	harness.Check(t, err)
 	location := string(regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(manual)[1])
 	if !strings.Contains(location, "127.0.0.1:8080") {

@@ -13,10 +13,10 @@ import (
 	"github.com/panemux/panemux/integration/internal/harness"
 )
 
-// scriptingExample returns the first shell block under a heading of the scripting page.
-func scriptingExample(t *testing.T, heading string) string {
+// manualExample returns the first shell block under a heading of a page in docs.
+func manualExample(t *testing.T, name, heading string) string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/scripting.md")
+	page, err := os.ReadFile("../docs/" + name)
 	harness.Check(t, err)
 	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
@@ -56,7 +56,7 @@ func TestTheCIRecipeWorksAsWritten(t *testing.T) {
 		harness.Check(t, os.Mkdir(project, 0o700))
 		harness.Check(t, os.WriteFile(filepath.Join(project, "build.sh"), []byte("#!/bin/sh\necho building\n"+c.build), 0o700))
 		dir := t.TempDir()
-		got := harness.Run(t, example(t, server, dir, scriptingExample(t, "A CI job")))
+		got := harness.Run(t, example(t, server, dir, manualExample(t, "ci.md", "A build on another machine")))
 		report, _ := os.ReadFile(filepath.Join(dir, "report.txt"))
 		if got.Status != c.status || !strings.Contains(got.Stdout, "building") || string(report) != c.report {
 			t.Errorf("%q: got %+v and the report %q", c.build, got, report)
@@ -72,7 +72,7 @@ func TestTheCIRecipeOutlastsARestart(t *testing.T) {
 	project := filepath.Join(server.Home, "project")
 	harness.Check(t, os.Mkdir(project, 0o700))
 	harness.Check(t, os.WriteFile(filepath.Join(project, "build.sh"), []byte("#!/bin/sh\nread cue; touch report.txt; exit 3"), 0o700))
-	job := example(t, server, t.TempDir(), scriptingExample(t, "A CI job"))
+	job := example(t, server, t.TempDir(), manualExample(t, "ci.md", "A build on another machine"))
 	harness.Background(t, job)
 	harness.Eventually(t, func() error {
 		if log, _ := os.ReadFile(filepath.Join(server.StateDir, "audit.log")); strings.Count(string(log), `"event":"login"`) < 2 {
@@ -90,7 +90,7 @@ func TestTheCIRecipeOutlastsARestart(t *testing.T) {
 }
 
 func TestTheRunExampleWorksAsWritten(t *testing.T) {
-	got := harness.Run(t, example(t, harness.Start(t), t.TempDir(), scriptingExample(t, "run")))
+	got := harness.Run(t, example(t, harness.Start(t), t.TempDir(), manualExample(t, "scripting.md", "run")))
 	if got != (harness.Result{Stdout: "hello from /tmp\n"}) {
 		t.Errorf("got %+v", got)
 	}

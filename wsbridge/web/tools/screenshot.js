@@ -1,4 +1,4 @@
-// Takes the README's screenshot, of bin/panemux with real programs running in it.
+// Takes the manual's picture of the page, of bin/panemux with real programs running in it.
 
 import { cpSync } from "node:fs";
 import { join } from "node:path";

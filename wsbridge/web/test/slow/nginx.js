@@ -21,7 +21,7 @@ export async function startNginx(server, port) {
   const file = (name) => join(server.directory, name);
   const certificate = ["-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"];
   await run("openssl", ["req", ...certificate, "-keyout", file("tls.key"), "-out", file("tls.crt")]);
-  const [, location] = readFileSync(new URL("docs/http.md", repository), "utf8").match(/```nginx\n([^`]+)```/);
+  const [, location] = readFileSync(new URL("docs/exposing.md", repository), "utf8").match(/```nginx\n([^`]+)```/);
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path ${file(use)};`);
   writeFileSync(
     file("nginx.conf"),
