@@ -31,6 +31,7 @@ const defaults = {
   sidebar: true,
   notifications: false,
   screenReader: false,
+  predictEcho: true,
 };
 
 /** @type {typeof defaults} */

@@ -6,6 +6,7 @@ import { encode } from "../net/bytes.js";
 import { Attachment } from "./attachment.js";
 import { Backfill } from "./backfill.js";
 import { acceptClipboardWrites, acceptTransfers, copyAndTell, copyOnRelease, copySelection } from "./clipboard.js";
+import { Echo } from "./echo.js";
 import { Find } from "./find.js";
 import { sameSize } from "./fit.js";
 import { Gestures } from "./gestures.js";
@@ -65,6 +66,7 @@ export class Pane {
   /** Whether the text box is open. It and its keyboard cover rows of the terminal, rather than take them away. */
   #composing = false;
   #search = new Search(this.screen.terminal);
+  #echo = new Echo(this.screen.terminal);
   #seam;
   #gestures = new Gestures(this);
   /** @type {PromiseWithResolvers<Size>} */
@@ -288,6 +290,7 @@ export class Pane {
     this.attachment.dispose();
     this.backfill.stop();
     this.#search.dispose();
+    this.#echo.dispose();
     this.#seam.release();
     this.reader.dispose();
     this.screen.dispose();
@@ -314,6 +317,7 @@ export class Pane {
       this.screen.terminal.options.disableStdin = this.readOnly = this.attachment.readOnly;
       this.backfill.resume();
     }
+    if (this.attachment.state !== "live") this.#echo.reset();
     // A last screen is there to be read, so it is neither shrunk nor clipped.
     if (this.attachment.state === "exited") this.screen.resize(this.screen.terminal, "pan");
     redraw();
@@ -369,6 +373,7 @@ export class Pane {
     this.screen.follower.resume();
     try {
       this.attachment.type(encode(keys));
+      if (this.attachment.state === "live") this.#echo.type(keys);
     } catch (error) {
       notify(messageOf(error), "error");
     }

@@ -17,7 +17,7 @@ const THEMES = [
 /** @param {DialogProps} props */
 export function Settings({ workspace, close }) {
   const { identity } = workspace;
-  const { theme, fontSize, notifications, screenReader } = settings;
+  const { theme, fontSize, notifications, screenReader, predictEcho } = settings;
   const alerts = useAction(async () => (notifications ? changeSettings({ notifications: false }) : enableAlerts()));
   const leave = useAction(() => logOutHere(workspace));
   const setTheme = (/** @type {typeof theme} */ chosen) => changeSettings({ theme: chosen });
@@ -38,6 +38,10 @@ export function Settings({ workspace, close }) {
       </label>
       <${Problem} text=${alerts.error} />
       ${workspace.can("share") && html`<${PushSetting} push=${workspace.push} />`}
+      <label class="setting">
+        <span>Predictive echo<span class="hint detail">On a slow link, show keys before they come back</span></span>
+        <input type="checkbox" checked=${predictEcho} onChange=${() => changeSettings({ predictEcho: !predictEcho })} />
+      </label>
       <label class="setting">
         Screen reader support
         <input type="checkbox" checked=${screenReader}

@@ -1,9 +1,19 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { connect } from "node:net";
-import { pipeline } from "node:stream";
+import { pipeline, Transform } from "node:stream";
 
 const PREFIX = "/a/b";
+
+/** Passes each chunk on after some milliseconds, and meanwhile takes more. */
+const delay = (time) =>
+  new Transform({
+    transform(chunk, _, next) {
+      setTimeout(() => this.push(chunk), time);
+      next();
+    },
+    flush: (done) => setTimeout(done, time),
+  });
 
 /** A reverse proxy that strips a path prefix, and whose WebSockets can be made to fail. */
 export class Relay {
@@ -11,6 +21,8 @@ export class Relay {
   strays = [];
   /** Whether new WebSockets are refused. */
   down = false;
+  /** The milliseconds that new WebSockets add to a round trip. They cannot be frozen. */
+  lag = 0;
 
   #port;
   #tunnels = [];
@@ -67,7 +79,13 @@ export class Relay {
     const server = connect({ port: this.#port, host: "127.0.0.1", noDelay: true });
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
     server.write(`GET ${this.#strip(url)} HTTP/1.1\r\n${lines.join("")}\r\n`);
-    browser.pipe(server).pipe(browser);
+    if (this.lag)
+      browser
+        .pipe(delay(this.lag / 2))
+        .pipe(server)
+        .pipe(delay(this.lag / 2))
+        .pipe(browser);
+    else browser.pipe(server).pipe(browser);
     for (const socket of [browser, server]) socket.on("error", () => {});
     this.#tunnels.push([browser, server]);
   }
