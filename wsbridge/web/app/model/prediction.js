@@ -28,8 +28,10 @@ const ERASE = "\x7f";
 /** Stands for Enter, Escape and all else that may change what the keys after it mean. */
 const OTHER = "\0";
 
-/** A line is trusted once it has echoed this many letters or digits with no miss. One could be chance, or a mask. */
+/** A line is trusted once it has echoed this many characters with no miss. One could be chance. */
 const PROOF = 2;
+/** Those that count: not a space, nor what a prompt shows in place of a password's. */
+const TELLING = /[^ *#•●·]/gu;
 /** Keys are forgotten when there are more than this many, or after this many milliseconds. */
 const MAX_KEYS = 128;
 const MAX_AGE = 5000;
@@ -193,7 +195,7 @@ class Run {
     const added = line.before.slice(before.length);
     // In vim, l on an l looks like an echo. Typing over a shell's suggestion changes at least its colour.
     const onlyMoved = (added + line.after).trimEnd() === after && inkAfter === line.inkBefore;
-    if (current && !onlyMoved) this.#proof += added.match(/[\p{L}\p{N}]/gu)?.length ?? 0;
+    if (current && !onlyMoved) this.#proof += added.match(TELLING)?.length ?? 0;
     this.pushes = phraseOf(line.after) === phraseOf(after);
     this.start = Math.min(this.start, line.before.length);
     this.line = line;

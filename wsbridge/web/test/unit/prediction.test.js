@@ -62,6 +62,7 @@ test("keys are drawn once their line has echoed, until they are echoed themselve
   assert.equal(scene.wait(100).show("$ echo|").drawn, null);
   assert.equal(scene.prediction.waiting, false);
   assert.equal(scene.wait(60_000).type(" ").drawn, " ");
+  assert.equal(new Scene("$ |").echo("./").type("a").drawn, "a");
 });
 
 test("nothing is drawn on a fast link, even where the program is slow now and then", () => {
