@@ -68,7 +68,11 @@ class Typist {
 const PROGRAMS = `
 edit() { vim -u NONE -i NONE -Nn $$.txt; cat $$.txt; }
 quiet() { read -rsp 'Key: ' key; echo "got \${#key}."; }
-stars() { stty -echo; printf 'Stars: '; while read -rn1 key && [ "$key" ]; do printf '*'; done; stty echo; echo; }
+stars() {
+  stty -echo -icanon; printf 'Stars: '
+  while read -rn1 key && [ "$key" ]; do printf '*'; done
+  stty echo icanon; echo
+}
 late() { echo Wait; until [ -e "$PANEMUX_SESSION" ]; do sleep 0.05; done; stty -echo; read -r; stty echo; echo; }
 `;
 

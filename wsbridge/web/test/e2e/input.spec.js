@@ -36,6 +36,7 @@ test.describe(() => {
 
   test("keys for a session that cannot start reach no other", async ({ app, page, server, relay }) => {
     await app.open(await server.session("old"), relay.url);
+    await app.prompt();
     relay.freeze();
     await app.shortcut("Enter");
     await page.keyboard.type("before");

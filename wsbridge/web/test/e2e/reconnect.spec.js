@@ -55,7 +55,7 @@ test("a returning network is tried at once, and output resumes where it stopped"
   await expect(app.screen).toContainText("99100$");
   // With its timers stopped, the page can reconnect only because it is told of the network.
   await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 1000);
+  await page.clock.pauseAt(Date.now() + 8000); // it refuses a time that has passed
   relay.cut();
   await expect(app.banner).toBeVisible();
   await server.cli("send", "one", "seq 101 200", "--enter", "--await=199");

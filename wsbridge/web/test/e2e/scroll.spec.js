@@ -19,11 +19,14 @@ test("scrolling up holds this viewer's place, and not the program", async ({ app
   await expect(app.button("Back to live")).toBeVisible();
   const top = await app.lines.first().textContent();
 
-  await server.cli("run", "one", "--", "seq 1000 1500; printf '\\e]2;finished\\a'");
-  await expect(app.pane.locator("header")).toContainText("finished");
-  await app.command("view as text");
-  await expect(app.dialog).toContainText("1499");
-  await page.keyboard.press("Escape");
+  await server.cli("run", "one", "--", "seq 1000 1500");
+  // Nothing in view says when the terminal has that, and the text is as of its opening.
+  await expect(async () => {
+    await app.command("view as text");
+    const text = await app.dialog.locator("pre").textContent();
+    await page.keyboard.press("Escape");
+    expect(text).toContain("1499");
+  }).toPass();
   await expect(app.lines.first()).toHaveText(top);
 
   await app.button("Back to live").click();
@@ -70,7 +73,7 @@ test("a program's copy that the browser refuses is offered as a button", async (
 test("Find keeps up with output, and leaves the selection alone", async ({ app, page, context, server }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await app.start("one");
-  await app.run("clear; echo top-line; while sleep 0.05; do cat say 2>/dev/null && rm say; printf '.\\b'; done");
+  await app.run("clear; echo top-line; while sleep 0.05; do [ -s say ] && cat say && rm say; printf '.\\b'; done");
   await app.shortcut("F");
   await page.keyboard.type("needle");
   const tally = page.getByRole("search").getByRole("status");
