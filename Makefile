@@ -89,4 +89,4 @@ dist: build
 	scripts/dist $(VERSION)
 
 clean:
-	rm -rf bin dist .tools node_modules test-results wsbridge/web/app/third_party
+	rm -rf bin dist .tools node_modules test-results wsbridge/web/app/third_party wsbridge/web/app/bundle

@@ -43,7 +43,7 @@ func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Type", contentType(a.name))
 	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-cache") // ask each time, so that an upgrade shows at once
+	header.Set("Cache-Control", cacheControl(a.name))
 	header.Add("Vary", "Accept-Encoding")
 	content, version := a.content, a.digest
 	if acceptsGzip(r) {
@@ -52,6 +52,14 @@ func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	header.Set("ETag", strconv.Quote(version))
 	http.ServeContent(w, r, a.name, time.Time{}, bytes.NewReader(content))
+}
+
+// cacheControl has browsers ask each time, so that an upgrade shows at once, but for files whose names change when they do.
+func cacheControl(name string) string {
+	if strings.HasPrefix(name, vendorDir) || strings.HasPrefix(name, bundleDir) && name != bundleContents {
+		return "max-age=31536000, immutable"
+	}
+	return "no-cache"
 }
 
 func contentType(name string) string {

@@ -8,10 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"maps"
 	"net/http"
-	"path"
-	"slices"
 	"strings"
 )
 
@@ -40,7 +37,6 @@ type library struct {
 // page is the workspace's HTML, for addresses at one depth below the root.
 type page struct {
 	html   *asset
-	boot   *asset
 	policy string
 }
 
@@ -55,6 +51,12 @@ func newPage(assets assetSet, root string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	own, err := locateOwnFiles(assets)
+	if err != nil {
+		return nil, err
+	}
+	// Inline, since it has to run before any relative address is used, and a file would cost a round trip.
+	boot := assets[bootScript].content
 	layout, err := template.New("page").Parse(pageSource)
 	if err != nil {
 		return nil, err
@@ -63,24 +65,18 @@ func newPage(assets assetSet, root string) (*page, error) {
 	err = layout.Execute(&html, map[string]any{
 		"Root":      root,
 		"Libraries": libraries,
-		"Modules":   ownModules(assets),
+		"Own":       own,
+		"Boot":      template.HTML(`<script>` + string(boot) + `</script>`),
 		// json.Marshal has escaped whatever could end the element.
 		"ImportMap": template.HTML(`<script type="importmap">` + string(imports) + `</script>`),
 	})
 	return &page{
 		html:   newAsset("page.html", html.Bytes()),
-		boot:   assets[bootScript],
-		policy: securityPolicy(libraries, imports),
+		policy: securityPolicy(libraries, boot, imports),
 	}, err
 }
 
 func (p *page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// The first script's address is only a query, since that alone resolves
-	// correctly when a proxy serves the page at /prefix, without a slash.
-	if r.URL.RawQuery == "boot" {
-		p.boot.ServeHTTP(w, r)
-		return
-	}
 	w.Header().Set("Content-Security-Policy", p.policy)
 	w.Header().Set("Referrer-Policy", "same-origin") // the address may hold a token
 	p.html.ServeHTTP(w, r)
@@ -114,21 +110,16 @@ func importMap(libraries []library) ([]byte, error) {
 	return json.Marshal(map[string]any{"imports": imports, "integrity": integrity})
 }
 
-// ownModules lists the app's modules, so that the browser asks for them all at
-// once instead of one level of imports per round trip.
-func ownModules(assets assetSet) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(assets)), func(name string) bool {
-		return path.Ext(name) != ".js" || name == bootScript || strings.HasPrefix(name, vendorDir)
-	})
-}
-
-// securityPolicy admits our own files, the import map, and each pinned file
+// securityPolicy admits our own files, the inline scripts, and each pinned file
 // that comes from the CDN. Inline styles are allowed because xterm.js writes
 // <style> elements and attributes, and cannot be given a nonce. Its image
 // decoders are WebAssembly.
-func securityPolicy(libraries []library, importMap []byte) string {
-	digest := sha256.Sum256(importMap)
-	scripts := []string{"script-src", "'self'", "'wasm-unsafe-eval'", "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"}
+func securityPolicy(libraries []library, inline ...[]byte) string {
+	scripts := []string{"script-src", "'self'", "'wasm-unsafe-eval'"}
+	for _, script := range inline {
+		digest := sha256.Sum256(script)
+		scripts = append(scripts, "'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'")
+	}
 	styles := []string{"style-src", "'self'", "'unsafe-inline'"}
 	for _, lib := range libraries {
 		switch {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"compress/gzip"
+	"fmt"
 	"html"
 	"io"
 	"net/http"
@@ -83,6 +84,27 @@ func TestAssetsAreCompressedAndRevalidated(t *testing.T) {
 	}
 }
 
+func TestABundleIsUsedOnlyWhileItsSourcesAreUnchanged(t *testing.T) {
+	const source, bundled = "app/main.js", bundleDir + "main-1234.js"
+	contents := fmt.Sprintf(`{"scripts":[%q],"sources":{%q:%q}}`, bundled, source, newAsset("", []byte("as bundled")).digest)
+	for text, want := range map[string]struct{ script, caching string }{
+		"as bundled": {bundled, "max-age=31536000, immutable"},
+		"edited":     {source, "no-cache"},
+	} {
+		handler, err := newHandler(fstest.MapFS{bootScript: {}, source: {Data: []byte(text)}, bundled: {}, bundleContents: {Data: []byte(contents)}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		page := get(handler, "/", nil).Body.String()
+		if !strings.Contains(page, want.script) || strings.Contains(page, source) == strings.Contains(page, bundled) {
+			t.Errorf("%s: the page should load only %s:\n%s", text, want.script, page)
+		}
+		if caching := get(handler, "/"+want.script, nil).Header().Get("Cache-Control"); caching != want.caching {
+			t.Errorf("%s: Cache-Control = %q, want %q", want.script, caching, want.caching)
+		}
+	}
+}
+
 func TestTheCDNIsUsedAndAllowedOnlyForMissingLibraries(t *testing.T) {
 	libraries, err := locateLibraries(nil, "")
 	if err != nil {
@@ -104,7 +126,7 @@ func TestTheCDNIsUsedAndAllowedOnlyForMissingLibraries(t *testing.T) {
 		}
 	}
 	policy := response.Header().Get("Content-Security-Policy")
-	scripts := regexp.MustCompile(`script-src 'self' 'wasm-unsafe-eval' 'sha256-[^']+' ` + regexp.QuoteMeta(missing.URL) + ";")
+	scripts := regexp.MustCompile(`script-src 'self' 'wasm-unsafe-eval' ('sha256-[^']+' ){2}` + regexp.QuoteMeta(missing.URL) + ";")
 	if !scripts.MatchString(policy) || strings.Count(policy, cdn) != 1 {
 		t.Errorf("policy = %s; want only %s added to the scripts", policy, missing.URL)
 	}

@@ -1,7 +1,5 @@
 import { render } from "preact";
-import { logIn, needsLogin } from "./model/login.js";
-import { messageOf } from "./model/notices.js";
-import { takeToken } from "./net/site.js";
+import { loggedOut, refusal } from "./arrive.js";
 import { App } from "./ui/app.js";
 import { html } from "./ui/html.js";
 import { Workspace } from "./workspace/workspace.js";
@@ -11,9 +9,7 @@ for (const link of document.querySelectorAll("link")) {
   if (/icon|manifest/.test(link.rel)) link.setAttribute("href", link.href);
 }
 
-const token = takeToken();
-const refusal = token ? await logIn(token).then(() => "", messageOf) : "";
-const workspace = new Workspace(Boolean(refusal) || (!token && (await needsLogin())));
+const workspace = new Workspace(loggedOut);
 
 // Opening a link that differs only in its #token does not load the page again by itself.
 addEventListener("hashchange", () => location.reload());

@@ -1,5 +1,6 @@
 // Who this tab is. A browser has one cookie, so a guest's token stays with the tab that opened the link.
 
+import { Connection } from "../net/connection.js";
 import { address, dial, isRefused, linkedSession, postLogin, postLogout, postTicket, root } from "../net/site.js";
 import { keepDrafts } from "./drafts.js";
 import { load, save } from "./storage.js";
@@ -10,7 +11,8 @@ const guestTokens = new Map(Object.entries(load("guest tokens", "sessionStorage"
 /** The session whose guest this page is, if any. */
 let guestOf = linkedSession();
 
-export const connect = () => dial(guestTokens.get(guestOf));
+/** The link to the server, as whoever this tab is. */
+export const connection = new Connection(() => dial(guestTokens.get(guestOf)));
 
 /**
  * An address that the browser can fetch by itself, once, as whoever this tab is.

@@ -30,9 +30,12 @@ export class Sessions {
     });
   }
 
-  /** Follows the server's events for as long as the link stays up. */
-  follow() {
-    this.#feed.start();
+  /**
+   * Follows the server's events for as long as the link stays up.
+   * @param {Promise<unknown>} first they wait for this
+   */
+  follow(first) {
+    this.#feed.start(first);
   }
 
   /** The server's own, and then each host's. */

@@ -19,8 +19,10 @@ export class Connection {
   /** @type {{code: number, reason: string} | null} why the link is down */
   cause = null;
 
+  /** Called when the link comes up, goes down, or fails to come up. */
+  onChange = () => {};
+
   #dial;
-  #onChange;
   #ladder = new RetryLadder();
   /** @type {{socket: WebSocket, session: Session, listening: AbortController} | null} */
   #link = null;
@@ -29,13 +31,9 @@ export class Connection {
   #watchdog = 0;
   #probing = false;
 
-  /**
-   * @param {() => WebSocket} dial
-   * @param {() => void} onChange called when the link comes up, goes down, or fails to come up
-   */
-  constructor(dial, onChange) {
+  /** @param {() => WebSocket} dial */
+  constructor(dial) {
     this.#dial = dial;
-    this.#onChange = onChange;
   }
 
   /** Dials now, whatever the ladder says, and abandons any link there is. */
@@ -105,7 +103,7 @@ export class Connection {
     const session = new Session((bytes) => socket.send(bytes));
     const listening = new AbortController();
     const { signal } = listening;
-    socket.addEventListener("open", () => session.ping(), { signal });
+    socket.addEventListener("open", () => this.#greet(session), { signal });
     socket.addEventListener("message", ({ data }) => this.#receive(session, new Uint8Array(data)), { signal });
     socket.addEventListener("close", ({ code, reason }) => this.#lose(code, reason), { signal });
     this.#link = { socket, session, listening };
@@ -125,14 +123,23 @@ export class Connection {
     this.#probing = false;
     clearTimeout(this.#watchdog);
     this.#watchdog = setTimeout(() => this.#probe(ANSWER_WITHIN), PING_AFTER);
-    if (this.state === "open") return;
-
     // Only a message resets the ladder: a proxy may accept sockets for a server that is not there.
     this.#ladder.reset();
+    if (this.state !== "open") this.#announce();
+  }
+
+  /** @param {Session} session */
+  #greet(session) {
+    session.ping();
+    // With no failure so far, the first calls need not wait a round trip for the answer.
+    if (!this.cause) this.#announce();
+  }
+
+  #announce() {
     this.state = "open";
     this.cause = null;
     for (const use of [...this.#users]) use();
-    this.#onChange();
+    this.onChange();
   }
 
   /** @param {number} patience */
@@ -158,7 +165,7 @@ export class Connection {
     if (!this.cause || code !== ABNORMAL_CLOSURE) this.cause = { code, reason: reason || "connection lost" };
     this.state = isFinal(code) ? "stopped" : "retrying";
     if (this.state === "retrying") this.#ladder.schedule(() => this.#open());
-    this.#onChange();
+    this.onChange();
   }
 
   #hangUp() {

@@ -25,8 +25,11 @@ export class Feed {
     this.#onLine = onLine;
   }
 
-  /** Follows it for as long as the link stays up. No line from before this call is delivered. */
-  async start() {
+  /**
+   * Follows it for as long as the link stays up. No line from before this call is delivered.
+   * @param {Promise<unknown>} [first] lines wait for this, and are dropped if it fails
+   */
+  async start(first) {
     this.#ladder.cancel();
     this.#call?.cancel();
     this.#call = null;
@@ -34,6 +37,13 @@ export class Feed {
     const call = this.#connection.call(this.#args);
     this.#call = call;
     const splitter = new LineSplitter();
+    const wanted =
+      !first ||
+      (await first.then(
+        () => true,
+        () => false,
+      ));
+    if (!wanted) return call.cancel();
     await call
       .run((type, payload) => {
         if (type !== Frame.DATA || this.#call !== call) return;

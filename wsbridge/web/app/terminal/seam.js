@@ -11,7 +11,7 @@ import { landmarkAt, locate } from "./locate.js";
 /** @typedef {{landmark: Landmark, top: number}} Sight what a terminal showed, from row `top` down */
 
 /**
- * Where a terminal's scrollback ends, or has skipped lines, and its log goes on. xterm.js cannot add lines at the top,
+ * Where a terminal's scrollback ends, or has skipped lines, and its log goes on. A scrollback is bounded,
  * so the reader takes over there, with the same lines in the same place.
  */
 export class Seam {

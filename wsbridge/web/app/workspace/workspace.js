@@ -2,7 +2,7 @@ import { Archive } from "../model/archive.js";
 import { drafted, keepDrafts, moveDraft } from "../model/drafts.js";
 import { describeHost, Hosts, hostOf } from "../model/hosts.js";
 import { Layouts } from "../model/layouts.js";
-import { connect, needsLogin } from "../model/login.js";
+import { connection, needsLogin } from "../model/login.js";
 import { migrateLayouts } from "../model/migration.js";
 import { attempt, notify } from "../model/notices.js";
 import { Push } from "../model/push.js";
@@ -14,7 +14,6 @@ import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
 import { sessionsOf } from "../model/tree.js";
 import { Views } from "../model/views.js";
-import { Connection } from "../net/connection.js";
 import { linkedSession, root, sessionAddress } from "../net/site.js";
 import { ArchivedPane } from "../terminal/archived-pane.js";
 import { Pane } from "../terminal/pane.js";
@@ -49,7 +48,7 @@ import { Needs } from "./needs.js";
 
 /** All that the page shows once the user has logged in. */
 export class Workspace {
-  connection = new Connection(connect, () => this.#onLinkChange());
+  connection = connection;
   sessions = new Sessions(this.connection, (event) => this.#onEvent(event));
   hosts = new Hosts(this.connection);
   layouts = new Layouts(this.connection, this.sessions, () => this.#catchUp());
@@ -86,8 +85,8 @@ export class Workspace {
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
     this.loggedOut = loggedOut;
+    this.connection.onChange = () => this.#onLinkChange();
     this.connection.whenOpen(() => this.#greet());
-    if (!loggedOut) this.connection.connect();
     const wake = () => {
       if (document.hidden) return;
       this.connection.wake();
@@ -368,15 +367,21 @@ export class Workspace {
 
   #greet() {
     return attempt(async () => {
-      const before = this.identity;
-      this.identity = await this.connection.json("identity");
-      // Panes were made for what the user could do then.
-      if (before && JSON.stringify(before.can) !== JSON.stringify(this.identity?.can)) location.reload();
-      this.sessions.follow();
+      const identified = this.#identify();
+      // All in one round trip, though what is done with the sessions depends on who the user is.
+      this.sessions.follow(identified);
       this.layouts.follow();
+      await identified;
       // The next connection tries again.
       if (this.can("share")) this.push.reconcile().catch((error) => console.warn("panemux cannot renew push:", error));
     });
+  }
+
+  async #identify() {
+    const before = this.identity;
+    this.identity = await this.connection.json("identity");
+    // Panes were made for what the user could do then.
+    if (before && JSON.stringify(before.can) !== JSON.stringify(this.identity?.can)) location.reload();
   }
 
   /** @param {ListEvent} event */

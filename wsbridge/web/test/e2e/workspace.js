@@ -110,7 +110,7 @@ export class WorkspacePage {
         import("/app/net/connection.js"),
         import("/app/net/site.js"),
       ]);
-      const connection = new Connection(dial, () => {});
+      const connection = new Connection(dial);
       connection.connect();
       await new Promise((resolve) => connection.whenOpen(resolve));
       return connection.text(...args).catch((error) => error.message);

@@ -260,15 +260,24 @@ test("a page that is busy drawing still follows the system's theme and the windo
   page,
   server,
 }) => {
+  await page.addInitScript(() => {
+    const { get } = Object.getOwnPropertyDescriptor(MediaQueryList.prototype, "matches");
+    window.queriesRead = new Set();
+    Object.defineProperty(MediaQueryList.prototype, "matches", {
+      get() {
+        window.queriesRead.add(this);
+        return get.call(this);
+      },
+    });
+  });
   await server.session("right");
   await app.start("left");
   await app.command("right", "Shift+Enter");
   await app.live("right");
-  // Each drawing reads both. This reads them between every two tasks, and so before the browser's own check.
-  await page.evaluate(async () => {
-    const { compact, currentTheme } = await import("/app/model/settings.js");
+  // Each drawing reads these. This reads them between every two tasks, and so before the browser's own check.
+  await page.evaluate(() => {
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => port2.postMessage([compact.matches, currentTheme()]);
+    port1.onmessage = () => port2.postMessage([...window.queriesRead].map(({ matches }) => matches));
     port2.postMessage(null);
   });
   const root = page.locator("html");

@@ -57,7 +57,7 @@ export function fakeConnection(t) {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const sockets = [];
   const dial = () => sockets[sockets.push(new FakeSocket()) - 1];
-  const connection = new Connection(dial, () => {});
+  const connection = new Connection(dial);
   connection.connect();
   return { connection, sockets, tick: (ms) => t.mock.timers.tick(ms) };
 }

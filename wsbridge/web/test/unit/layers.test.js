@@ -8,7 +8,9 @@ const app = new URL("../../app/", import.meta.url);
 
 test("imports, of code and of types, point one way", () => {
   const folders = readdirSync(app, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  const withCode = folders.map(({ name }) => name).filter((name) => name !== "styles" && name !== "third_party");
+  const withCode = folders
+    .map(({ name }) => name)
+    .filter((name) => !["styles", "third_party", "bundle"].includes(name));
   assert.deepEqual(withCode, LAYERS.toSorted());
 
   const upward = LAYERS.flatMap((layer, depth) =>
