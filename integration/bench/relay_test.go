@@ -4,6 +4,7 @@ package bench
 
 import (
 	"net"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,29 +17,51 @@ const (
 	packetSize = 1500
 )
 
-// slowLink relays one connection to port, and returns the port to use instead.
-// What the link cannot take yet waits in the sender's socket buffer.
-func slowLink(t *testing.T, port int) int {
+// slowLink relays connections to port at 8 Mbit/s and 40 ms, and returns the port to use instead.
+func slowLink(t *testing.T, port int) int { return linkWithDelay(t, port, relayDelay) }
+
+// linkWithDelay is slowLink with another delay each way. Its connections share the rate, and each takes a round trip
+// to open, as TCP's do. What the link cannot take yet waits in the sender's socket buffer.
+func linkWithDelay(t *testing.T, port int, delay time.Duration) int {
 	listener, err := net.Listen("tcp", loopback(0))
 	harness.Check(t, err)
 	t.Cleanup(func() { listener.Close() })
-	go func() {
-		near, err := listener.Accept()
-		if err != nil {
-			return
-		}
+	up, down := &lane{delay: delay}, &lane{delay: delay}
+	relay := func(near net.Conn) {
+		time.Sleep(2 * delay)
 		far, err := net.Dial("tcp", loopback(port))
 		if err != nil {
 			near.Close()
 			return
 		}
-		go carry(near, far)
-		carry(far, near)
+		go down.carry(near, far)
+		up.carry(far, near)
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			go relay(near)
+		}
 	}()
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-func carry(to, from net.Conn) {
+// A lane is one direction of a link.
+type lane struct {
+	delay time.Duration
+
+	mu   sync.Mutex
+	free time.Time // when it will have sent all that it has taken
+}
+
+// take returns when a packet of this size will arrive.
+func (l *lane) take(size int) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.free = time.Now().Add(max(0, time.Until(l.free)) + time.Duration(size)*time.Second/relayRate)
+	return l.free.Add(l.delay)
+}
+
+func (l *lane) carry(to, from net.Conn) {
 	type packet struct {
 		data    []byte
 		arrival time.Time
@@ -52,13 +75,12 @@ func carry(to, from net.Conn) {
 			_, _ = to.Write(p.data) // The other direction notices a closed connection.
 		}
 	}()
-	for free := time.Now(); ; {
+	for {
 		data := make([]byte, packetSize)
 		n, err := from.Read(data)
 		if err != nil {
 			return
 		}
-		free = time.Now().Add(max(0, time.Until(free)) + time.Duration(n)*time.Second/relayRate)
-		wire <- packet{data[:n], free.Add(relayDelay)}
+		wire <- packet{data[:n], l.take(n)}
 	}
 }
