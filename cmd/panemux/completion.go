@@ -100,8 +100,8 @@ func (c *completionCommand) Run(ctx *kong.Context) error {
 
 func complete(node *kong.Node, common []*kong.Flag) completion {
 	c := completion{Name: node.Name, Values: map[string]string{}}
-	if len(node.Positional) > 0 {
-		c.Arguments = source(node.Positional[0], node.Positional[0].Name)
+	for _, argument := range node.Positional {
+		c.Arguments = cmp.Or(c.Arguments, source(argument, argument.Name))
 	}
 	for _, flag := range slices.Concat(node.Flags, common) {
 		if flag.Hidden || flag.Name == "version" { // That one stands alone.
