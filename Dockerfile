@@ -1,7 +1,7 @@
 FROM node:22-bookworm-slim AS web
 WORKDIR /src
 COPY . .
-RUN npm ci --ignore-scripts --omit=dev && npm run vendor
+RUN npm ci --ignore-scripts && npm run vendor
 
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
