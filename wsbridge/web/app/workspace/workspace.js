@@ -2,17 +2,16 @@ import { Archive } from "../model/archive.js";
 import { drafted, keepDrafts, moveDraft } from "../model/drafts.js";
 import { describeHost, Hosts, hostOf } from "../model/hosts.js";
 import { Layouts } from "../model/layouts.js";
-import { connection, needsLogin } from "../model/login.js";
+import { connection } from "../model/login.js";
 import { migrateLayouts } from "../model/migration.js";
 import { attempt, notify } from "../model/notices.js";
 import { Push } from "../model/push.js";
-import { redraw, redrawSoon } from "../model/redraw.js";
+import { redraw } from "../model/redraw.js";
 import { SearchAll } from "../model/search-all.js";
-import { hasFinished, Sessions } from "../model/sessions.js";
+import { Sessions } from "../model/sessions.js";
 import { compact } from "../model/settings.js";
 import { Shares } from "../model/shares.js";
 import { load, save } from "../model/storage.js";
-import { sessionsOf } from "../model/tree.js";
 import { Views } from "../model/views.js";
 import { linkedSession, root, sessionAddress } from "../net/site.js";
 import { ArchivedPane } from "../terminal/archived-pane.js";
@@ -20,10 +19,10 @@ import { Pane } from "../terminal/pane.js";
 import { canStartOn, createSession, dropFiles } from "./actions.js";
 import { catchBack, onBack, setAddress } from "./address.js";
 import { Needs } from "./needs.js";
+import { News } from "./news.js";
 
 /** @import { Picked } from "../model/picked.js" */
-/** @import { ListEvent } from "../model/sessions.js" */
-/** @import { Identity, Permission, SessionEvent, SessionInfo, Size, Tree } from "../net/types.js" */
+/** @import { Permission, SessionInfo, Size, Tree } from "../net/types.js" */
 
 /**
  * @typedef {object} OpenDialog
@@ -49,11 +48,11 @@ import { Needs } from "./needs.js";
 /** All that the page shows once the user has logged in. */
 export class Workspace {
   connection = connection;
-  sessions = new Sessions(this.connection, (event) => this.#onEvent(event));
+  sessions = new Sessions(this.connection, (event) => this.#news.onEvent(event));
   hosts = new Hosts(this.connection);
-  layouts = new Layouts(this.connection, this.sessions, () => this.#catchUp());
+  layouts = new Layouts(this.connection, this.sessions, () => this.#news.catchUp());
   shares = new Shares(this.connection);
-  archive = new Archive(this.connection, this.hosts, () => this.#catchUp());
+  archive = new Archive(this.connection, this.hosts, () => this.#news.catchUp());
   search = new SearchAll(this.connection);
   views = new Views();
   push = new Push(this.connection);
@@ -62,12 +61,8 @@ export class Workspace {
   archivedPane = null;
   /** @type {Map<string, Pane>} the open sessions that have been on screen */
   panes = new Map();
-  /** @type {Identity | null} */
-  identity = null;
   /** @type {OpenDialog | null} */
   dialog = null;
-  /** Whether the first lists of sessions, hosts and layouts have come. */
-  ready = false;
   loggedOut;
   filesOpen = false;
   /** Whether the focused pane should take the keyboard when the page is next drawn. */
@@ -75,29 +70,32 @@ export class Workspace {
   /** Whether a touch screen's keyboard should come up as it does. */
   wantsKeyboard = false;
 
+  #news = new News(this, {
+    restore: () => this.#restore(),
+    settle: () => this.#settle(),
+    moveOn: () => this.#moveOn(),
+    askForLogin: () => this.#askForLogin(),
+  });
   /** @type {Map<string, string>} what stands for the id of each session that is being started, and its parent if any */
   #starting = new Map();
-  /** @type {Set<string>} sessions that have gone, and hold their place until their successor is announced */
-  #restarting = new Set();
   /** Whether the page began with those that need the user, and has yet to show a session. */
   #postponed = false;
 
   /** @param {boolean} loggedOut whether to wait for `resume` before connecting */
   constructor(loggedOut) {
     this.loggedOut = loggedOut;
-    this.connection.onChange = () => this.#onLinkChange();
-    this.connection.whenOpen(() => this.#greet());
-    const wake = () => {
-      if (document.hidden) return;
-      this.connection.wake();
-      if (this.ready) this.#outdateArchive();
-      redraw();
-    };
-    addEventListener("online", wake);
-    addEventListener("pageshow", wake);
-    document.addEventListener("visibilitychange", wake);
+    this.#news.follow();
     compact.onChange(() => this.rearrange(() => {}));
     onBack(() => this.#uncover());
+  }
+
+  get identity() {
+    return this.#news.identity;
+  }
+
+  /** Whether the first lists of sessions, hosts and layouts have come. */
+  get ready() {
+    return this.#news.ready;
   }
 
   /** Carries on after a login. */
@@ -263,18 +261,9 @@ export class Workspace {
   }
 
   #exists = (/** @type {string} */ id) =>
-    this.#starting.has(id) || this.#restarting.has(id) || Boolean(this.sessions.get(id)) || this.#isArchived(id);
+    this.#starting.has(id) || this.#news.awaitsSuccessor(id) || Boolean(this.sessions.get(id)) || this.#isArchived(id);
 
   #isArchived = (/** @type {string} */ id) => id === this.archivedPane?.session.id;
-
-  /** A guest's share ends with its session. */
-  get #seesArchive() {
-    return this.identity?.role !== "guest";
-  }
-
-  #outdateArchive() {
-    if (this.#seesArchive) this.archive.outdate();
-  }
 
   /** Notes where the next visit should start. A guest's link must not change that for the browser's owner. */
   #remember() {
@@ -354,75 +343,10 @@ export class Workspace {
     return pane;
   }
 
-  async #onLinkChange() {
-    redraw();
-    // A browser does not say why a WebSocket was refused, so ask by other means. A guest keeps their last screen.
-    const { state } = this.connection;
-    const suspect = state === "retrying" || (state === "stopped" && this.identity?.role !== "guest");
-    if (!suspect || !(await needsLogin())) return;
+  #askForLogin() {
     this.connection.stop();
     this.loggedOut = true;
     this.setDialog(null);
-  }
-
-  #greet() {
-    return attempt(async () => {
-      const identified = this.#identify();
-      // All in one round trip, though what is done with the sessions depends on who the user is.
-      this.sessions.follow(identified);
-      this.layouts.follow();
-      await identified;
-      // The next connection tries again.
-      if (this.can("share")) this.push.reconcile().catch((error) => console.warn("panemux cannot renew push:", error));
-    });
-  }
-
-  async #identify() {
-    const before = this.identity;
-    this.identity = await this.connection.json("identity");
-    // Panes were made for what the user could do then.
-    if (before && JSON.stringify(before.can) !== JSON.stringify(this.identity?.can)) location.reload();
-  }
-
-  /** @param {ListEvent} event */
-  #onEvent(event) {
-    // Restart tells of the shares that it would end.
-    if (["snapshot", "exited"].includes(event.type) && this.can("share")) this.shares.refresh();
-    if (event.type === "snapshot") {
-      this.#restarting.clear();
-      this.needs.reset();
-      this.#catchUp();
-    } else if (event.type === "hosts") {
-      this.hosts.set(event.hosts); // they follow each snapshot too
-      this.#outdateArchive();
-      this.#catchUp();
-    } else {
-      if (event.type === "removed") this.#outdateArchive();
-      if (this.ready) this.#onSessionEvent(event);
-    }
-  }
-
-  /** @param {SessionEvent} event */
-  #onSessionEvent(event) {
-    // A guest's share does not reach a successor.
-    if (event.type === "removed" && event.successor && this.identity?.role !== "guest") {
-      return void this.#restarting.add(event.id);
-    }
-    if (event.type === "created") for (const old of event.session.earlier ?? []) this.#restarting.delete(old);
-    if (["removed", "created"].includes(event.type) && this.#movesPanes(event.session)) return this.#settle();
-    const pane = this.panes.get(event.id);
-    if (pane) pane.attachment.hostAway = Boolean(event.session.offline);
-    if (event.type === "attention") this.needs.announce(event.session);
-    if (event.type === "exited" && event.id === this.views.focused && hasFinished(event.session)) this.#moveOn();
-    // A hidden tab's timers may wait a minute, and its title must not.
-    if (document.hidden && this.needs.changed) redraw();
-    else redrawSoon();
-  }
-
-  /** @param {SessionInfo} session one that has come or gone; on a hub, thousands of others may at once */
-  #movesPanes({ id, earlier }) {
-    const placed = this.views.open.includes(id) || this.layouts.all.some((tree) => sessionsOf(tree).includes(id));
-    return placed || Boolean(earlier) || drafted().includes(id);
   }
 
   /** The keyboard goes along only between lines, as after `exit`: the rest of a line is not for another session. */
@@ -433,18 +357,8 @@ export class Workspace {
     this.#settle();
   }
 
-  #catchUp() {
-    if (this.ready) return this.#settle();
-    if (!this.sessions.known || !this.hosts.known || !this.layouts.known) return;
-    const ref = linkedSession();
-    const needsArchive = ref && !this.sessions.find(ref) && this.#seesArchive && !this.archive.known;
-    if (!needsArchive) this.#restore();
-    else if (this.archive.stale) this.archive.refresh();
-  }
-
   /** Opens what the address names. Without that, a phone begins with the sessions that need its owner. */
   #restore() {
-    this.ready = true;
     if (this.can("manage")) attempt(() => migrateLayouts(this.layouts, this.sessions));
     const ref = linkedSession();
     const linked = ref && (this.sessions.find(ref) ?? this.archive.find(ref));
