@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"log/slog"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -40,7 +41,7 @@ func (s *standIn) close() {
 }
 
 // follow returns what archives the output that j has gained. Its first call takes any that the server had not got to.
-func (s *standIn) follow(w *ward, j *journal.Journal) (catchUp func()) {
+func (s *standIn) follow(id string, master *os.File, j *journal.Journal) (catchUp func()) {
 	if s == nil || !j.Archived() {
 		return func() {}
 	}
@@ -50,14 +51,14 @@ func (s *standIn) follow(w *ward, j *journal.Journal) (catchUp func()) {
 	go func() {
 		defer close(found)
 		<-s.loaded
-		log = s.store.Log(w.id)
+		log = s.store.Log(id)
 		offset = log.End()
 	}()
 	select {
 	case <-found:
 	case <-time.After(time.Until(s.deadline)):
 	}
-	cols, rows := pty.Size(w.master)
+	cols, rows := pty.Size(master)
 	var output []byte
 	return func() {
 		select {

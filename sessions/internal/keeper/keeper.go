@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/panemux/panemux/internal/archive"
+	"github.com/panemux/panemux/internal/sys/heap"
 	"github.com/panemux/panemux/internal/sys/privatedir"
 	"github.com/panemux/panemux/internal/sys/threads"
 	"github.com/panemux/panemux/internal/sys/unixsock"
@@ -72,6 +73,7 @@ func Run() error {
 	k := &keeper{tasks: make(chan func()), wards: map[string]*ward{}, orphans: map[*procs.Orphan]bool{}, stopReaders: func() {}, socket: socket}
 	go k.accept(listener)
 	mends := time.Tick(mendInterval)
+	var trimmer heap.Trimmer
 
 	// SIGTERM must not end sessions, as `pkill panemux` would. It only means that exit
 	// statuses are not worth delaying a system's shutdown for.
@@ -85,6 +87,7 @@ func Run() error {
 		case <-terminations:
 			terminated = true
 		case <-mends:
+			trimmer.Tick()
 			// A server of version 1 names no socket. After a failure there is the next tick.
 			if socket != "" && unixsock.Missing(socket) && privatedir.Make(filepath.Dir(socket)) == nil {
 				_ = listener.Mend()
@@ -121,7 +124,7 @@ func (k *keeper) accept(listener net.Listener) {
 
 func (k *keeper) stopReading() {
 	for _, w := range k.wards {
-		_ = w.master.SetReadDeadline(time.Now())
+		_ = w.master.file().SetReadDeadline(time.Now())
 	}
 	k.stopReaders()
 	k.stopReaders = func() {}
@@ -132,7 +135,8 @@ func (k *keeper) greet(conn *net.UnixConn) {
 	k.stopReading()
 	k.server = conn
 	for _, w := range k.wards {
-		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, ExitedAt: w.exitedAt, files: []*os.File{w.master, w.journal}})
+		k.tell(message{Kind: kindHeld, ID: w.id, PID: w.pid, Status: w.status, ExitedAt: w.exitedAt, files: []*os.File{w.master.file(), w.journal}})
+		w.master.park()
 	}
 	k.tell(message{Kind: kindReady, Version: protocolVersion, PID: os.Getpid(), Archive: k.limits})
 }
@@ -151,8 +155,9 @@ func (k *keeper) takeOver() {
 		standIn.close()
 	}
 	for _, w := range k.wards {
-		_ = w.master.SetReadDeadline(time.Time{})
-		k.readers.Go(func() { w.drain(serverCame, standIn) })
+		master := w.master.file()
+		_ = master.SetReadDeadline(time.Time{})
+		k.readers.Go(func() { w.drain(master, serverCame, standIn) })
 	}
 }
 
@@ -174,7 +179,8 @@ func (k *keeper) handle(m message) {
 		k.adopt(m)
 	case m.Kind == kindForget && k.wards[m.ID] != nil:
 		w := k.wards[m.ID]
-		closeAll([]*os.File{w.master, w.journal})
+		w.master.close()
+		w.journal.Close()
 		delete(k.wards, m.ID)
 	default:
 		closeAll(m.files)

@@ -9,9 +9,10 @@ import (
 
 // A ward is a program in the keeper's care.
 type ward struct {
-	id              string
-	pid             int
-	master, journal *os.File
+	id      string
+	pid     int
+	master  master
+	journal *os.File
 
 	status   *int
 	exitedAt time.Time
@@ -19,7 +20,9 @@ type ward struct {
 }
 
 func newWard(m message, pid int) *ward {
-	return &ward{id: m.ID, pid: pid, master: m.files[0], journal: m.files[1], exited: make(chan struct{})}
+	w := &ward{id: m.ID, pid: pid, master: master{open: m.files[0]}, journal: m.files[1], exited: make(chan struct{})}
+	w.master.park()
+	return w
 }
 
 func (w *ward) exit(status int, at time.Time) {
@@ -28,16 +31,16 @@ func (w *ward) exit(status int, at time.Time) {
 }
 
 // drain reads the terminal into the journal and the archive until a server comes, which also sets a deadline on master.
-func (w *ward) drain(serverCame <-chan struct{}, archive *standIn) {
+func (w *ward) drain(master *os.File, serverCame <-chan struct{}, archive *standIn) {
 	j, err := journal.Map(w.journal)
 	if err != nil {
 		return // The program waits for the next server, and loses nothing.
 	}
 	defer j.Unmap()
 	j.Recover()
-	for catchUp := archive.follow(w, j); ; {
+	for catchUp := archive.follow(w.id, master, j); ; {
 		catchUp()
-		n, err := w.master.Read(j.Room())
+		n, err := master.Read(j.Room())
 		if err == nil {
 			j.Commit(n)
 			continue
