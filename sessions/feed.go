@@ -185,7 +185,7 @@ func (v *Viewer) stepLiveLocked() step {
 	switch {
 	case !v.flood.periodEnd.IsZero():
 		return v.stepFloodLocked()
-	case v.epoch == s.facts.Epoch && !v.stale:
+	case v.epoch == s.facts.Epoch && !v.stale && v.reader.offset >= s.journal.Start():
 		return v.stepRawLocked()
 	default:
 		return v.stepPaintedLocked(vt.AllHistory)
@@ -198,7 +198,7 @@ func (v *Viewer) overrunLocked() bool {
 	s := v.session
 	end := s.journal.End()
 	behind := end - v.reader.offset
-	return v.reader.offset < s.journal.Start() || behind > burstLimit || end-v.caughtUp > burstLimit && behind > int64(v.budget)
+	return behind > burstLimit || end-v.caughtUp > burstLimit && behind > int64(v.budget)
 }
 
 func (v *Viewer) torrentLocked() bool {

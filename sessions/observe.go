@@ -133,4 +133,6 @@ func scriptNames(argv []string) (names []string) {
 }
 
 // IsTyping reports whether input is keys, rather than what a terminal sends by itself.
-func IsTyping(input []byte) bool { return len(input) > 0 && !unprompted.Match(input) }
+func IsTyping(input []byte) bool {
+	return len(input) > 0 && (input[0] != '\x1b' || !unprompted.Match(input))
+}

@@ -54,7 +54,7 @@ type runner struct {
 
 // noteKeys is told of all input but Run's own, once it is written.
 func (r *runner) noteKeys(p []byte, sentAt time.Time) {
-	if len(p) == 0 || unprompted.Match(p) {
+	if !IsTyping(p) {
 		return
 	}
 	r.mu.Lock()
@@ -275,6 +275,16 @@ func (r *runner) keysHaveArrived() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return time.Since(r.typedAt) > keyTransit
+}
+
+// unfinishedAt returns the offset of a run that its caller gave up on, or -1.
+func (r *runner) unfinishedAt() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.unfinished == nil {
+		return -1
+	}
+	return r.unfinished.offset
 }
 
 // stillRunsIn reports whether the shell pid is in a run that its caller gave up on.

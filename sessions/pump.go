@@ -45,19 +45,24 @@ func (s *Session) pump() {
 			s.fail(fmt.Errorf("%w: %w", ErrReadPTY, err))
 			return
 		}
-		offset := s.journal.End()
-		output, size, notices := s.absorb(room[:n])
-		for _, notice := range notices {
-			s.publishNotice(notice)
-		}
-		s.recorder.output(s.journal, output)
-		s.archive.Append(offset, output, size.Cols, size.Rows)
+		s.pass(room[:n])
 		if unyielded += n; unyielded >= chunkSize {
 			// A read that never blocks can leave the network unpolled for 10 ms, and others' keys unheard.
 			runtime.Gosched()
 			unyielded = 0
 		}
 	}
+}
+
+// pass is apart from pump so that an idle session's goroutine has a shallow stack, which the runtime can then shrink.
+func (s *Session) pass(read []byte) {
+	offset := s.journal.End()
+	output, size, notices := s.absorb(read)
+	for _, notice := range notices {
+		s.publishNotice(notice)
+	}
+	s.recorder.output(s.journal, output)
+	s.archive.Append(offset, output, size.Cols, size.Rows)
 }
 
 // absorb takes in output that has just been read into the journal's room, and returns the part that was kept,
@@ -74,6 +79,9 @@ func (s *Session) absorb(read []byte) ([]byte, Size, []vt.Notice) {
 	end := s.journal.End()
 	if end-s.noted >= noteInterval {
 		s.writeNoteLocked()
+	}
+	if end/noteInterval != (end-int64(len(output)))/noteInterval {
+		s.store.busy.add(s)
 	}
 	for _, r := range s.readers {
 		if end >= r.wakeAt {

@@ -217,6 +217,9 @@ func (s *Session) rebuild(latest *snapshot) {
 	s.settled = mark{offset: s.journal.End(), position: s.screen.Position()}
 	s.settleLocked()
 	s.writeNoteLocked()
+	if s.journal.End() >= noteInterval {
+		s.store.busy.add(s)
+	}
 }
 
 // A replay brings a blank screen up to the end of a journal.

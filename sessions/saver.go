@@ -36,9 +36,10 @@ func (sv *saver) saveChanges() {
 	}
 }
 
-func (sv *saver) saveAll() { sv.save(historySuffix, true) }
+// saveAll writes the history too, and reports whether it has.
+func (sv *saver) saveAll() bool { return sv.save(historySuffix, true) }
 
-func (sv *saver) save(suffix string, history bool) {
+func (sv *saver) save(suffix string, history bool) (written bool) {
 	s := sv.session
 	_, dir := s.inFront()
 	s.listing.refreshDir(dir)
@@ -48,7 +49,7 @@ func (sv *saver) save(suffix string, history bool) {
 		suffix, history = sv.historyFileLocked(), true
 	}
 	if sv.discarded || slices.Contains(sv.unread, suffix) {
-		return
+		return false
 	}
 	s.mu.Lock()
 	snap := s.snapshotLocked(history)
@@ -61,9 +62,12 @@ func (sv *saver) save(suffix string, history bool) {
 	if err := atomicfile.WriteUnsynced(s.store.snapshotPath(s.id, suffix), snap.encodeForDisk()); err != nil {
 		s.log.Warn("cannot save the session", "cause", err)
 		sv.saved.Store(false)
-	} else if history && !snap.ExitedAt.IsZero() {
+		return false
+	}
+	if history && !snap.ExitedAt.IsZero() {
 		s.store.keeper.Forget(s.id) // The keeper had the exit status until the disk did.
 	}
+	return true
 }
 
 // withoutOutput is s with a blank screen. While the program runs, the journal's note has the real one, and must win.

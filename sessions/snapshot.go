@@ -15,7 +15,7 @@ import (
 //
 //   - the journal's note has its screens and modes, for after a crash;
 //   - ID.screen has the same, less often, for after a reboot;
-//   - ID.history has its history too, from a clean stop or its exit; after an exit, also its journal.
+//   - ID.history has its history too, from a rest, a clean stop or its exit; after an exit, also its journal.
 const (
 	snapshotDir   = "sessions"
 	screenSuffix  = ".screen"

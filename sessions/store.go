@@ -51,6 +51,7 @@ type Store struct {
 	config Config
 	keeper *keeper.Client
 	events broadcaster
+	busy   busySessions
 	agents string // the directory of each session's SSH_AUTH_SOCK
 
 	ctx     context.Context // ends at Shutdown

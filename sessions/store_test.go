@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/panemux/panemux/internal/archive"
 	"github.com/panemux/panemux/internal/launch"
 )
 
@@ -44,8 +45,14 @@ func check(t *testing.T, err error) {
 
 func openStore(t *testing.T, dir string) *Store {
 	t.Helper()
+	return openArchivingStore(t, dir, nil)
+}
+
+func openArchivingStore(t *testing.T, dir string, output *archive.Store) *Store {
+	t.Helper()
 	st := must(Open(Config{
-		Dir: dir, Keeper: []string{must(os.Executable())(t), "keeper"}, Log: slog.New(slog.DiscardHandler),
+		Archive: output,
+		Dir:     dir, Keeper: []string{must(os.Executable())(t), "keeper"}, Log: slog.New(slog.DiscardHandler),
 		Launcher: must(launch.New(launch.Config{Shell: "/bin/sh", StateDir: dir}))(t),
 	}))(t)
 	t.Cleanup(func() {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/panemux/panemux/internal/sys/heap"
 	"github.com/panemux/panemux/internal/sys/privatedir"
 )
 
@@ -17,19 +18,30 @@ const (
 )
 
 // keepHouse saves changed screens, for after a reboot, drops sessions that exited long ago,
-// and puts back what someone has deleted from the state directory.
+// gives back memory, and puts back what someone has deleted from the state directory.
 func (st *Store) keepHouse() {
 	saves, mends := time.NewTicker(saveInterval), time.NewTicker(mendInterval)
 	defer saves.Stop()
 	defer mends.Stop()
+	var trimmer heap.Trimmer
 	for {
 		select {
 		case <-st.ctx.Done():
 			return
 		case now := <-saves.C:
 			st.tidy(now)
-		case <-mends.C:
+		case now := <-mends.C:
 			st.mend()
+			st.restQuiet(now)
+			trimmer.Tick()
+		}
+	}
+}
+
+func (st *Store) restQuiet(now time.Time) {
+	for _, s := range st.busy.takeQuiet(now) {
+		if st.ctx.Err() == nil {
+			s.rest()
 		}
 	}
 }
@@ -57,7 +69,11 @@ func (st *Store) mend() {
 			s.mu.Lock()
 			s.saver.saved.Store(false)
 			s.routeAgentLocked()
+			shed := s.journal.HasShed()
 			s.mu.Unlock()
+			if shed {
+				s.saver.saveAll()
+			}
 		}
 		st.tidy(time.Now())
 	}

@@ -22,6 +22,7 @@ const (
 type head struct {
 	found    sync.Once
 	end      atomic.Int64 // the offset after the last output that was written; read without the lock
+	unbroken atomic.Int64 // no output is missing from here to the end; read without the lock
 	open     *entry       // nil if the next output starts a segment
 	size     int64        // of open's file
 	endsLine bool
@@ -39,6 +40,16 @@ func (l *Log) End() int64 {
 	return l.head.end.Load()
 }
 
+// Covers reports whether all of r is known to be on disk.
+func (l *Log) Covers(r Range) bool {
+	if l == nil || l.End() < r.To || l.head.unbroken.Load() > r.From {
+		return false
+	}
+	l.store.mu.Lock()
+	defer l.store.mu.Unlock()
+	return len(l.entries) > 0 && l.entries[0].start <= r.From
+}
+
 // findHead goes on from the last whole record that an earlier process wrote.
 func (l *Log) findHead() {
 	l.files.Lock()
@@ -53,6 +64,7 @@ func (l *Log) findHead() {
 		return
 	}
 	h := &l.head
+	h.unbroken.Store(last.start)
 	s, err := l.read(last.start)
 	if err != nil {
 		h.end.Store(last.start)
@@ -91,6 +103,7 @@ func (l *Log) fitting(offset int64, output []byte) int64 {
 	defer l.files.Unlock()
 	h, target := &l.head, min(max(l.store.sessionLimit()/8, minSegmentSize), maxSegmentSize)
 	if offset != h.end.Load() {
+		h.unbroken.Store(offset)
 		h.open, h.screen = nil, vt.AltWatch{} // Better a full-screen program in the text than lines left out.
 	}
 	if h.size >= target && h.endsLine || h.size >= target+vt.MaxLineLength {
@@ -164,6 +177,7 @@ func (l *Log) openHead(offset int64) (*os.File, error) {
 			return file, err
 		}
 		l.unlist(h.open) // Someone has deleted it.
+		h.unbroken.Store(offset)
 	}
 	if twin != nil && l.unlist(twin) { // It is empty or cannot be read, and here is its output again.
 		_ = os.Remove(l.path(offset, sealedSuffix))

@@ -139,3 +139,15 @@ func TestNothingComesBackAfterForget(t *testing.T) {
 		t.Errorf("%d bytes are on disk, and %d counted", size, st.used)
 	}
 }
+
+func TestCoversOnlyWhatHasNoGap(t *testing.T) {
+	l := open(t, t.TempDir(), DefaultLimits).Log("a")
+	end := write(l, 0, "one\n")
+	if !l.Covers(Range{From: 0, To: end}) || l.Covers(Range{From: 0, To: end + 1}) {
+		t.Error("it is wrong about its end")
+	}
+	end = write(l, 100, "two\n")
+	if !l.Covers(Range{From: 100, To: end}) || l.Covers(Range{From: 99, To: end}) {
+		t.Error("it is wrong about a gap")
+	}
+}

@@ -1,8 +1,11 @@
 package vt
 
 import (
+	"bytes"
 	"iter"
 	"slices"
+
+	"github.com/klauspost/compress/s2"
 )
 
 const (
@@ -25,8 +28,41 @@ type history struct {
 }
 
 type chunk struct {
-	data  []byte
-	count int
+	data       []byte
+	count      int
+	compressed bool // never the last
+}
+
+// lines returns the chunk's lines, back to back. Those of a compressed one are a copy.
+func (c *chunk) lines() []byte {
+	if !c.compressed {
+		return c.data
+	}
+	lines, _ := s2.Decode(nil, c.data) // It has never left this process.
+	return lines
+}
+
+func (c *chunk) size() int {
+	if !c.compressed {
+		return len(c.data)
+	}
+	size, _ := s2.DecodedLen(c.data)
+	return size
+}
+
+func (c *chunk) expand() { c.data, c.compressed = c.lines(), false }
+
+// Compact makes history smaller and slower to read, for a terminal that has gone quiet.
+func (t *Terminal) Compact() {
+	h := &t.history
+	var scratch []byte
+	for i := range len(h.chunks) - 1 {
+		if c := &h.chunks[i]; !c.compressed {
+			scratch = s2.EncodeBetter(scratch[:cap(scratch)], c.data)
+			c.data, c.compressed = bytes.Clone(scratch), true
+		}
+	}
+	h.spare = nil
 }
 
 // counters say how much has entered history, so that a viewer can be sent just what it lacks.
@@ -101,7 +137,7 @@ func (h *history) commit(c *chunk, data []byte) {
 			break
 		}
 		h.count -= oldest.count
-		h.bytes -= len(oldest.data)
+		h.bytes -= oldest.size()
 		h.chunks = slices.Delete(h.chunks, 0, 1)
 		if cap(oldest.data) == chunkSize {
 			h.spare = oldest.data[:0]
@@ -116,7 +152,7 @@ func (h *history) backward() iter.Seq[line] {
 		var lines []line
 		for _, c := range slices.Backward(h.chunks) {
 			lines = slices.Grow(lines[:0], c.count)
-			for rest := line(c.data); len(rest) > 0; rest = rest[rest.size():] {
+			for rest := line(c.lines()); len(rest) > 0; rest = rest[rest.size():] {
 				lines = append(lines, rest[:rest.size()])
 			}
 			for _, l := range slices.Backward(lines) {
@@ -137,7 +173,7 @@ func (h *history) last(n int) iter.Seq[line] {
 				skip -= c.count
 				continue
 			}
-			for rest := line(c.data); len(rest) > 0; rest = rest[rest.size():] {
+			for rest := line(c.lines()); len(rest) > 0; rest = rest[rest.size():] {
 				if skip--; skip < 0 && !yield(rest[:rest.size()]) {
 					return
 				}
@@ -174,7 +210,8 @@ func (h *history) removeNewest(lines int) {
 
 // removeExpired drops the lines past the limit, which would otherwise come back into view.
 func (h *history) removeExpired() {
-	for c := &h.chunks[0]; h.count > h.limit; h.count-- {
+	c := &h.chunks[0]
+	for c.expand(); h.count > h.limit; h.count-- {
 		size := line(c.data).size()
 		c.data = c.data[size:]
 		c.count--
@@ -185,7 +222,9 @@ func (h *history) removeExpired() {
 func (h *history) findNewest() {
 	h.newest = nil
 	if len(h.chunks) > 0 {
-		h.newest = h.chunks[len(h.chunks)-1].data
+		last := &h.chunks[len(h.chunks)-1]
+		last.expand()
+		h.newest = last.data
 		for h.newest.size() < len(h.newest) {
 			h.newest = h.newest[h.newest.size():]
 		}

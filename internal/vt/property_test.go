@@ -37,6 +37,29 @@ func TestCheckpointThenRestoreIsTheIdentity(t *testing.T) {
 	})
 }
 
+func TestCompactingChangesNothing(t *testing.T) {
+	forSeeds(t, 6, func(g *generator) {
+		const historyLines = 600
+		plain, compacted := New(90, 5, historyLines), New(90, 5, historyLines)
+		var filler strings.Builder
+		for step := range 12 {
+			filler.Reset()
+			for i := range g.IntN(400) {
+				fmt.Fprintf(&filler, "%d.%d %s\r\n", step, i, strings.Repeat("x", g.IntN(120)))
+			}
+			output, cols, rows := filler.String()+g.output(5, words, renditions, unicodeText), 60+g.IntN(60), 1+g.IntN(300)
+			for _, term := range []*Terminal{plain, compacted} {
+				term.Write([]byte(output))
+			}
+			compacted.Compact()
+			plain.Resize(cols, rows) // More rows take lines back out of history.
+			compacted.Resize(cols, rows)
+			mustEqual(g, "checkpoint", string(compacted.Checkpoint(nil, true)), string(plain.Checkpoint(nil, true)))
+			mustEqual(g, "size", compacted.history.bytes, plain.history.bytes)
+		}
+	})
+}
+
 func TestFilteredOutputDrawsTheSameAndAsksNothing(t *testing.T) {
 	forSeeds(t, 400, func(g *generator) {
 		cols, rows := g.size()

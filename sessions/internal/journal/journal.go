@@ -33,7 +33,8 @@ type header struct {
 	ringSize       int64
 	end            atomic.Int64
 	bookmark       atomic.Int64
-	archived       atomic.Bool // false in the first release, which left zeros here
+	archived       atomic.Bool  // false in the first release, which left zeros from here on
+	floor          atomic.Int64 // no output before it is held
 }
 
 // A Journal is one process's view of a session's output.
@@ -107,7 +108,28 @@ func (j *Journal) Unmap() {
 }
 
 // Start is the offset of the oldest byte still held.
-func (j *Journal) Start() int64 { return max(j.base, j.End()-j.retained) }
+func (j *Journal) Start() int64 { return max(j.base, j.header.floor.Load(), j.End()-j.retained) }
+
+// Shed lets go of the output before an offset, and of the memory that holds it.
+func (j *Journal) Shed(before int64) {
+	if j.mapping == nil || before <= j.Start() {
+		return
+	}
+	j.header.floor.Store(before)
+	// Room is left alone, since a read may be filling it.
+	page, size := int64(os.Getpagesize()), int64(len(j.ring))
+	for from, to := j.End()+readAhead, before+size; from < to; {
+		length := int64(len(j.span(from, to)))
+		start := headerSize + from%size
+		if first, last := (start+page-1)/page*page, (start+length)/page*page; first < last {
+			releasePages(j.mapping[first:last])
+		}
+		from += length
+	}
+}
+
+// HasShed reports whether the journal holds less than it has room for.
+func (j *Journal) HasShed() bool { return j.header.floor.Load() > max(j.End()-j.retained, 0) }
 
 // End is the offset that the next byte will have.
 func (j *Journal) End() int64 { return j.header.end.Load() }

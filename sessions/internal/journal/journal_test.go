@@ -115,3 +115,29 @@ func TestFormatOneLayout(t *testing.T) {
 		t.Errorf("it holds %q, the bookmark %d and the note %q", got, j.Bookmark(), j.Note())
 	}
 }
+
+func TestSheddingKeepsTheRestAndAReadUnderWay(t *testing.T) {
+	file := create(t)
+	j := open(t, file)
+	random := rand.New(rand.NewPCG(2, 2))
+	var all []byte
+	var floor int64
+	for range 300 {
+		room := j.Room()
+		read := room[:1+random.IntN(len(room))]
+		for i := range read {
+			read[i] = byte(1 + random.IntN(255))
+		}
+		all = append(all, read...)
+		if random.IntN(3) == 0 {
+			before := j.End() - random.Int64N(1<<random.IntN(18))
+			j.Shed(before)
+			floor = max(floor, before)
+		}
+		j = open(t, file)
+		j.Recover()
+		if j.Start() != max(floor, int64(len(all)-testSize)) || !bytes.Equal(j.AppendRange(nil, j.Start(), j.End()), all[j.Start():]) {
+			t.Fatalf("after %d bytes, with those before %d shed, [%d, %d) is wrong", len(all), floor, j.Start(), j.End())
+		}
+	}
+}

@@ -14,3 +14,6 @@ func createShared() (*os.File, error) {
 	}
 	return file, nil
 }
+
+// releasePages leaves them to the system, which can drop those of a file.
+func releasePages([]byte) {}

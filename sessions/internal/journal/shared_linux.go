@@ -14,3 +14,8 @@ func createShared() (*os.File, error) {
 	}
 	return os.NewFile(uintptr(fd), "journal"), nil
 }
+
+// releasePages frees whole pages of a mapping, for every process that shares it.
+func releasePages(pages []byte) {
+	_ = unix.Madvise(pages, unix.MADV_REMOVE) // At worst they stay.
+}
