@@ -18,6 +18,9 @@ const (
 	// 120 ms of a burst of text for part of a paste.
 	enterDelay = 150 * time.Millisecond
 
+	// maxOffer is above any one key.
+	maxOffer = 64
+
 	endOfFile  = '\x04'
 	pasteStart = "\x1b[200~"
 	pasteEnd   = "\x1b[201~"
@@ -38,7 +41,7 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 		return ErrReadOnly
 	}
 	s := v.session
-	keys := len(p) > 0 && !unprompted.Match(p)
+	keys := IsTyping(p)
 	s.mu.Lock()
 	ended := v.ended
 	if s.typist != v && keys {
@@ -55,6 +58,26 @@ func (v *Viewer) Type(ctx context.Context, p []byte) error {
 		return err
 	}
 	return nil // As on any terminal, and the viewer sees it happen.
+}
+
+// Offer is Type for a caller that may not wait, for panemux's other packages. It returns how much of p has gone:
+// all of a keystroke as a rule, and nothing if Type would wait or fail.
+func (v *Viewer) Offer(p []byte) (taken int) {
+	s, keys := v.session, IsTyping(p)
+	if v.options.ReadOnly || len(p) > maxOffer || s.keyboard.isHeldUpInterrupt(p) {
+		return 0
+	}
+	s.mu.Lock()
+	sized := v.ended == nil && (s.typist == v || !v.canSize()) && time.Since(v.claim.resized) >= redrawPatience
+	s.mu.Unlock()
+	if !sized || !s.keyboard.tryTake() {
+		return 0
+	}
+	defer s.keyboard.release()
+	v.extendStint(keys)
+	s.keyboard.sends.Add(1)
+	defer s.runner.noteKeys(p, time.Now())
+	return s.keyboard.writeNow(p)
 }
 
 // Send passes p to the program as one piece, and blocks while the program does not read.

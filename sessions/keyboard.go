@@ -42,7 +42,26 @@ func (k *keyboard) take(ctx context.Context) error {
 	}
 }
 
+// tryTake fails if someone holds the keyboard, or the program takes no more input.
+func (k *keyboard) tryTake() bool {
+	if k.err() != nil {
+		return false
+	}
+	select {
+	case k.token <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
 func (k *keyboard) release() { <-k.token }
+
+// writeNow is for the holder of the keyboard. It returns how much of p the terminal had room for.
+func (k *keyboard) writeNow(p []byte) int {
+	k.inputs.Add(1)
+	return pty.Offer(k.session.program.Master, p)
+}
 
 // write is for the holder of the keyboard.
 func (k *keyboard) write(ctx context.Context, p []byte) error {

@@ -61,3 +61,21 @@ func TestEndOfInputReachesTheProgram(t *testing.T) {
 		v.Leave()
 	}
 }
+
+func TestOfferTakesAKeyOnlyIfNothingWouldWait(t *testing.T) {
+	s := startPrinting(t, "")
+	typist, other := attachUser(t, s, ViewerOptions{Size: defaultSize}), attachUser(t, s, ViewerOptions{Size: Size{Cols: 50, Rows: 9}})
+	guest := attachUser(t, s, ViewerOptions{Size: defaultSize, ReadOnly: true})
+	defer typist.viewer.Leave()
+	defer guest.viewer.Leave()
+	taken := other.viewer.Offer([]byte("a")) + guest.viewer.Offer([]byte("b"))
+	other.viewer.Leave()
+	taken += other.viewer.Offer([]byte("c"))
+	check(t, s.keyboard.take(patient(t)))
+	taken += typist.viewer.Offer([]byte("d"))
+	s.keyboard.release()
+	if taken += typist.viewer.Offer([]byte("!")); taken != 1 {
+		t.Errorf("%d keys were taken", taken)
+	}
+	awaitText(t, s, "printed!")
+}

@@ -164,6 +164,11 @@ func (c *Console) typeInto(ctx context.Context, v service.Viewer, text []byte) e
 	if hotkey.IsOneKey(text) && hotkey.Key('c').In(text) {
 		c.outboxes.discard(v.ID()) // As a terminal does with input that has not been read.
 	}
+	if c.receipts.noteTyping(v); c.outboxes.isClear(v.ID()) { // Most keys need no outbox, whose goroutine would delay them.
+		if text = text[v.Offer(text):]; len(text) == 0 {
+			return nil
+		}
+	}
 	err := c.post(ctx, v, parcel{len(text), func(ctx context.Context, late bool) error {
 		if late {
 			return v.Send(ctx, text)

@@ -28,6 +28,7 @@ type lone struct {
 	missed   int64          // bytes in gaps
 	board    board
 	position sessions.Position // of the last output
+	offsets  offsetEncoder
 
 	// outputMu guards these.
 	unfinished bool   // the last output ended inside a sequence
@@ -215,8 +216,11 @@ func (l *lone) passOutput(ctx context.Context) error {
 		l.missed += output.Gap.To - output.Gap.From
 	}
 	l.position, l.unfinished = output.Position, output.Unfinished
-	reached := offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
-	l.resume, reached.Earlier = reached, output.Earlier
+	l.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
+	var reached any = l.offsets.encode(output.Offset, output.Position)
+	if output.Earlier != (sessions.Bookmark{}) {
+		reached = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position, Earlier: output.Earlier}
+	}
 	if err := l.Send(output.Data, reached); err != nil {
 		return err
 	}

@@ -112,14 +112,26 @@ func (b *outboxes) post(ctx context.Context, id string, p parcel) error {
 
 // busy reports whether any input is waiting.
 func (b *outboxes) busy() bool {
-	for _, o := range b.held {
-		select {
-		case <-o.done:
-		default:
+	for id := range b.held {
+		if !b.isClear(id) {
 			return true
 		}
 	}
 	return false
+}
+
+// isClear reports whether no input waits for a session.
+func (b *outboxes) isClear(id string) bool {
+	o := b.held[id]
+	if o == nil {
+		return true
+	}
+	select {
+	case <-o.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // discard drops the input that waits for a session, and reports whether there was any.

@@ -2,6 +2,9 @@ package console
 
 import (
 	"encoding"
+	"encoding/json"
+	"fmt"
+	"strconv"
 
 	"github.com/panemux/panemux/sessions"
 )
@@ -49,3 +52,19 @@ type (
 		Earlier  sessions.Bookmark      `json:"earlier,omitzero"`
 	}
 )
+
+// An offsetEncoder is a quick way to the offsetEvent that follows each output. While someone types along a line
+// the position stays the same, and encoding it again would be a twentieth of each key's round trip.
+type offsetEncoder struct {
+	position sessions.Position
+	opening  []byte // all of the event before its offset
+}
+
+func (e *offsetEncoder) encode(offset int64, position sessions.Position) json.RawMessage {
+	if e.opening == nil || position != e.position {
+		e.position, e.opening = position, fmt.Appendf(nil, `{"type":"offset","position":%q,"offset":`, position)
+	}
+	const longestEnd = len("9223372036854775807}")
+	event := append(make([]byte, 0, len(e.opening)+longestEnd), e.opening...)
+	return append(strconv.AppendInt(event, offset, 10), '}')
+}

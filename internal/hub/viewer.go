@@ -241,6 +241,14 @@ func (v *viewer) Type(ctx context.Context, p []byte) error  { return v.post(ctx,
 func (v *viewer) Send(ctx context.Context, p []byte) error  { return v.post(ctx, link.Late, p) }
 func (v *viewer) Paste(ctx context.Context, p []byte) error { return v.post(ctx, link.PasteEnd, p) }
 
+func (v *viewer) Offer(p []byte) int {
+	now, cancel := context.WithCancel(context.Background())
+	if cancel(); v.post(now, link.Typed, p) != nil {
+		return 0
+	}
+	return len(p)
+}
+
 func (v *viewer) EndInput(ctx context.Context) error {
 	if err := v.post(ctx, link.InputEnd, nil); err != nil {
 		return err

@@ -40,11 +40,21 @@ func (v *localViewer) release() {
 }
 
 func (v *localViewer) Type(ctx context.Context, p []byte) error {
+	v.announce(p)
+	return v.Viewer.Type(ctx, p)
+}
+
+func (v *localViewer) Offer(p []byte) int {
+	v.announce(p)
+	return v.Viewer.Offer(p)
+}
+
+// announce comes before the keys, since the program may answer them at once.
+func (v *localViewer) announce(p []byte) {
 	if v.summons.Load() != nil && bytes.ContainsAny(p, "\r\n") && !v.Info().ReadOnly {
 		v.typists.note(v)
 	}
 	v.typed(p)
-	return v.Viewer.Type(ctx, p)
 }
 
 func (v *localViewer) Send(ctx context.Context, p []byte) error {

@@ -37,6 +37,7 @@ type Viewer interface {
 	SetSummons(chan<- string)
 
 	Type(context.Context, []byte) error
+	Offer([]byte) (taken int)
 	// Send is Type for keys that have been kept waiting. They go even if the viewer has left since, and leave the size alone.
 	Send(context.Context, []byte) error
 	// Paste sends text as a terminal would paste it.

@@ -22,6 +22,9 @@ const (
 
 	// abandonTime is how long the input of a client that has closed its stream waits for the program to take any.
 	abandonTime = time.Second
+
+	// keptInput is above any key, whose buffer is worth keeping for the next.
+	keptInput = 64
 )
 
 // ErrHungUp is why a verb ends when its client has left.
@@ -167,7 +170,9 @@ func (c *call) readFrames() error {
 		if err != nil {
 			return err
 		}
-		c.stream.Shrink() // Otherwise it keeps the buffer of its largest paste.
+		if len(frame.Payload) > keptInput {
+			c.stream.Shrink() // Otherwise it keeps the buffer of its largest paste.
+		}
 	}
 }
 

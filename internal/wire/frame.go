@@ -137,13 +137,21 @@ func (w *Writer) WriteBytes(kind Type, data []byte, events ...any) error {
 		w.buffer = Append(w.buffer, kind, part)
 	}
 	for _, event := range events {
-		payload, err := json.Marshal(event)
+		payload, err := encode(event)
 		if err != nil {
 			return err
 		}
 		w.buffer = Append(w.buffer, Event, payload)
 	}
 	return w.flushLocked()
+}
+
+// encode takes a json.RawMessage at its word, where json.Marshal would parse it.
+func encode(event any) ([]byte, error) {
+	if raw, ok := event.(json.RawMessage); ok {
+		return raw, nil
+	}
+	return json.Marshal(event)
 }
 
 // WriteAll sends frames in few writes. Another goroutine's frame may come between two of them.

@@ -80,6 +80,9 @@ func (p *Probe) Expecting() bool { return p.unanswered > 0 && time.Since(p.asked
 
 // Read returns input less the answers, however it was split into reads.
 func (p *Probe) Read(input []byte) (keys []byte) {
+	if len(p.partial) == 0 && bytes.IndexByte(input, '\x1b') < 0 {
+		return input
+	}
 	keys = answer.ReplaceAllFunc(append(p.Flush(), input...), func(text []byte) []byte {
 		p.hear(string(text))
 		return nil

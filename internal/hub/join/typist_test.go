@@ -22,6 +22,8 @@ type program struct {
 
 func (program) Info() sessions.ViewerInfo { return sessions.ViewerInfo{} }
 
+func (program) Offer([]byte) int { return 0 }
+
 func (p program) Type(ctx context.Context, text []byte) error {
 	select {
 	case p.input <- string(text):

@@ -169,8 +169,9 @@ func (w *view) report(ctx context.Context) {
 func (w *view) hear(_ context.Context, frame wire.Frame) error {
 	switch frame.Type {
 	case wire.Data:
+		keys := len(frame.Payload) > 0 && sessions.IsTyping(frame.Payload[1:])
 		err := w.typist.receive(w, frame.Payload)
-		if err == nil && sessions.IsTyping(frame.Payload[1:]) {
+		if err == nil && keys {
 			w.typists.noteTyping(w.typist)
 		}
 		return err
