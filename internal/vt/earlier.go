@@ -4,8 +4,8 @@ import "fmt"
 
 // In the units of costAt.
 const (
-	// nearHistory comes with the first screen: a few screens, for a taller window or a turn of the wheel.
-	nearHistory = 16 << 10
+	// nearHistory comes with the first screen: enough for a taller window or a turn of the wheel.
+	nearHistory = 8 << 10
 	// earlierPiece is the most that Earlier draws at once, so that a key's echo does not wait long behind it.
 	earlierPiece = 96 << 10
 )

@@ -21,6 +21,7 @@ type asset struct {
 	content []byte
 	digest  string
 	gzipped func() []byte
+	brotli  []byte // only if the build has made it
 }
 
 func newAsset(name string, content []byte) *asset {
@@ -46,7 +47,10 @@ func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", cacheControl(a.name))
 	header.Add("Vary", "Accept-Encoding")
 	content, version := a.content, a.digest
-	if acceptsGzip(r) {
+	if a.brotli != nil && accepts(r, "br") {
+		header.Set("Content-Encoding", "br")
+		content, version = a.brotli, version+"-br"
+	} else if accepts(r, "gzip") {
 		header.Set("Content-Encoding", "gzip")
 		content, version = a.gzipped(), version+"-gzip"
 	}
@@ -69,9 +73,9 @@ func contentType(name string) string {
 	return "text/plain; charset=utf-8" // licences
 }
 
-func acceptsGzip(r *http.Request) bool {
+func accepts(r *http.Request, encoding string) bool {
 	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
-		if coding, params, _ := mime.ParseMediaType(offer); coding == "gzip" {
+		if coding, params, _ := mime.ParseMediaType(offer); coding == encoding {
 			weight, err := strconv.ParseFloat(params["q"], 64)
 			return err != nil || weight > 0
 		}
@@ -89,7 +93,12 @@ func loadAssets(files fs.FS) (assetSet, error) {
 			return err
 		}
 		content, err := fs.ReadFile(files, name)
-		assets[name] = newAsset(name, content)
+		// The walk is in order, so a file comes before its compressed copy.
+		if plain, ok := assets[strings.TrimSuffix(name, ".br")]; ok {
+			plain.brotli = content
+		} else {
+			assets[name] = newAsset(name, content)
+		}
 		return err
 	})
 	return assets, err

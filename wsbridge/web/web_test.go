@@ -84,6 +84,19 @@ func TestAssetsAreCompressedAndRevalidated(t *testing.T) {
 	}
 }
 
+func TestABrotliCopyGoesOnlyToThoseWhoTakeIt(t *testing.T) {
+	handler, err := newHandler(fstest.MapFS{bootScript: {}, "app/a.js": {Data: []byte("plain")}, "app/a.js.br": {Data: []byte("packed")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for offer, want := range map[string]string{"gzip, br": "br:packed", "br;q=0": ":plain", "": ":plain"} {
+		response := get(handler, "/app/a.js", http.Header{"Accept-Encoding": {offer}})
+		if got := response.Header().Get("Content-Encoding") + ":" + response.Body.String(); got != want {
+			t.Errorf("with %q, got %q, want %q", offer, got, want)
+		}
+	}
+}
+
 func TestABundleIsUsedOnlyWhileItsSourcesAreUnchanged(t *testing.T) {
 	const source, bundled = "app/main.js", bundleDir + "main-1234.js"
 	contents := fmt.Sprintf(`{"scripts":[%q],"sources":{%q:%q}}`, bundled, source, newAsset("", []byte("as bundled")).digest)

@@ -84,7 +84,7 @@ const measures = {
     await sleep(SETTLE);
     return load(page, address.split("#")[0]); // the cookie serves
   },
-  key: (page, address) => medianKey(page, address, 31),
+  key: (page, address) => medianKey(page, address, 61),
   distantKey: (page, address) => medianKey(page, address, 11),
   async flood(page, address) {
     await visit(page, address);

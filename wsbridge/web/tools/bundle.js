@@ -33,11 +33,13 @@ const styles = Buffer.concat(entries.styles.map(read));
 const sheet = `${TARGET}/styles-${digestOf(styles).slice(0, 8)}.css`;
 writeFileSync(join(web, sheet), styles);
 
+// An entry that another imports is left as a stub, which would cost a round trip before its code could run.
+const scripts = entries.scripts.map((name) => output.find(({ moduleIds }) => moduleIds.includes(join(web, name))));
 const modules = output.flatMap(({ moduleIds }) => moduleIds).map((id) => relative(web, id));
 const contents = {
   styles: [sheet],
-  scripts: entries.scripts.map((name) => addressOf(output.find((chunk) => chunk.facadeModuleId === join(web, name)))),
-  modules: output.filter(({ isEntry }) => !isEntry).map(addressOf),
+  scripts: scripts.map(addressOf),
+  modules: output.filter((chunk) => !chunk.isEntry && !scripts.includes(chunk)).map(addressOf),
   sources: Object.fromEntries([...modules, ...entries.styles].map((name) => [name, digestOf(read(name))])),
 };
 writeFileSync(join(web, TARGET, "contents.json"), JSON.stringify(contents));

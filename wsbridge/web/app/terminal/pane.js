@@ -338,6 +338,7 @@ export class Pane {
     if (!this.#wish) {
       this.#wish = this.screen.capacity;
       this.attachment.start();
+      this.#resize(this.#wish); // most likely the session's, and better taken while that is on its way
       this.#laidOut.resolve(this.#wish);
       return;
     }
