@@ -74,9 +74,9 @@ soak: web
 	go test -tags slow -timeout 0 -v -count 1 -run '^TestSoak$$' ./integration -soak $(SOAKTIME) -soak-sessions $(SOAKSESSIONS)
 
 # Peers are taken from PATH, or from conda-forge where there is micromamba. BENCH picks measures by name, and DOOR by door.
-bench: web
+bench: web system-packages
 	@[ -d .tools/peers ] || ! command -v micromamba >/dev/null || micromamba create -qy -p "$(CURDIR)/.tools/peers" -c conda-forge tmux ttyd openssh zellij
-	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 1h -run '$(BENCH)' -rounds $(ROUNDS) -door '$(DOOR)'
+	@cd integration/bench && PATH="$(CURDIR)/.tools/peers/bin:$$PATH:/usr/sbin" CGO_ENABLED=0 go test -tags bench -timeout 2h -run '$(BENCH)' -rounds $(ROUNDS) -door '$(DOOR)' $(ARGS)
 
 screenshot: system-packages build
 	npm run screenshot

@@ -24,31 +24,29 @@ const unarchived = "panemux, no archive"
 func againstNoArchive(door string) []kind { return []kind{{door, "panemux"}, {door, unarchived}} }
 
 func TestArchiveCost(t *testing.T) {
-	for _, times := range []int{1, 8} {
-		compare(t, fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s", againstNoArchive("ssh"), func(_ *testing.T, s *stack) float64 {
-			s.create("flood", onCue("cat"+strings.Repeat(" "+logFile, times)))
-			v := ready(s, "flood", s.port)
-			time.Sleep(settle)
-			start := time.Now()
-			v.send("\r")
-			v.await("THE-END")
-			return float64(times) * logSize / 1e6 / time.Since(start).Seconds()
-		})
-	}
-	afterIdle := func(usage func(*stack) float64) func(*testing.T, *stack) float64 {
-		return func(_ *testing.T, s *stack) float64 {
-			time.Sleep(settle)
-			before := usage(s)
-			addIdle(s, 200)
-			time.Sleep(5 * time.Second) // The last prompt has been written and synced.
-			return (usage(s) - before) / 200
+	const times = 8
+	flood := []row{{fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s"}}
+	comparison{againstNoArchive("ssh"), flood, fewRounds}.run(t, func(_ *testing.T, s *stack) []float64 {
+		s.create("flood", onCue("cat"+strings.Repeat(" "+logFile, times)))
+		v := ready(s, "flood", s.port)
+		time.Sleep(settle)
+		start := time.Now()
+		v.send("\r")
+		v.await("THE-END")
+		return []float64{times * logSize / 1e6 / time.Since(start).Seconds()}
+	})
+
+	const count = 200
+	usage := []row{{fmt.Sprintf("Memory per idle session, of %d", count), "kB"}, {"Descriptors per idle session", ""}}
+	comparison{againstNoArchive(""), usage, 1}.run(t, func(_ *testing.T, s *stack) []float64 {
+		descriptors := func() float64 {
+			open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.PID()))
+			return float64(len(open))
 		}
-	}
-	compare(t, "Memory per idle session, of 200, after 5 s", "kB", againstNoArchive(""), afterIdle((*stack).memory))
-	compare(t, "Descriptors per idle session", "", againstNoArchive(""), afterIdle(func(s *stack) float64 {
-		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.PID()))
-		return float64(len(open))
-	}))
+		before := descriptors()
+		memory := memoryOf(s, func() { addIdle(s, count) })
+		return []float64{memory / count, (descriptors() - before) / count}
+	})
 }
 
 // archived runs a script, and returns the bytes that it wrote and those that they take once sealed.
@@ -101,7 +99,7 @@ func TestArchiveSearch(t *testing.T) {
 		name  string
 		times int // of the log, whose text is three quarters of it
 	}{{"0.1 GB", 4}, {"1 GB", 41}, {"10 GB", 410}} {
-		if c.times > 100 && testing.Short() {
+		if c.times > 100 && !*huge {
 			continue
 		}
 		archived(t, s, c.name, fmt.Sprintf("echo a rare needle; for i in $(seq %d); do cat %s; done; echo the last needle", c.times, logFile))
@@ -111,7 +109,7 @@ func TestArchiveSearch(t *testing.T) {
 		harness.Check(t, export.Run())
 
 		var ours, theirs, tails, peaks []float64
-		for range *rounds {
+		for range min(*rounds, fewRounds) {
 			s.Signal(syscall.SIGTERM)
 			s.Start()
 			ours = append(ours, timed(t, s.Command("search", "needle", c.name)))

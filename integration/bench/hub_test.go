@@ -100,7 +100,7 @@ func peakMemory(pid int) float64 {
 func TestFleet(t *testing.T) {
 	hub := harness.Start(t)
 	startFleet(t, hub)
-	row := func(measure string, value float64, unit string) {
+	report := func(measure string, value float64, unit string) {
 		fmt.Printf("| %d hosts of %d sessions: %s | hub | %s %s | | | |\n", fleetHosts, fleetSessions, measure, figure(value), unit)
 	}
 	const idleTime = 10 * time.Second
@@ -108,14 +108,14 @@ func TestFleet(t *testing.T) {
 	time.Sleep(3 * settle)
 	before := usage.cpu()
 	time.Sleep(idleTime)
-	row(fmt.Sprint("idle CPU in ", idleTime), usage.cpu()-before, "ms")
-	row("`list`", listTime(t, hub), "ms")
-	row("`list --json`", listTime(t, hub, "--json"), "ms")
+	report(fmt.Sprint("idle CPU in ", idleTime), usage.cpu()-before, "ms")
+	report("`list`", listTime(t, hub), "ms")
+	report("`list --json`", listTime(t, hub, "--json"), "ms")
 	peak := peakMemory(hub.PID())
 
 	start := time.Now()
 	hub.Restart(syscall.SIGKILL)
 	awaitFleet(t, hub.Dial(), fleetHosts)
-	row("all back after `kill -9`", time.Since(start).Seconds(), "s")
-	row("peak memory", max(peak, peakMemory(hub.PID())), "MB")
+	report("all back after `kill -9`", time.Since(start).Seconds(), "s")
+	report("peak memory", max(peak, peakMemory(hub.PID())), "MB")
 }

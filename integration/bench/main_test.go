@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +28,8 @@ const (
 var (
 	rounds   = flag.Int("rounds", 5, "how many times to take each measure")
 	onlyDoor = flag.String("door", "", "compare only at this door: ssh, web or hub")
+	earlier  = flag.String("earlier", "", "another build of panemux, to measure beside this one")
+	huge     = flag.Bool("huge", false, "also search 10 GB")
 )
 
 // logFile is a coloured build log of logSize bytes.
@@ -83,54 +84,3 @@ func trickle() {
 		fmt.Print(line)
 	}
 }
-
-// compare prints one row. It takes measure on each kind in turn, every time on a new server.
-// The first kind is panemux and the second its peer.
-func compare(t *testing.T, name, unit string, kinds []kind, measure func(*testing.T, *stack) float64) {
-	if *onlyDoor != "" && *onlyDoor != kinds[0].door {
-		return
-	}
-	samples := make([][]float64, len(kinds))
-	for range *rounds {
-		for i, k := range kinds {
-			if k.missing() == "" {
-				t.Run(k.String(), func(t *testing.T) { samples[i] = append(samples[i], measure(t, k.start(t))) })
-			}
-		}
-	}
-	cells := make([]string, len(kinds))
-	for i, k := range kinds {
-		switch {
-		case k.missing() != "":
-			cells[i] = "skipped, no " + k.missing()
-		case len(samples[i]) == 0:
-			cells[i] = "failed"
-		default:
-			cells[i] = fmt.Sprintf("%s %s", figure(percentile(samples[i], 50)), unit)
-		}
-		if i > 0 {
-			cells[i] = k.String() + ": " + cells[i]
-		}
-	}
-	ratio := ""
-	if peer := percentile(samples[1], 50); peer > 0 {
-		ratio = fmt.Sprintf("%.2fx", percentile(samples[0], 50)/peer)
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", name, kinds[0].door, cells[0], cells[1], ratio, strings.Join(cells[2:], "; "))
-}
-
-func figure(value float64) string {
-	if value >= 100 {
-		return fmt.Sprintf("%.0f", value)
-	}
-	return fmt.Sprintf("%.3g", value)
-}
-
-func percentile(samples []float64, p int) float64 {
-	if len(samples) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(samples))[len(samples)*p/100]
-}
-
-func millisecondsSince(start time.Time) float64 { return time.Since(start).Seconds() * 1000 }

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -18,6 +17,9 @@ import (
 // settle lets a server finish what starting or attaching began, before it is measured.
 const settle = 300 * time.Millisecond
 
+// calm is how long a server is left alone before it counts as idle.
+const calm = 6 * time.Second
+
 // onCue is a script that runs body when it is sent a line, and then says THE-END.
 func onCue(body string) string {
 	return "stty -echo; echo READY; read x; " + body + "; echo THE-END; read x"
@@ -28,6 +30,14 @@ func againstTmux(door string, others ...kind) []kind {
 }
 
 func againstTheDoorAlone(door string) []kind { return []kind{{door, "panemux"}, {door, ""}} }
+
+// andEarlier adds the other build, if there is one. It is for what the first release could do.
+func andEarlier(kinds []kind) []kind {
+	if door := kinds[0].door; *earlier != "" && door != "hub" {
+		return append(kinds, kind{door, earlierBuild})
+	}
+	return kinds
+}
 
 func ready(s *stack, name string, port int, flags ...string) *viewer {
 	v := s.attach(name, port, flags...)
@@ -51,11 +61,11 @@ func TestFlood(t *testing.T) {
 		}
 	}
 	for _, door := range doorsAndHub {
-		compare(t, "32 MiB coloured log, to a live viewer", "MB/s", againstTmux(door, barePTY), rate())
+		compare(t, "32 MiB coloured log, to a live viewer", "MB/s", andEarlier(againstTmux(door, barePTY)), rate())
 	}
 	compare(t, "The same, across two hubs", "MB/s", []kind{{"hub", acrossHubs}, {"hub", "tmux"}}, rate())
 	for _, door := range doors {
-		compare(t, "The same, every byte delivered", "MB/s", againstTheDoorAlone(door), rate("--exact"))
+		compare(t, "The same, every byte delivered", "MB/s", andEarlier(againstTheDoorAlone(door)), rate("--exact"))
 	}
 }
 
@@ -77,14 +87,14 @@ func echoTimes(s *stack) (times []float64) {
 func TestEcho(t *testing.T) {
 	median := func(_ *testing.T, s *stack) float64 { return percentile(echoTimes(s), 50) }
 	for _, door := range doorsAndHub {
-		compare(t, "Keystroke echo, median", "ms", againstTmux(door, barePTY), median)
+		compare(t, "Keystroke echo, median", "ms", andEarlier(againstTmux(door, barePTY)), median)
 	}
 	compare(t, "The same, across two hubs", "ms", []kind{{"hub", acrossHubs}, {"hub", "panemux"}}, median)
 }
 
 func TestEchoBesideAFlood(t *testing.T) {
 	for _, door := range doors {
-		compare(t, "Echo beside a flooding session, 99th percentile", "ms", againstTmux(door), func(_ *testing.T, s *stack) float64 {
+		compare(t, "Echo beside a flooding session, 99th percentile", "ms", andEarlier(againstTmux(door)), func(_ *testing.T, s *stack) float64 {
 			s.create("flood", "while cat "+logFile+"; do :; done")
 			return percentile(echoTimes(s), 99)
 		})
@@ -93,7 +103,7 @@ func TestEchoBesideAFlood(t *testing.T) {
 
 func TestInterrupt(t *testing.T) {
 	for _, door := range doorsAndHub {
-		compare(t, "Ctrl-C in a flood, at 8 Mbit/s and 40 ms", "ms", againstTmux(door, kind{door, ""}), func(t *testing.T, s *stack) float64 {
+		compare(t, "Ctrl-C in a flood, at 8 Mbit/s and 40 ms", "ms", andEarlier(againstTmux(door, kind{door, ""})), func(t *testing.T, s *stack) float64 {
 			s.create("flood", "trap : INT; "+onCue("sh -c 'while cat "+logFile+"; do :; done'; echo cut")) // The word ends a sequence that the interrupt cut short.
 			v := ready(s, "flood", slowLink(t, s.port))
 			v.send("\r")
@@ -112,7 +122,7 @@ func TestManyViewers(t *testing.T) {
 	self, err := os.Executable()
 	harness.Check(t, err)
 	for _, door := range doors {
-		compare(t, "Server CPU, 25 viewers of 2,000 lines 1 ms apart", "ms", againstTmux(door), func(_ *testing.T, s *stack) float64 {
+		compare(t, "Server CPU, 25 viewers of 2,000 lines 1 ms apart", "ms", andEarlier(againstTmux(door)), func(_ *testing.T, s *stack) float64 {
 			s.create("lines", onCue(self+" trickle"))
 			viewers := make([]*viewer, 25)
 			for i := range viewers {
@@ -131,66 +141,8 @@ func TestManyViewers(t *testing.T) {
 	}
 }
 
-// fill starts sessions that have each printed 2 MiB, which fills history and the journal.
-// The last line is dropped, since it may end inside a sequence.
-func fill(t *testing.T, s *stack, count int) {
-	for i := range count {
-		s.create(fmt.Sprint("full", i), fmt.Sprintf("head -c 2097152 %s | sed '$d'; echo READY; touch full%d; read x", logFile, i))
-		harness.Eventually(t, func() error { _, err := os.Stat(filepath.Join(s.Home, fmt.Sprint("full", i))); return err })
-	}
-	time.Sleep(settle)
-}
-
-func addIdle(s *stack, count int) {
-	for i := range count {
-		s.create(fmt.Sprint("idle", i), "printf '$ '; read x")
-	}
-	time.Sleep(3 * settle)
-}
-
-func TestMemory(t *testing.T) {
-	perSession := func(count int, add func(*testing.T, *stack, int)) func(*testing.T, *stack) float64 {
-		return func(t *testing.T, s *stack) float64 {
-			time.Sleep(settle)
-			before := s.memory()
-			add(t, s, count)
-			return (s.memory() - before) / float64(count)
-		}
-	}
-	compare(t, "Memory per session with full history, of 20", "kB", againstTmux(""), perSession(20, fill))
-	for _, count := range []int{100, 200, 1000} {
-		compare(t, fmt.Sprintf("Memory per idle session, of %d", count), "kB", againstTmux(""),
-			perSession(count, func(_ *testing.T, s *stack, n int) { addIdle(s, n) }))
-	}
-}
-
-func TestGrowth(t *testing.T) {
-	for _, count := range []int{100, 1000} {
-		beside := fmt.Sprintf(", with %d sessions", count)
-		compare(t, "Idle CPU in 5 s"+beside, "ms", againstTmux(""), func(_ *testing.T, s *stack) float64 {
-			addIdle(s, count)
-			before := s.cpu()
-			time.Sleep(5 * time.Second)
-			return s.cpu() - before
-		})
-		compare(t, "Echo, 99th percentile"+beside, "ms", againstTmux("ssh"), func(_ *testing.T, s *stack) float64 {
-			addIdle(s, count)
-			return percentile(echoTimes(s), 99)
-		})
-		for _, door := range doors {
-			compare(t, "Attach with full history"+beside, "ms", againstTmux(door), func(t *testing.T, s *stack) float64 {
-				addIdle(s, count-1)
-				fill(t, s, 1)
-				start := time.Now()
-				ready(s, "full0", s.port)
-				return millisecondsSince(start)
-			})
-		}
-	}
-}
-
 func TestLogin(t *testing.T) {
-	compare(t, "`ssh host true`", "ms", againstTheDoorAlone("ssh"), func(t *testing.T, s *stack) float64 {
+	compare(t, "`ssh host true`", "ms", andEarlier(againstTheDoorAlone("ssh")), func(t *testing.T, s *stack) float64 {
 		times := make([]float64, 9)
 		for i := range times {
 			start := time.Now()
@@ -215,7 +167,7 @@ func TestCopy(t *testing.T) {
 
 	for _, door := range []string{"ssh", "hub"} {
 		for _, c := range [][3]string{{"up", source, farName + ":" + target}, {"down", farName + ":" + source, target}} {
-			compare(t, "scp of 1 GiB, "+c[0], "MB/s", againstTheDoorAlone(door), func(t *testing.T, s *stack) float64 {
+			comparison{andEarlier(againstTheDoorAlone(door)), []row{{"scp of 1 GiB, " + c[0], "MB/s"}}, fewRounds}.run(t, func(t *testing.T, s *stack) []float64 {
 				defer os.Remove(target)
 				scp := s.client("scp", s.port, "-o", "HostName=127.0.0.1", c[1], c[2])
 				if door == "hub" {
@@ -223,7 +175,7 @@ func TestCopy(t *testing.T) {
 				}
 				start := time.Now()
 				harness.Output(t, scp)
-				return size / 1e6 / time.Since(start).Seconds()
+				return []float64{size / 1e6 / time.Since(start).Seconds()}
 			})
 		}
 	}

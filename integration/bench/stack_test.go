@@ -24,9 +24,13 @@ type kind struct {
 	keeper string // panemux, tmux, zellij, or "" for the program itself
 }
 
+// earlierBuild is the keeper of a kind that is another build of panemux.
+const earlierBuild = "earlier build"
+
 var (
-	// pageFlags are those with which the page attaches.
-	pageFlags = []string{"--follow-size", "--keep", "--prefix=none", "--colors=#d4d4d4,#1e1e1e", "--sixel=9x17", "--screen-first"}
+	// The flags with which the page attaches, in the first release and now.
+	firstPageFlags = []string{"--follow-size", "--keep", "--prefix=none", "--colors=#d4d4d4,#1e1e1e"}
+	pageFlags      = append([]string{"--sixel=9x17", "--screen-first"}, firstPageFlags...)
 
 	doors       = []string{"ssh", "web"}
 	doorsAndHub = []string{"ssh", "web", "hub"}
@@ -34,7 +38,7 @@ var (
 )
 
 func (k kind) isOurs() bool {
-	return k.keeper == "panemux" || k.keeper == unarchived || k.keeper == acrossHubs
+	return slices.Contains([]string{"panemux", unarchived, acrossHubs, earlierBuild}, k.keeper)
 }
 
 // programs are the peers that the stack is made of.
@@ -111,8 +115,11 @@ func (k kind) start(t *testing.T) *stack {
 }
 
 func (s *stack) startPanemux() {
-	if s.keeper == unarchived {
+	switch s.keeper {
+	case unarchived:
 		s.Env = append(s.Env, "PANEMUX_ARCHIVE_SIZE=0")
+	case earlierBuild:
+		s.Binary = *earlier
 	}
 	s.Start()
 	s.admin, s.port, s.roots = s.Dial(), s.SSHPort, []int{s.PID(), s.KeeperPID()}
@@ -183,10 +190,10 @@ func (s *stack) write(name, content string) (path string) {
 // create starts a session. With nothing to keep it, it starts when a viewer attaches.
 func (s *stack) create(name, script string) {
 	path := s.write(name+".sh", script)
-	switch s.keeper {
-	case "panemux", unarchived, acrossHubs:
+	switch {
+	case s.isOurs():
 		harness.Verb(s.t, s.admin, "new", "-d", "--name", name, "--", "sh", path)
-	case "tmux":
+	case s.keeper == "tmux":
 		s.runTmux("new-session", "-d", "-s", name, "-x", strconv.Itoa(cols), "-y", strconv.Itoa(rows), "sh", path)
 	}
 }
@@ -207,6 +214,8 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 		return viewInPTY(s.t, s.client("ssh", port, append([]string{"-t", "127.0.0.1"}, verb...)...))
 	case s.door == "ssh":
 		return viewInPTY(s.t, s.client("ssh", port, "-t", "127.0.0.1", "exec sh "+script))
+	case s.keeper == earlierBuild:
+		return viewByMux(s.t, port, slices.Concat(verb, firstPageFlags))
 	case s.isOurs():
 		return viewByMux(s.t, port, slices.Concat(verb, pageFlags))
 	case s.door == "web":
