@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/panemux/panemux/integration/internal/harness"
 )
@@ -100,9 +102,6 @@ func TestFloodInOneOfTwentyTerminalsStallsNoOther(t *testing.T) {
 }
 
 func TestHugePasteIntoAnEchoingProgram(t *testing.T) {
-	if testing.Short() {
-		t.Skip("on a busy machine it sometimes does not finish, for a cause that is not yet known")
-	}
 	harness.Bulky(t)
 	paste := make([]byte, 10<<20)
 	random := rand.New(rand.NewPCG(1, 2))
@@ -114,7 +113,16 @@ func TestHugePasteIntoAnEchoingProgram(t *testing.T) {
 		server.Await(id, "ready")
 		attach := door("attach", id)
 		attach.Stdin = bytes.NewReader(paste)
-		harness.Output(t, attach)
+		echo, err := attach.StdoutPipe()
+		harness.Check(t, err)
+		harness.Background(t, attach)
+		// The paste goes 4 KiB at a time through five processes, which on a busy machine can take minutes. Only a stall is a fault.
+		stall := time.AfterFunc(harness.Patience, func() { _ = attach.Process.Kill() })
+		defer stall.Stop()
+		for ; err == nil; stall.Reset(harness.Patience) {
+			_, err = io.CopyN(io.Discard, echo, 64<<10)
+		}
+		harness.Check(t, attach.Wait())
 		if got, want := readHomeFile(t, server, "sum"), fmt.Sprintf("%x  -\n", sha256.Sum256(paste)); got != want {
 			t.Errorf("the checksum is %q, want %q", got, want)
 		}
