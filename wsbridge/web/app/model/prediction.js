@@ -11,7 +11,7 @@ import { RoundTrip } from "./round-trip.js";
  * @property {number} cols
  * @property {number} inkBefore stands for the colour of the cell before the cursor
  * @property {number} inkAfter and for that of the cell under it
- * @property {boolean} editor whether the program's modes are those of a line editor or a full-screen one
+ * @property {boolean} editor whether the program takes bracketed pastes, and so echoes keys by itself
  */
 
 /**
@@ -39,6 +39,8 @@ const MAX_AGE = 5000;
 /** Each of these takes cells of its own, whatever is beside it. */
 const PLAIN = /^(?:[ -~]|(?!\p{Emoji})[\p{L}\p{N}\p{P}\p{S}])$/u;
 const ASKS_FOR_SECRET = /pass(word|phrase|code)[^:]*:/i;
+/** How a shell's or an interpreter's prompt ends, and a message or a percentage does not. */
+const PROMPT = /(?:[$#>❯]|(?<!\d)%) ?$/;
 
 export class Prediction {
   #trip = new RoundTrip();
@@ -46,6 +48,8 @@ export class Prediction {
   #keys = [];
   /** What has been typed since the last OTHER. */
   #typed = "";
+  /** The last prompt that was typed at. */
+  #prompt = "";
   /** @type {Line | null} as it was last seen */
   #line = null;
   /** @type {Run | null} */
@@ -87,7 +91,7 @@ export class Prediction {
     // A redraw may be seen half done, so a run outlasts lines that it cannot explain.
     if (!last || line.before === last.before || line.before === this.#run?.line.before) return;
     if (!this.#run || !this.#confirm(this.#run, 0, line, now)) {
-      const run = new Run(last, last.editor || !this.#typed.includes(last.before));
+      const run = new Run(last, (last.editor && line.editor) || this.#hasPrompt(last));
       if (this.#keys.some((_, skipped) => this.#confirm(run, skipped, line, now))) this.#run = run;
     }
     this.#prune(now);
@@ -124,6 +128,12 @@ export class Prediction {
     const pushed = run.pushes && line.after === run.line.after ? phraseOf(line.after) : "";
     const to = Math.min(Math.max(x, line.x) + Math.max(widthOf(pushed), 1), line.cols);
     return { from, to, typed: typed.join(""), pushed };
+  }
+
+  /** @param {Line} line */
+  #hasPrompt({ before }) {
+    if (PROMPT.test(before) && !this.#typed.includes(before)) this.#prompt = before;
+    return this.#prompt !== "" && before.startsWith(this.#prompt);
   }
 
   /**

@@ -62,7 +62,7 @@ export class Echo {
  * @returns {Line}
  */
 function cursorLine({ buffer: { active }, cols, modes }) {
-  const { cursorX: x, baseY, cursorY, type } = active;
+  const { cursorX: x, baseY, cursorY } = active;
   const y = baseY + cursorY;
   const row = active.getLine(y);
   let before = row?.translateToString(false, 0, x) ?? "";
@@ -76,7 +76,8 @@ function cursorLine({ buffer: { active }, cols, modes }) {
     cols,
     inkBefore: inkOf(row?.getCell(x - 1)),
     inkAfter: inkOf(row?.getCell(x)),
-    editor: type === "alternate" || modes.bracketedPasteMode,
+    // The alternate screen is no sign of one: it may be tmux's, with sudo in it.
+    editor: modes.bracketedPasteMode,
   };
 }
 

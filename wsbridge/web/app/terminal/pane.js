@@ -241,6 +241,7 @@ export class Pane {
   /** Sends the keys that were handed back. */
   resend() {
     this.backToLive();
+    this.#echo.reset(); // they may end the line
     this.attachment.type(this.attachment.outbox.withdraw());
   }
 

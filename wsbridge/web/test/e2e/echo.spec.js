@@ -142,6 +142,24 @@ for (const seed of [1, 2, 3, 4, 5, 6]) {
   });
 }
 
+test("keys ahead of a password's prompt are not guessed at after a message, even on a full screen", async ({
+  app,
+  server,
+  relay,
+}) => {
+  relay.lag = LAG;
+  const script = "printf '$ '; read -r; printf '\\e[?1049hConnecting... '; read -r";
+  const typist = new Typist(app);
+  await typist.open(await server.session("one", "--", "bash", "-c", script), relay.url);
+  await typist.typeAndSee("go");
+  const size = await server.info("one");
+  expect(await guessFor(app, "x", size)).toMatchObject({ text: "x" });
+  await typist.type("\n");
+  await expect(app.screen).toContainText("Connecting");
+  await typist.typeAndSee("sec");
+  expect(await guessFor(app, "r", size)).toBe(null);
+});
+
 /** Types a key, and says where its guess is drawn in that same task, in cells from the terminal's corner. */
 function guessFor(app, key, { cols, rows }) {
   return app.pane.locator(".xterm-screen").evaluate(

@@ -106,7 +106,7 @@ test("the echo of a command does not vouch for the password typed behind it", ()
 });
 
 test("a password is not drawn when the next line begins as it does", () => {
-  const scene = new Scene("Key: |").type("echo123\r").wait(100).show("$ |").type("ec").wait(100);
+  const scene = new Scene("Key> |").type("echo123\r").wait(100).show("$ |").type("ec").wait(100);
   assert.equal(scene.show("$ e|", "$ ec|").drawn, null);
 });
 
@@ -115,7 +115,7 @@ test("a mask is no echo", () => {
     ["*", "***secret"],
     ["x", "xsecret"],
   ]) {
-    const scene = new Scene("Key: |");
+    const scene = new Scene("Key> |");
     for (const key of password) {
       assert.equal(scene.type(key).drawn, null);
       scene.wait().show(scene.text.replace("|", `${mask}|`));
@@ -125,9 +125,25 @@ test("a mask is no echo", () => {
 
 test("text that is typed ahead vouches for nothing", () => {
   assert.equal(new Scene("|").echo("early").type("s").drawn, null);
-  assert.equal(new Scene("Wait… |").echo("early").show("Wait… earlyKey: |").type("s").drawn, null);
-  assert.equal(new Scene("Password for ann: |").echo("early").type("s").drawn, null);
+  for (const message of ["Connecting... ", "Fetched 50% ", "==> Installing "]) {
+    assert.equal(new Scene(`${message}|`).echo("early").type("s").drawn, null);
+  }
+  assert.equal(new Scene("> |").echo("early").show("> earlyKey: |").type("s").drawn, null);
+  assert.equal(new Scene("Password for ann: |", { editor: true }).echo("early").type("s").drawn, null);
   assert.equal(new Scene("|", { editor: true }).echo("text").type("s").drawn, "s");
+});
+
+test("an editor that has left by the first echo vouches for nothing", () => {
+  const scene = new Scene("|", { editor: true }).type("ea").wait();
+  scene.options.editor = false;
+  assert.equal(scene.show("e|", "ea|").type("s").drawn, null);
+});
+
+test("a prompt holds for the rest of its line", () => {
+  for (const prompt of ["ann@box:~$ ", "box% ", ">>> "]) {
+    const scene = new Scene(`${prompt}|`).echo("ca").type("\t").show(`${prompt}cat |`);
+    assert.equal(scene.echo("fi").type("l").drawn, "l");
+  }
 });
 
 test("moving over the same letters is no echo, but typing over a suggestion is", () => {
