@@ -26,7 +26,11 @@ export const download = (href, name) => Object.assign(document.createElement("a"
 /** The session that the page's address names, or "". */
 export function linkedSession() {
   const [, ref = ""] = location.pathname.slice(root.pathname.length).match(/^s\/((?:[^/]+\/)?[^/]+)$/) ?? [];
-  return decodeURIComponent(ref);
+  try {
+    return decodeURIComponent(ref);
+  } catch {
+    return ref; // a mangled link names no session, and the page says so
+  }
 }
 
 /**

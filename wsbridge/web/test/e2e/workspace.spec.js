@@ -123,6 +123,8 @@ test("a hidden pane keeps its place and its focus, and never resizes its session
 test("a link to no session says so", async ({ app, page, server }) => {
   await page.goto(`${server.url}s/%3Cnope%3E#token=${server.token}`);
   await expect(app.toasts).toContainText("There is no session “<nope>”");
+  await page.goto(`${server.url}s/%E0`);
+  await expect(app.toasts).toContainText("There is no session “%E0”");
   await page.getByRole("main").getByRole("button", { name: "New session" }).click();
   await app.prompt();
 });
