@@ -14,6 +14,7 @@ import { Outbox } from "./outbox.js";
  * @property {{width: number, height: number}} cell in pixels
  * @property {string} colors
  * @property {boolean} passive a passive viewer does not take the size
+ * @property {boolean} afresh whether to be painted anew, rather than resume
  */
 
 /**
@@ -60,6 +61,8 @@ export class Attachment {
   #call = null;
   /** @type {{offset: number, position: string} | null} where the terminal has got to */
   #resume = null;
+  /** Whether the first output of this attempt takes the place of all that the terminal has. */
+  #replaces = false;
   /** Output is held until the offset after it comes, so that the terminal is always at a point it can resume from. */
   #batch = new ByteQueue();
   /** How much the session had printed when we attached. */
@@ -174,7 +177,7 @@ export class Attachment {
     this.#ladder.cancel();
     this.#held = this.#hostAway;
     if (!this.#id || this.#held || this.#connection.state !== "open") return;
-    const { size, cell, colors, passive } = this.#display.wishes();
+    const { size, cell, colors, passive, afresh } = this.#display.wishes();
     const args = ["attach", this.#id, "--follow-size", "--keep", "--prefix=none", `--colors=${colors}`];
     args.push(`--sixel=${Math.ceil(cell.width)}x${Math.ceil(cell.height)}`);
     // Keys that only the hub has would be lost with it, so they stay here until the host has them.
@@ -182,7 +185,8 @@ export class Attachment {
     if (receipts) args.push("--no-wait");
     if (passive) args.push("--passive");
     if (Date.now() >= this.#lookingUntil) args.push("--background");
-    if (this.#resume) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
+    this.#replaces = afresh;
+    if (this.#resume && !afresh) args.push(`--since=${this.#resume.offset}`, `--position=${this.#resume.position}`);
     else args.push("--screen-first");
     const call = this.#connection.call(args, { ...size, receipts });
     this.#call = call;
@@ -263,6 +267,8 @@ export class Attachment {
         this.catchingUp = old;
       });
     }
+    if (this.#replaces) this.#display.write(FULL_RESET);
+    this.#replaces = false;
     this.#display.write(this.#batch.take(), () => {
       this.shownOffset = end;
       if (earlier && !this.#disposed) this.#display.lacks(earlier);

@@ -47,7 +47,7 @@ export class Backfill {
     requestAnimationFrame(() => setTimeout(() => this.#run(job)));
   }
 
-  /** Goes on after a lost link, or a full-screen program. */
+  /** Goes on after a request that failed, or a full-screen program. */
   resume() {
     if (this.#job && !this.#job.busy) this.#run(this.#job);
   }

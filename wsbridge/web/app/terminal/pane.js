@@ -75,6 +75,7 @@ export class Pane {
   #wish = null;
   #resizeTimer = 0;
   #stopFollowingSettings = onSettings(() => this.#onSettings());
+  #stopFollowingLink;
   #muted = false;
 
   /**
@@ -94,10 +95,16 @@ export class Pane {
         cell: this.screen.cell,
         colors: colors(),
         passive: !this.#inSight,
+        // The server may have restarted, and then a bookmark is no longer between the same two lines.
+        afresh: this.backfill.pending,
       }),
       changed: () => this.#onAttachmentChange(),
     });
     this.backfill = new Backfill(connection, terminal, () => this.#onBackfill());
+    // Nothing else attaches again to a program that has exited.
+    this.#stopFollowingLink = connection.whenOpen(() => {
+      if (this.attachment.state === "exited" && this.backfill.pending) this.attachment.start();
+    });
     const log = new Log(connection, () => this.attachment.id);
     this.reader = new Reader(log, { metrics: () => this.screen.metrics, leave: () => this.backToLive() });
     const shownOffset = () => this.attachment.shownOffset;
@@ -286,6 +293,7 @@ export class Pane {
   dispose() {
     clearTimeout(this.#resizeTimer);
     this.#stopFollowingSettings();
+    this.#stopFollowingLink();
     this.#gestures.stop();
     if (this.unsent) notify(`Not sent, since its session has gone: ${this.unsent}`, "error");
     this.attachment.dispose();

@@ -82,6 +82,31 @@ test("history is whole after output, a resize and a lost link, and nothing moves
   expect(await textOf(app)).toBe(`linked\n${numbered(LINES)}ready\n${counted}again`);
 });
 
+for (const signal of ["SIGTERM", "SIGKILL"]) {
+  test(`history is whole after the server has restarted from ${signal}`, async ({ app, page, server }) => {
+    await openHeld(app, server);
+    await server.kill(signal);
+    await expect(app.pane).toHaveAttribute("data-state", "waiting");
+    await page.evaluate(() => window.held.splice(0));
+    await server.start();
+    await app.live();
+    await release(app);
+    expect(await textOf(app)).toBe(`linked\n${numbered(LINES)}ready`);
+  });
+}
+
+test("the history of a program that has exited comes after a lost link", async ({ app, page, relay, server }) => {
+  await openHeld(app, server, { base: relay.url });
+  await app.run("exit 3");
+  await expect(app.pane).toHaveAttribute("data-state", "exited");
+  await page.evaluate(() => window.held.splice(0));
+  relay.cut();
+  await page.waitForFunction(() => window.held.length > 0);
+  await release(app);
+  await expect(app.pane).toHaveAttribute("data-state", "exited");
+  expect(await textOf(app)).toBe(`linked\n${numbered(LINES)}ready`);
+});
+
 test("a host's history comes through its hub, and its links work", async ({ app, page, fleet }) => {
   await openHeld(app, await fleet.add("gpu1"), { host: "gpu1" });
   await release(app);
