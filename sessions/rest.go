@@ -47,20 +47,35 @@ func (b *busySessions) takeQuiet(now time.Time) []*Session {
 // rest gives back the memory that a quiet session can do without: its history is compressed, and the journal sheds
 // what the archive has. After a crash the history would have been rebuilt from that, so it is saved first.
 func (s *Session) rest() {
-	keepFrom := s.runner.unfinishedAt()
-	s.mu.Lock()
-	spare := archive.Range{From: s.journal.Start(), To: s.settled.offset - restingJournal}
-	if keepFrom >= spare.From {
-		spare.To = min(spare.To, keepFrom)
+	spare, awaited := s.spareOutput()
+	if awaited {
+		s.store.busy.add(s) // It may be quiet only because that reader holds it back.
+		return
 	}
-	s.mu.Unlock()
 	shed := !s.exited() && !spare.IsEmpty() && s.archive.Covers(spare) && s.saver.saveAll()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.guardScreenLocked()
-	if shed {
+	if shed && !s.isAwaitedLocked(spare) {
+		s.writeNoteLocked() // The last may be followed by output that is about to go.
 		s.journal.Shed(spare.To)
 	}
 	s.screen.Compact()
+}
+
+// spareOutput is what a journal at rest would shed. It is awaited if a reader has yet to take some.
+func (s *Session) spareOutput() (spare archive.Range, awaited bool) {
+	keepFrom := s.runner.unfinishedAt()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	spare = archive.Range{From: s.journal.Start(), To: s.settled.offset - restingJournal}
+	if keepFrom >= spare.From {
+		spare.To = min(spare.To, keepFrom)
+	}
+	return spare, s.isAwaitedLocked(spare)
+}
+
+func (s *Session) isAwaitedLocked(output archive.Range) bool {
+	return slices.ContainsFunc(s.readers, func(r *reader) bool { return output.From <= r.offset && r.offset < output.To })
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/panemux/panemux/internal/archive"
 )
@@ -49,34 +50,42 @@ func journalSize(s *Session) int64 {
 	return s.journal.End() - s.journal.Start()
 }
 
-func TestRestLosesNothingForReadersThatAreBehind(t *testing.T) {
-	var users []*fakeUser
+func TestRestWaitsForReadersThatAreBehind(t *testing.T) {
+	var user *fakeUser
 	var tail *Tail
-	s := printLongLines(t, archivingStore(t, t.TempDir()), func(s *Session) {
-		for _, options := range []ViewerOptions{{}, {}, {FollowSize: true}} {
-			options.Size = defaultSize
-			users = append(users, attachUser(t, s, options))
-		}
-		tail = s.Tail(-1, false)
+	st := archivingStore(t, t.TempDir())
+	s := printLongLines(t, st, func(s *Session) {
+		user, tail = attachUser(t, s, ViewerOptions{Size: defaultSize}), s.Tail(-1, true)
 	})
 	defer tail.Close()
-	want := string(s.Capture(true, false))
-	if s.rest(); journalSize(s) != restingJournal {
-		t.Fatalf("the journal holds %d bytes", journalSize(s))
+	wantWhole := func(behind string) {
+		t.Helper()
+		if s.rest(); journalSize(s) != s.Info().Offset {
+			t.Fatalf("with %s behind, the journal holds %d bytes of %d", behind, journalSize(s), s.Info().Offset)
+		}
 	}
+	wantWhole("a viewer and a tail")
+	if sent := user.readUntil(t, "printed"); !strings.Contains(sent, longLines()) {
+		t.Errorf("the viewer was sent %d bytes of %d", len(sent), len(longLines()))
+	}
+	wantWhole("a tail")
+	readToTheEnd(t, tail)
+	if st.restQuiet(time.Now().Add(restAfter)); !restsSoon(t, s) {
+		t.Errorf("with nobody behind, the journal holds %d bytes", journalSize(s))
+	}
+}
 
-	if got := string(s.Capture(true, false)); got != want {
-		t.Errorf("the history has %d bytes, and had %d", len(got), len(want))
+// restsSoon allows for the housekeeper, which may have taken the session first.
+func restsSoon(t *testing.T, s *Session) bool {
+	t.Helper()
+	for ctx := patient(t); journalSize(s) != restingJournal && ctx.Err() == nil; {
+		time.Sleep(time.Millisecond)
 	}
-	for i, u := range users {
-		if i > 0 {
-			u.reconnect(t, s)
-		}
-		u.readUntil(t, "printed")
-		if u.viewer.Leave(); string(u.terminal.AppendText(nil, true)) != want {
-			t.Errorf("viewer %d shows %d lines", i, bytes.Count(u.terminal.AppendText(nil, true), []byte("line")))
-		}
-	}
+	return journalSize(s) == restingJournal
+}
+
+func readToTheEnd(t *testing.T, tail *Tail) {
+	t.Helper()
 	var output []byte
 	for !bytes.HasSuffix(output, []byte("printed")) {
 		data, _, err := tail.Next(patient(t))
@@ -86,6 +95,41 @@ func TestRestLosesNothingForReadersThatAreBehind(t *testing.T) {
 	if string(output) != longLines()+"printed" {
 		t.Errorf("a tail got %d bytes of %d", len(output), len(longLines()))
 	}
+}
+
+func TestRestLosesNothingForReadersThatComeBack(t *testing.T) {
+	var users []*fakeUser
+	var since int64
+	s := printLongLines(t, archivingStore(t, t.TempDir()), func(s *Session) {
+		for _, follow := range []bool{false, true} {
+			u := attachUser(t, s, ViewerOptions{Size: defaultSize, FollowSize: follow})
+			u.viewer.Leave()
+			users = append(users, u)
+		}
+		since = s.Info().Offset
+	})
+	want := string(s.Capture(true, false))
+	if s.rest(); journalSize(s) != restingJournal {
+		t.Fatalf("the journal holds %d bytes", journalSize(s))
+	}
+	if s.mu.Lock(); s.noted < s.journal.Start() {
+		t.Errorf("the checkpoint is at %d, and the journal starts at %d", s.noted, s.journal.Start())
+	}
+	s.mu.Unlock()
+
+	if got := string(s.Capture(true, false)); got != want {
+		t.Errorf("the history has %d bytes, and had %d", len(got), len(want))
+	}
+	for i, u := range users {
+		u.reconnect(t, s)
+		u.readUntil(t, "printed")
+		if u.viewer.Leave(); string(u.terminal.AppendText(nil, true)) != want {
+			t.Errorf("viewer %d shows %d lines", i, bytes.Count(u.terminal.AppendText(nil, true), []byte("line")))
+		}
+	}
+	tail := s.Tail(since, false)
+	defer tail.Close()
+	readToTheEnd(t, tail)
 }
 
 func TestRestShedsNothingThatTheDiskLacks(t *testing.T) {

@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -54,6 +55,8 @@ type Store struct {
 	busy   busySessions
 	agents string // the directory of each session's SSH_AUTH_SOCK
 
+	opening string // tells this Store from earlier ones of its directory
+
 	ctx     context.Context // ends at Shutdown
 	stop    context.CancelFunc
 	workers sync.WaitGroup // the housekeeper, each session's goroutine, and each Create under way
@@ -90,7 +93,7 @@ func Open(config Config) (*Store, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, names: map[string]string{}}
-	st.agents = chooseAgentDir(config)
+	st.agents, st.opening = chooseAgentDir(config), rand.Text()[:8]
 	config.Archive.Load()
 	st.recoverAll(programs)
 	st.workers.Go(func() { config.Archive.Keep(ctx) })

@@ -71,7 +71,7 @@ func (st *Store) mend() {
 			s.routeAgentLocked()
 			shed := s.journal.HasShed()
 			s.mu.Unlock()
-			if shed {
+			if shed && isClosed(s.ready) {
 				s.saver.saveAll()
 			}
 		}
