@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/panemux/panemux/internal/sys/brisk"
 	"github.com/panemux/panemux/internal/sys/pty"
 )
 
@@ -60,7 +61,7 @@ func (k *keyboard) release() { <-k.token }
 // writeNow is for the holder of the keyboard. It returns how much of p the terminal had room for.
 func (k *keyboard) writeNow(p []byte) int {
 	k.inputs.Add(1)
-	return pty.Offer(k.session.program.Master, p)
+	return brisk.Offer(k.session.program.Master, p)
 }
 
 // write is for the holder of the keyboard.

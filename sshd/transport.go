@@ -59,7 +59,7 @@ func (t *transport) readSocket(p []byte) (int, error) {
 	return n, err
 }
 
-// tcpOf returns the socket beneath a connection, which may have come through a balancer.
+// tcpOf returns the socket beneath a connection, which may be wrapped.
 func tcpOf(conn net.Conn) (tcp *net.TCPConn, ok bool) {
 	if wrapper, wraps := conn.(interface{ NetConn() net.Conn }); wraps {
 		conn = wrapper.NetConn()

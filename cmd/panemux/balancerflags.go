@@ -9,6 +9,7 @@ import (
 
 	"github.com/panemux/panemux/cmd/panemux/internal/balancer"
 	"github.com/panemux/panemux/internal/admission"
+	"github.com/panemux/panemux/internal/sys/brisk"
 )
 
 type balancerFlags struct {
@@ -20,10 +21,7 @@ type listenFunc func(flag, address string) (net.Listener, error)
 
 // listenBehindBalancers returns the way to bind the doors that a balancer may lead to.
 func (c *serveCommand) listenBehindBalancers(log *slog.Logger) (listenFunc, error) {
-	if len(c.ProxyProtocol) == 0 {
-		return listen, nil
-	}
-	if c.NoAuth {
+	if len(c.ProxyProtocol) > 0 && c.NoAuth {
 		return nil, errors.New("--no-auth is for loopback only, so it cannot go with --proxy-protocol")
 	}
 	var trusted []netip.Prefix
@@ -39,6 +37,9 @@ func (c *serveCommand) listenBehindBalancers(log *slog.Logger) (listenFunc, erro
 		if listener == nil {
 			return nil, err
 		}
-		return balancer.Behind(trusted, listener, log), nil
+		if len(trusted) > 0 {
+			listener = balancer.Behind(trusted, listener, log)
+		}
+		return brisk.Listener(listener), nil
 	}, nil
 }

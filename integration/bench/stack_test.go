@@ -215,9 +215,9 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 	case s.door == "ssh":
 		return viewInPTY(s.t, s.client("ssh", port, "-t", "127.0.0.1", "exec sh "+script))
 	case s.keeper == earlierBuild:
-		return viewByMux(s.t, port, slices.Concat(verb, firstPageFlags))
+		return viewAsThePage(s.t, port, slices.Concat(verb, firstPageFlags))
 	case s.isOurs():
-		return viewByMux(s.t, port, slices.Concat(verb, pageFlags))
+		return viewAsThePage(s.t, port, slices.Concat(verb, pageFlags))
 	case s.door == "web":
 		return viewByTtyd(s.t, port, script)
 	}

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/panemux/panemux/integration/internal/harness"
-	"github.com/panemux/panemux/mux"
 )
 
 // A viewer takes output as fast as it comes, and draws nothing.
@@ -83,26 +82,6 @@ func pollable(t *testing.T, file *os.File) *os.File {
 	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	harness.Check(t, errors.Join(err, unix.SetNonblock(fd, true)))
 	return os.NewFile(uintptr(fd), file.Name())
-}
-
-func viewByMux(t *testing.T, port int, args []string) *viewer {
-	client, err := mux.Dial(t.Context(), "http://"+loopback(port), harness.Token)
-	harness.Check(t, err)
-	stream, err := client.Open(mux.Request{Args: args, Cols: cols, Rows: rows})
-	harness.Check(t, err)
-	v := &viewer{t: t, write: func(p []byte) error { _, err := stream.Write(p); return err }, close: func() { client.Close() }}
-	v.read = func() ([]byte, error) {
-		frame, err := stream.Receive()
-		switch frame.Type {
-		case mux.FrameData:
-			return frame.Payload, err
-		case mux.FrameMark:
-			err = stream.Send(frame)
-		}
-		return nil, err
-	}
-	t.Cleanup(v.close)
-	return v
 }
 
 // viewByTtyd speaks ttyd's protocol, in which a message that starts with "0" is input or output.

@@ -111,15 +111,6 @@ func ReadsSecret(master *os.File) bool {
 	return err == nil && modes.Lflag&(unix.ICANON|unix.ECHO) == unix.ICANON
 }
 
-// Offer writes as much of p as the terminal takes without a wait, which after an error is nothing.
-func Offer(master *os.File, p []byte) (n int) {
-	_ = Control(master, func(fd int) (err error) {
-		n, err = unix.Write(fd, p)
-		return err
-	})
-	return max(n, 0)
-}
-
 // Control calls fn with f's descriptor. Unlike Fd, it leaves f non-blocking and is safe beside Close.
 func Control(f *os.File, fn func(fd int) error) error {
 	conn, err := f.SyscallConn()

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/panemux/panemux/internal/sys/brisk"
 )
 
 const (
@@ -59,7 +61,7 @@ func Dial(ctx context.Context, address *url.URL, header http.Header, limit time.
 			if err == nil {
 				unhook = context.AfterFunc(ctx, func() { conn.Close() })
 			}
-			return conn, err
+			return brisk.Conn(conn), err
 		},
 	}
 	return dialer.DialContext(ctx, address.String(), header)

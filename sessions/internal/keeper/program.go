@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/panemux/panemux/internal/sys/brisk"
 	"github.com/panemux/panemux/internal/sys/pty"
 	"github.com/panemux/panemux/sessions/internal/procs"
 )
@@ -39,18 +40,22 @@ type Program struct {
 	status   int // this and exitedAt are set before exited is closed
 	exitedAt time.Time
 
+	output  *brisk.Reader // of Master
 	drained int
 }
 
 func newProgram(id string, master, journal *os.File) *Program {
-	return &Program{ID: id, Master: master, Journal: journal, started: make(chan error, 1), exited: make(chan struct{})}
+	return &Program{
+		ID: id, Master: master, Journal: journal, output: brisk.NewReader(master),
+		started: make(chan error, 1), exited: make(chan struct{}),
+	}
 }
 
 // Read returns the program's output, and io.EOF once it has exited and all that it wrote
 // has been read. A read deadline on Master interrupts it.
 func (p *Program) Read(buf []byte) (int, error) {
 	for {
-		n, err := p.Master.Read(buf)
+		n, err := p.output.Read(buf)
 		if err == nil {
 			return n, nil
 		}
