@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// restAfter is how long a busy session must be quiet to be put to rest. By then the archive has all its output.
+	// restAfter is how long a busy session must be quiet to be put to rest.
 	restAfter = 2 * time.Second
 	// restingJournal is the output that a session at rest keeps in memory.
 	restingJournal = 32 << 10
@@ -52,6 +52,7 @@ func (s *Session) rest() {
 		s.store.busy.add(s) // It may be quiet only because that reader holds it back.
 		return
 	}
+	s.archive.Flush()
 	shed := !s.exited() && !spare.IsEmpty() && s.archive.Covers(spare) && s.saver.saveAll()
 
 	s.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -50,6 +51,7 @@ func (e signalError) Error() string { return syscall.Signal(e).String() }
 
 func main() {
 	launch.SandboxInit()
+	runtime.MemProfileRate = 0 // Nothing reads the samples, and each takes a page.
 	status, err := run(os.Args[1:])
 	if sig, ok := errors.AsType[signalError](err); ok {
 		status = 128 + int(sig)

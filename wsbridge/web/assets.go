@@ -18,14 +18,19 @@ import (
 // asset is one file, ready to be served plain or compressed.
 type asset struct {
 	name    string
-	content []byte
+	content func() []byte
 	digest  string
 	gzipped func() []byte
-	brotli  []byte // only if the build has made it
+	brotli  func() []byte // only if the build has made it
 }
 
 func newAsset(name string, content []byte) *asset {
-	sum := sha256.Sum256(content)
+	return newLazyAsset(name, func() []byte { return content })
+}
+
+// newLazyAsset keeps no copy of the content.
+func newLazyAsset(name string, content func() []byte) *asset {
+	sum := sha256.Sum256(content())
 	return &asset{
 		name:    name,
 		content: content,
@@ -33,7 +38,7 @@ func newAsset(name string, content []byte) *asset {
 		gzipped: sync.OnceValue(func() []byte {
 			var packed bytes.Buffer
 			packer := gzip.NewWriter(&packed)
-			_, _ = packer.Write(content) // a bytes.Buffer takes everything
+			_, _ = packer.Write(content()) // a bytes.Buffer takes everything
 			_ = packer.Close()
 			return packed.Bytes()
 		}),
@@ -52,10 +57,10 @@ func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		content, version = a.brotli, version+"-br"
 	} else if accepts(r, "gzip") {
 		header.Set("Content-Encoding", "gzip")
-		content, version = a.gzipped(), version+"-gzip"
+		content, version = a.gzipped, version+"-gzip"
 	}
 	header.Set("ETag", strconv.Quote(version))
-	http.ServeContent(w, r, a.name, time.Time{}, bytes.NewReader(content))
+	http.ServeContent(w, r, a.name, time.Time{}, bytes.NewReader(content()))
 }
 
 // cacheControl has browsers ask each time, so that an upgrade shows at once, but for files whose names change when they do.
@@ -92,14 +97,17 @@ func loadAssets(files fs.FS) (assetSet, error) {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := fs.ReadFile(files, name)
+		content := func() []byte {
+			data, _ := fs.ReadFile(files, name) // They are embedded.
+			return data
+		}
 		// The walk is in order, so a file comes before its compressed copy.
 		if plain, ok := assets[strings.TrimSuffix(name, ".br")]; ok {
 			plain.brotli = content
 		} else {
-			assets[name] = newAsset(name, content)
+			assets[name] = newLazyAsset(name, content)
 		}
-		return err
+		return nil
 	})
 	return assets, err
 }

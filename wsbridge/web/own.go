@@ -38,7 +38,7 @@ type bundle struct {
 func locateOwnFiles(assets assetSet) (files ownFiles, err error) {
 	if contents, ok := assets[bundleContents]; ok {
 		var b bundle
-		if err := json.Unmarshal(contents.content, &b); err != nil {
+		if err := json.Unmarshal(contents.content(), &b); err != nil {
 			return files, fmt.Errorf("%s: %w", bundleContents, err)
 		}
 		if b.isMadeFrom(assets) {

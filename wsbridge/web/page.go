@@ -56,7 +56,7 @@ func newPage(assets assetSet, root string) (*page, error) {
 		return nil, err
 	}
 	// Inline, since it has to run before any relative address is used, and a file would cost a round trip.
-	boot := assets[bootScript].content
+	boot := assets[bootScript].content()
 	layout, err := template.New("page").Parse(pageSource)
 	if err != nil {
 		return nil, err
