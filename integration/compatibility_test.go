@@ -30,9 +30,7 @@ func TestCompatibilityWithEachRelease(t *testing.T) {
 		t.Run(row[1], func(t *testing.T) {
 			source := checkOut(t, row[1])
 			binary := filepath.Join(source, "panemux")
-			build := inDirectory(source, "go", "build", "-trimpath", "-buildvcs=false", "-o", binary, "./cmd/panemux")
-			build.Env = append(os.Environ(), "CGO_ENABLED=0") // as `make build` does, whose cache then serves
-			compiling(t, build)
+			compiling(t, inDirectory(source, "go", "build", "-o", binary, "./cmd/panemux"))
 			t.Run("exported names", func(t *testing.T) { testExportedNames(t, source) })
 			t.Run("its client", func(t *testing.T) { testOldClient(t, binary) })
 			t.Run("its keeper's socket deleted", func(t *testing.T) { testOldKeeperLosesItsSocket(t, binary) })
@@ -66,6 +64,7 @@ func compiling(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false") // as `make build` does, whose cache then serves
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, &complaints)
