@@ -10,7 +10,7 @@ BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERS
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 FUZZTIME ?= 2m
-ROUNDS ?= 5
+ROUNDS ?= 3
 SOAKTIME ?= 10m
 SOAKSESSIONS ?= 1000
 

@@ -25,15 +25,14 @@ func againstNoArchive(door string) []kind { return []kind{{door, "panemux"}, {do
 
 func TestArchiveCost(t *testing.T) {
 	const times = 8
-	flood := []row{{fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s"}}
-	comparison{againstNoArchive("ssh"), flood, fewRounds}.run(t, func(_ *testing.T, s *stack) []float64 {
+	compare(t, fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s", againstNoArchive("ssh"), func(_ *testing.T, s *stack) float64 {
 		s.create("flood", onCue("cat"+strings.Repeat(" "+logFile, times)))
 		v := ready(s, "flood", s.port)
 		time.Sleep(settle)
 		start := time.Now()
 		v.send("\r")
 		v.await("THE-END")
-		return []float64{times * logSize / 1e6 / time.Since(start).Seconds()}
+		return times * logSize / 1e6 / time.Since(start).Seconds()
 	})
 
 	const count = 200
@@ -109,7 +108,7 @@ func TestArchiveSearch(t *testing.T) {
 		harness.Check(t, export.Run())
 
 		var ours, theirs, tails, peaks []float64
-		for range min(*rounds, fewRounds) {
+		for range *rounds {
 			s.Signal(syscall.SIGTERM)
 			s.Start()
 			ours = append(ours, timed(t, s.Command("search", "needle", c.name)))

@@ -76,7 +76,7 @@ func (s *stack) pageOf(session string, port int) string {
 func TestBrowserLoad(t *testing.T) {
 	b := startBrowser(t)
 	for _, cache := range []string{"cold", "cached"} {
-		compare(t, "In Chromium: address to a usable prompt at 8 Mbit/s and 40 ms, "+cache, "ms", againstTmux("web"), func(t *testing.T, s *stack) float64 {
+		compareOften(t, "In Chromium: address to a usable prompt at 8 Mbit/s and 40 ms, "+cache, "ms", againstTmux("web"), func(t *testing.T, s *stack) float64 {
 			s.create("full", fmt.Sprintf("head -c 2097152 %s | sed '$d'; %s; touch full; exec cat", logFile, redPrompt))
 			harness.Eventually(t, func() error { _, err := os.Stat(filepath.Join(s.Home, "full")); return err })
 			return b.measure(s, cache, "full", slowLink(t, s.port))

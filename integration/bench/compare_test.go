@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// fewRounds is the most for a measure that takes long and varies little.
-const fewRounds = 3
-
 // A row is one line of the table.
 type row struct{ name, unit string }
 
@@ -26,7 +23,21 @@ type comparison struct {
 
 // compare prints one row.
 func compare(t *testing.T, name, unit string, kinds []kind, measure func(*testing.T, *stack) float64) {
-	comparison{kinds, []row{{name, unit}}, *rounds}.run(t, func(t *testing.T, s *stack) []float64 { return []float64{measure(t, s)} })
+	comparison{kinds, []row{{name, unit}}, *rounds}.run(t, alone(measure))
+}
+
+// compareOften is compare for a measure that varies much from one server to the next.
+func compareOften(t *testing.T, name, unit string, kinds []kind, measure func(*testing.T, *stack) float64) {
+	comparison{kinds, []row{{name, unit}}, 3 * *rounds}.run(t, alone(measure))
+}
+
+// compareOnce is compare for one that hardly varies.
+func compareOnce(t *testing.T, name, unit string, kinds []kind, measure func(*testing.T, *stack) float64) {
+	comparison{kinds, []row{{name, unit}}, 1}.run(t, alone(measure))
+}
+
+func alone(measure func(*testing.T, *stack) float64) func(*testing.T, *stack) []float64 {
+	return func(t *testing.T, s *stack) []float64 { return []float64{measure(t, s)} }
 }
 
 // run prints the rows. Measure returns a figure for each.
@@ -38,7 +49,7 @@ func (c comparison) run(t *testing.T, measure func(*testing.T, *stack) []float64
 	for i := range samples {
 		samples[i] = map[kind][]float64{}
 	}
-	for range min(c.rounds, *rounds) {
+	for range c.rounds {
 		for _, k := range c.kinds {
 			if k.missing() != "" {
 				continue

@@ -38,21 +38,25 @@ func memoryOf(s *stack, add func()) float64 {
 
 func TestMemoryWithHistory(t *testing.T) {
 	const count = 20
-	table := []row{{fmt.Sprintf("Memory per session with full history, of %d", count), "kB"}}
-	comparison{andEarlier(againstTmux("")), table, fewRounds}.run(t, func(t *testing.T, s *stack) []float64 {
-		return []float64{memoryOf(s, func() { fill(t, s, count) }) / count}
+	compareOnce(t, fmt.Sprintf("Memory per session with full history, of %d", count), "kB", andEarlier(againstTmux("")), func(t *testing.T, s *stack) float64 {
+		return memoryOf(s, func() { fill(t, s, count) }) / count
 	})
 }
 
 func TestManySessions(t *testing.T) {
-	for _, count := range []int{200, 1000} {
+	const firstSave = 16 * time.Second // By then a new session's screen is on disk.
+	for _, c := range []struct{ count, rounds int }{{200, *rounds}, {1000, 1}} {
+		count := c.count
 		table := []row{
 			{fmt.Sprintf("Memory per idle session, of %d", count), "kB"},
 			{fmt.Sprintf("Idle CPU in 5 s, with %d sessions", count), "ms"},
 			{fmt.Sprintf("Echo, 99th percentile, with %d sessions", count), "ms"},
 		}
-		comparison{andEarlier(againstTmux("ssh")), table, fewRounds}.run(t, func(_ *testing.T, s *stack) []float64 {
+		comparison{andEarlier(againstTmux("ssh")), table, c.rounds}.run(t, func(_ *testing.T, s *stack) []float64 {
 			memory := memoryOf(s, func() { addIdle(s, count) }) / float64(count)
+			if s.isOurs() {
+				time.Sleep(firstSave - calm)
+			}
 			before := s.cpu()
 			time.Sleep(5 * time.Second)
 			cpu := s.cpu() - before
@@ -62,10 +66,9 @@ func TestManySessions(t *testing.T) {
 }
 
 func TestAttach(t *testing.T) {
-	const count, tries = 100, 5
+	const count, tries = 100, 9
 	for _, door := range doors {
-		table := []row{{fmt.Sprintf("Attach with full history, with %d sessions", count), "ms"}}
-		comparison{andEarlier(againstTmux(door)), table, fewRounds}.run(t, func(t *testing.T, s *stack) []float64 {
+		compareOnce(t, fmt.Sprintf("Attach with full history, with %d sessions", count), "ms", andEarlier(againstTmux(door)), func(t *testing.T, s *stack) float64 {
 			addIdle(s, count-tries)
 			fill(t, s, tries)
 			time.Sleep(calm)
@@ -76,7 +79,7 @@ func TestAttach(t *testing.T) {
 				times[i] = millisecondsSince(start)
 				time.Sleep(settle)
 			}
-			return []float64{percentile(times, 50)}
+			return percentile(times, 50)
 		})
 	}
 }

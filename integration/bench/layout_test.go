@@ -77,7 +77,7 @@ func TestLayout(t *testing.T) {
 			return percentile(times, 50)
 		})
 	}
-	compare(t, "Sent by four idle panes in 5 s", "bytes", multiplexers, func(_ *testing.T, s *stack) float64 {
+	compareOnce(t, "Sent by four idle panes in 5 s", "bytes", multiplexers, func(_ *testing.T, s *stack) float64 {
 		v := s.showFour("echo READY; read x", idle)
 		v.drain(2 * time.Second)
 		before := v.received

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	rounds   = flag.Int("rounds", 5, "how many times to take each measure")
+	rounds   = flag.Int("rounds", 3, "how many times to take most measures")
 	onlyDoor = flag.String("door", "", "compare only at this door: ssh, web or hub")
 	earlier  = flag.String("earlier", "", "another build of panemux, to measure beside this one")
 	huge     = flag.Bool("huge", false, "also search 10 GB")

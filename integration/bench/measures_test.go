@@ -61,11 +61,12 @@ func TestFlood(t *testing.T) {
 		}
 	}
 	for _, door := range doorsAndHub {
-		compare(t, "32 MiB coloured log, to a live viewer", "MB/s", andEarlier(againstTmux(door, barePTY)), rate())
+		compareOften(t, "32 MiB coloured log, to a live viewer", "MB/s", andEarlier(againstTmux(door, barePTY)), rate())
 	}
 	compare(t, "The same, across two hubs", "MB/s", []kind{{"hub", acrossHubs}, {"hub", "tmux"}}, rate())
+	compareOften(t, "The same, against no archive", "MB/s", againstNoArchive("ssh"), rate())
 	for _, door := range doors {
-		compare(t, "The same, every byte delivered", "MB/s", andEarlier(againstTheDoorAlone(door)), rate("--exact"))
+		compareOften(t, "The same, every byte delivered", "MB/s", andEarlier(againstTheDoorAlone(door)), rate("--exact"))
 	}
 }
 
@@ -87,7 +88,7 @@ func echoTimes(s *stack) (times []float64) {
 func TestEcho(t *testing.T) {
 	median := func(_ *testing.T, s *stack) float64 { return percentile(echoTimes(s), 50) }
 	for _, door := range doorsAndHub {
-		compare(t, "Keystroke echo, median", "ms", andEarlier(againstTmux(door, barePTY)), median)
+		compareOften(t, "Keystroke echo, median", "ms", andEarlier(againstTmux(door, barePTY)), median)
 	}
 	compare(t, "The same, across two hubs", "ms", []kind{{"hub", acrossHubs}, {"hub", "panemux"}}, median)
 }
@@ -167,7 +168,7 @@ func TestCopy(t *testing.T) {
 
 	for _, door := range []string{"ssh", "hub"} {
 		for _, c := range [][3]string{{"up", source, farName + ":" + target}, {"down", farName + ":" + source, target}} {
-			comparison{andEarlier(againstTheDoorAlone(door)), []row{{"scp of 1 GiB, " + c[0], "MB/s"}}, fewRounds}.run(t, func(t *testing.T, s *stack) []float64 {
+			compare(t, "scp of 1 GiB, "+c[0], "MB/s", andEarlier(againstTheDoorAlone(door)), func(t *testing.T, s *stack) float64 {
 				defer os.Remove(target)
 				scp := s.client("scp", s.port, "-o", "HostName=127.0.0.1", c[1], c[2])
 				if door == "hub" {
@@ -175,7 +176,7 @@ func TestCopy(t *testing.T) {
 				}
 				start := time.Now()
 				harness.Output(t, scp)
-				return []float64{size / 1e6 / time.Since(start).Seconds()}
+				return size / 1e6 / time.Since(start).Seconds()
 			})
 		}
 	}
