@@ -151,12 +151,12 @@ func (v *viewer) send(ctx context.Context, attached <-chan *stream) error {
 		case <-ctx.Done():
 			return nil
 		}
-		var frames []wire.Frame
+		if s == nil {
+			continue // Even if it has left: a host that is not told so keeps the viewer for its return.
+		}
 		v.mu.Lock()
 		idle := v.idleLocked()
-		if s != nil {
-			frames = v.dueLocked(idle)
-		}
+		frames := v.dueLocked(idle)
 		v.mu.Unlock()
 		if len(frames) > 0 && s.WriteAll(frames) != nil {
 			return s.lost()
