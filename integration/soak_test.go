@@ -9,6 +9,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -344,6 +346,9 @@ func (g *gauge) wantNoLeak(t *testing.T) {
 	// The first two tenths are for warming up.
 	if early, late := slices.Max(g.memory[2:5]), slices.Max(g.memory[len(g.memory)-3:]); late > early*1.15 {
 		t.Errorf("the %s's memory grew from %.0f to %.0f MB", g.name, early, late)
+	}
+	if _, err := os.Stat(filepath.Join(g.server.StateDir, "audit.log.overflow")); err == nil {
+		g.before.Descriptors++ // The crowd has filled its share of the audit log, which then keeps a second file open.
 	}
 	var after harness.Usage
 	harness.Eventually(t, func() error {
