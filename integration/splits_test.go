@@ -167,6 +167,7 @@ func TestSplittingByKeysAndByMouse(t *testing.T) {
 	term.Enter("exit 3")
 	term.Await(`─ c  has exited with status 3 ─`)
 	term.Type("\recho again\r")
+	term.Await(`echo again`) // Until then, the name may be that of the run that has exited.
 	server.Await("c", `^(\$ )?again$`)
 	awaitLayout(t, server, "a", "row, 50% a, 50% column, 50% b, 50% c")
 	term.Enter("exit")
