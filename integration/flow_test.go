@@ -116,7 +116,7 @@ func TestHugePasteIntoAnEchoingProgram(t *testing.T) {
 		echo, err := attach.StdoutPipe()
 		harness.Check(t, err)
 		harness.Background(t, attach)
-		// The paste goes 4 KiB at a time through five processes, which on a busy machine can take minutes. Only a stall is a fault.
+		// How long it takes depends on the machine, so only a stall is a fault.
 		stall := time.AfterFunc(harness.Patience, func() { _ = attach.Process.Kill() })
 		defer stall.Stop()
 		for ; err == nil; stall.Reset(harness.Patience) {

@@ -348,7 +348,7 @@ func (g *gauge) wantNoLeak(t *testing.T) {
 		t.Errorf("the %s's memory grew from %.0f to %.0f MB", g.name, early, late)
 	}
 	if _, err := os.Stat(filepath.Join(g.server.StateDir, "audit.log.overflow")); err == nil {
-		g.before.Descriptors++ // The crowd has filled its share of the audit log, which then keeps a second file open.
+		g.before.Descriptors++ // The audit log is half full, and keeps a second file open for refusals.
 	}
 	var after harness.Usage
 	harness.Eventually(t, func() error {

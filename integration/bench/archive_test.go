@@ -25,15 +25,7 @@ func againstNoArchive(door string) []kind { return []kind{{door, "panemux"}, {do
 
 func TestArchiveCost(t *testing.T) {
 	const times = 8
-	compare(t, fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s", againstNoArchive("ssh"), func(_ *testing.T, s *stack) float64 {
-		s.create("flood", onCue("cat"+strings.Repeat(" "+logFile, times)))
-		v := ready(s, "flood", s.port)
-		time.Sleep(settle)
-		start := time.Now()
-		v.send("\r")
-		v.await("THE-END")
-		return times * logSize / 1e6 / time.Since(start).Seconds()
-	})
+	compare(t, fmt.Sprintf("%d MiB coloured log, to a live viewer", times*logSize>>20), "MB/s", againstNoArchive("ssh"), floodRate(times))
 
 	const count = 200
 	usage := []row{{fmt.Sprintf("Memory per idle session, of %d", count), "kB"}, {"Descriptors per idle session", ""}}

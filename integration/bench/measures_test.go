@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -45,28 +46,30 @@ func ready(s *stack, name string, port int, flags ...string) *viewer {
 	return v
 }
 
-func TestFlood(t *testing.T) {
-	rate := func(flags ...string) func(*testing.T, *stack) float64 {
-		return func(t *testing.T, s *stack) float64 {
-			s.create("flood", onCue("cat "+logFile))
-			v := ready(s, "flood", s.port, flags...)
-			time.Sleep(settle)
-			start := time.Now()
-			v.send("\r")
-			v.await("THE-END")
-			if len(flags) > 0 && v.received < logSize {
-				t.Errorf("an exact viewer got only %d bytes", v.received)
-			}
-			return logSize / 1e6 / time.Since(start).Seconds()
+// floodRate measures, in MB/s, how fast the log is printed so many times to a viewer that attaches with flags.
+func floodRate(times int, flags ...string) func(*testing.T, *stack) float64 {
+	return func(t *testing.T, s *stack) float64 {
+		s.create("flood", onCue("cat"+strings.Repeat(" "+logFile, times)))
+		v := ready(s, "flood", s.port, flags...)
+		time.Sleep(settle)
+		start := time.Now()
+		v.send("\r")
+		v.await("THE-END")
+		if len(flags) > 0 && v.received < times*logSize {
+			t.Errorf("an exact viewer got only %d bytes", v.received)
 		}
+		return float64(times) * logSize / 1e6 / time.Since(start).Seconds()
 	}
+}
+
+func TestFlood(t *testing.T) {
 	for _, door := range doorsAndHub {
-		compareOften(t, "32 MiB coloured log, to a live viewer", "MB/s", andEarlier(againstTmux(door, barePTY)), rate())
+		compareOften(t, "32 MiB coloured log, to a live viewer", "MB/s", andEarlier(againstTmux(door, barePTY)), floodRate(1))
 	}
-	compare(t, "The same, across two hubs", "MB/s", []kind{{"hub", acrossHubs}, {"hub", "tmux"}}, rate())
-	compareOften(t, "The same, against no archive", "MB/s", againstNoArchive("ssh"), rate())
+	compare(t, "The same, across two hubs", "MB/s", []kind{{"hub", acrossHubs}, {"hub", "tmux"}}, floodRate(1))
+	compareOften(t, "The same, against no archive", "MB/s", againstNoArchive("ssh"), floodRate(1))
 	for _, door := range doors {
-		compareOften(t, "The same, every byte delivered", "MB/s", andEarlier(againstTheDoorAlone(door)), rate("--exact"))
+		compareOften(t, "The same, every byte delivered", "MB/s", andEarlier(againstTheDoorAlone(door)), floodRate(1, "--exact"))
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package link is the protocol between a hub and a host. docs/protocol.md describes it.
+// Package link is the protocol between a hub and a host. docs/link.md describes it.
 //
 // The two are upgraded months apart, so it only grows: a field or a purpose may be added, and none may change its meaning.
 package link
