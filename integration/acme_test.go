@@ -20,6 +20,7 @@ import (
 
 	"github.com/panemux/panemux/integration/internal/harness"
 	"github.com/panemux/panemux/internal/ledger/natstest"
+	"github.com/panemux/panemux/internal/sys/porttest"
 )
 
 const acmeDomain = "hub.panemux.test"
@@ -38,16 +39,11 @@ func startAuthority(t *testing.T, lifeSeconds int) *authority {
 	dir := t.TempDir()
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: writeTLSPair(t, dir), DisableKeepAlives: true}}
 	a := &authority{t: t, trustFile: filepath.Join(dir, "cert.pem"), roots: x509.NewCertPool(), front: listenOnLoopback(t)}
-	// These programs take no listener, so each gets a port that was just free.
-	reserved := []net.Listener{listenOnLoopback(t), listenOnLoopback(t), listenOnLoopback(t)}
-	api, management, dns := reserved[0].Addr().String(), reserved[1].Addr().String(), reserved[2].Addr().String()
+	api, management, dns := porttest.Address(t), porttest.Address(t), porttest.Address(t)
 	a.directory = "https://" + api + "/dir"
 	config := fmt.Appendf(nil, `{"pebble": {"listenAddress": %q, "managementListenAddress": %q, "certificate": "cert.pem", "privateKey": "key.pem",
 		"tlsPort": %d, "httpPort": %[3]d, "certificateValidityPeriod": %d}}`, api, management, a.front.Addr().(*net.TCPAddr).Port, lifeSeconds)
 	harness.Check(t, os.WriteFile(filepath.Join(dir, "pebble.json"), config, 0o600))
-	for _, listener := range reserved {
-		listener.Close()
-	}
 	harness.Background(t, exec.Command(harness.Need(t, "pebble-challtestsrv"),
 		"-dns01", dns, "-defaultIPv6=", "-http01=", "-https01=", "-tlsalpn01=", "-management=127.0.0.1:0"))
 	pebble := exec.Command(harness.Need(t, "pebble"), "-config", "pebble.json", "-dnsserver", dns)
@@ -77,11 +73,10 @@ func startAuthority(t *testing.T, lifeSeconds int) *authority {
 // serve returns the address of s's HTTP door, which its banner does not show.
 func (a *authority) serve(s *harness.Server, flags ...string) string {
 	a.t.Helper()
-	reserved := listenOnLoopback(a.t)
+	address := porttest.Address(a.t)
 	s.Env = append(s.Env, "SSL_CERT_FILE="+a.trustFile)
-	reserved.Close()
-	s.Start(append([]string{"--acme", acmeDomain, "--acme-directory", a.directory, "--http", reserved.Addr().String()}, flags...)...)
-	return reserved.Addr().String()
+	s.Start(append([]string{"--acme", acmeDomain, "--acme-directory", a.directory, "--http", address}, flags...)...)
+	return address
 }
 
 // serialAt is that of the certificate which a client that verifies it gets at address.

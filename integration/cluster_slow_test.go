@@ -4,7 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/panemux/panemux/integration/internal/harness"
 	"github.com/panemux/panemux/internal/ledger/natstest"
+	"github.com/panemux/panemux/internal/sys/porttest"
 )
 
 // A part is one process of a site, with every line to or from it.
@@ -79,8 +79,7 @@ func (s *site) line(target string, ends ...*part) (address string) {
 func (s *site) startNATS() (servers []*natstest.Server) {
 	var routed []string
 	for i := range 3 {
-		reserved := listenOnLoopback(s.t)
-		routed = append(routed, fmt.Sprintf("127.0.0.%d:%d", 20+i, reserved.Addr().(*net.TCPAddr).Port))
+		routed = append(routed, fmt.Sprintf("127.0.0.%d:%d", 20+i, porttest.Port(s.t)))
 		s.add(fmt.Sprint("nats", i))
 	}
 	nowhere := harness.NewLine(s.t, listenOnLoopback(s.t), "")

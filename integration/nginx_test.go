@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/sys/porttest"
 )
 
 // pastNginxTimeouts is longer than the 60 s after which nginx drops a silent upstream.
@@ -37,18 +38,13 @@ http {
 
 // behindNginx starts a server behind the manual's own nginx block, and returns a client of the public address.
 func behindNginx(t *testing.T, stripPrefix bool) (*harness.Server, *httpClient) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
-	defer free.Close()
-	public := "https://" + free.Addr().String() + "/terminals/"
-	upstream, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(t, err)
-	upstream.Close()
+	front, upstream := porttest.Address(t), porttest.Address(t)
+	public := "https://" + front + "/terminals/"
 
-	flags, target := []string{"--http=" + upstream.Addr().String()}, upstream.Addr().String()+"/"
+	flags, target := []string{"--http=" + upstream}, upstream+"/"
 	if !stripPrefix {
 		flags = append(flags, "--base-path=/terminals", "--public-url="+public, "--trusted-proxy=127.0.0.1")
-		target = upstream.Addr().String()
+		target = upstream
 	}
 	s := harness.Start(t, flags...)
 
@@ -59,15 +55,14 @@ func behindNginx(t *testing.T, stripPrefix bool) (*harness.Server, *httpClient) 
 		t.Fatalf("the manual's block has no upstream to replace:\n%s", location)
 	}
 	dir := harness.TempDir(t)
-	config := fmt.Appendf(nil, nginxConfig, free.Addr(), strings.Replace(location, "127.0.0.1:8080", target, 1))
+	config := fmt.Appendf(nil, nginxConfig, front, strings.Replace(location, "127.0.0.1:8080", target, 1))
 	harness.Check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), config, 0o600))
 	trust := writeTLSPair(t, dir)
-	free.Close()
 	nginx := exec.Command(harness.Need(t, "nginx"), "-p", dir, "-c", "nginx.conf", "-e", "stderr")
 	nginx.Stderr = t.Output()
 	harness.Background(t, nginx)
 	harness.Eventually(t, func() error {
-		conn, err := net.Dial("tcp", free.Addr().String())
+		conn, err := net.Dial("tcp", front)
 		if err == nil {
 			conn.Close()
 		}

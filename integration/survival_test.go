@@ -243,9 +243,7 @@ func TestUpgradeUnderVim(t *testing.T) {
 
 func TestAttachByURLReconnectsUntilTheUserGivesUp(t *testing.T) {
 	t.Parallel()
-	// No outgoing connection takes a port on this address, so the same one is free after a restart.
-	server := harness.Start(t, "--http", "127.0.0.2:0")
-	address := strings.Trim(strings.TrimPrefix(server.URL, "http:"), "/")
+	server := harness.Start(t)
 	id := server.New("--", "sh", "-c", `printf '\033[?1000h'; seq 100; `+waitForGo+"; seq 101 200; touch done; exec cat")
 	term := server.Terminal(80, 24)
 	term.Start(server.Command("attach", "--url", server.URL, id))
@@ -254,7 +252,7 @@ func TestAttachByURLReconnectsUntilTheUserGivesUp(t *testing.T) {
 	server.Signal(syscall.SIGKILL)
 	term.Await(`connection lost; reconnecting`)
 	writeHomeFile(t, server, "go", "")
-	server.Start("--http", address)
+	server.StartAgain()
 	term.Await(`^200$`)
 	awaitSameScreen(t, server, id, term)
 	wantOnce(t, term.History(), "\n"+numberedLines(1, 200, "\n"))

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/panemux/panemux/integration/internal/harness"
+	"github.com/panemux/panemux/internal/sys/porttest"
 	"github.com/panemux/panemux/mux"
 )
 
@@ -108,7 +109,7 @@ func (k kind) start(t *testing.T) *stack {
 		s.farPort = s.port
 		s.startSSHD()
 	case "web":
-		s.port = freePort(t)
+		s.port = porttest.Port(t)
 		s.serve("ttyd", "--interface", "127.0.0.1", "--port", strconv.Itoa(s.port), "--writable", "--url-arg", "sh")
 	}
 	return s
@@ -144,7 +145,7 @@ func (s *stack) runTmux(args ...string) string {
 }
 
 func (s *stack) startSSHD() {
-	s.port = freePort(s.t)
+	s.port = porttest.Port(s.t)
 	for _, dir := range []string{"/run/sshd", "/var/empty"} {
 		_ = os.MkdirAll(dir, 0o755) // Run by root, sshd wants one of these; by anyone else, neither.
 	}
@@ -225,10 +226,3 @@ func (s *stack) attach(name string, port int, flags ...string) *viewer {
 }
 
 func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
-
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", loopback(0))
-	harness.Check(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}

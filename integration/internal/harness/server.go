@@ -18,12 +18,15 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/panemux/panemux/internal/sys/porttest"
 	"github.com/panemux/panemux/mux"
 	"github.com/panemux/panemux/sessions"
 )
 
 // Token is the owner's token on every test server.
 const Token = "the-owner-token-of-a-test-server"
+
+const anySSHPort, anyHTTPPort = "PANEMUX_SSH=127.0.0.1:0", "PANEMUX_HTTP=127.0.0.1:0"
 
 // A Server is `panemux serve` with a home and a state directory of its own.
 // Its shell is bash, whose prompt is "$ ".
@@ -60,7 +63,7 @@ func Prepare(t testing.TB) *Server {
 	s.Env = []string{
 		"HOME=" + s.Home, "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PANEMUX_STATE_DIR=" + s.StateDir, "PANEMUX_TOKEN=" + Token, "PANEMUX_SHELL=" + Need(t, "bash"),
-		"PANEMUX_SSH=127.0.0.1:0", "PANEMUX_HTTP=127.0.0.1:0",
+		anySSHPort, anyHTTPPort,
 		"PANEMUX_NO_START=true", // or a verb would hide that the server had died, and take the place of the next
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(root, "race"),
 	}
@@ -107,6 +110,12 @@ func (s *Server) StartCommand(cmd *exec.Cmd) {
 	Check(s.t, err)
 	defer log.Close()
 	cmd.Stderr = log
+	cmd.Env = slices.Clone(cmd.Env)
+	for i, setting := range cmd.Env {
+		if setting == anySSHPort || setting == anyHTTPPort { // The kernel's choice might be taken before StartAgain.
+			cmd.Env[i] = strings.TrimSuffix(setting, "0") + strconv.Itoa(porttest.Port(s.t))
+		}
+	}
 	stdout, err := cmd.StdoutPipe()
 	Check(s.t, err)
 	Check(s.t, cmd.Start())

@@ -3,7 +3,6 @@ package natstest
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/panemux/panemux/internal/sys/porttest"
 )
 
 // A Server has JetStream, and listens on loopback.
@@ -27,7 +28,7 @@ type Server struct {
 // Start runs a server until the test ends. Settings are more lines for its configuration.
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
-	s := &Server{t: t, Dir: t.TempDir(), settings: strings.Join(settings, "\n")}
+	s := &Server{t: t, Address: porttest.Address(t), Dir: t.TempDir(), settings: strings.Join(settings, "\n")}
 	t.Cleanup(s.Kill)
 	s.StartAgain()
 	return s
@@ -40,7 +41,7 @@ func (s *Server) URL() string { return "nats://" + s.Address }
 func (s *Server) StartAgain() {
 	s.t.Helper()
 	path := filepath.Join(s.Dir, "nats.conf")
-	text := fmt.Sprintf("listen: %q\njetstream { store_dir: %q }\n%s\n", cmp.Or(s.Address, "127.0.0.1:-1"), s.Dir, s.settings)
+	text := fmt.Sprintf("listen: %q\njetstream { store_dir: %q }\n%s\n", s.Address, s.Dir, s.settings)
 	s.check(os.WriteFile(path, []byte(text), 0o600))
 	program, err := exec.LookPath("nats-server")
 	if err != nil {
@@ -53,8 +54,7 @@ func (s *Server) StartAgain() {
 	s.process = process
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); said = append(said, lines.Text()) {
-		if _, address, listening := strings.Cut(lines.Text(), "Listening for client connections on "); listening {
-			s.Address = address
+		if strings.Contains(lines.Text(), "Listening for client connections on ") {
 			go io.Copy(io.Discard, log) //nolint:errcheck // It ends with the process.
 			return
 		}

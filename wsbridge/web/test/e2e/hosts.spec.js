@@ -133,6 +133,8 @@ test("a pane outlasts its host's absence and its hub's restart, and accounts for
   fleet,
 }) => {
   const gpu = await fleet.add("gpu1");
+  const received = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => received.push(payload)));
   const script = "stty -echo; echo ready; until [ -e go ]; do sleep 0.1; done; seq 5; cat";
   await app.open(`gpu1/${await gpu.session("train", "--", "sh", "-c", script)}`);
   await expect(app.screen).toHaveText("ready");
@@ -155,6 +157,8 @@ test("a pane outlasts its host's absence and its hub's restart, and accounts for
   await expect(app.screen).toHaveText("ready12345");
   await app.button("Type it").click();
   await expect(app.screen).toHaveText("ready12345waited");
+  // An echo comes before the word that its keys have arrived.
+  await expect.poll(() => Buffer.concat(received).toString()).toContain('"receipt","bytes":7');
 
   // The hub takes these, and is killed before it can know that the link is dead.
   gpu.link.freeze();

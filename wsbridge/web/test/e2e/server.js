@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { repository } from "../../tools/libraries.js";
+import { freePort } from "./ports.js";
 
 export const run = promisify(execFile);
 
@@ -33,6 +34,7 @@ export class Server {
 
   static async create() {
     const server = new this();
+    [server.httpPort, server.sshPort] = [await freePort(), await freePort()];
     server.write(".bash_profile", "PS1='$ '; PROMPT_COMMAND=; HISTFILE=\n");
     await run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "alice", "-f", server.#key]);
     return server;
@@ -53,11 +55,7 @@ export class Server {
     let banner = "";
     for await (const text of this.#process.stdout.iterator({ destroyOnReturn: false })) {
       banner += text;
-      const [web, ssh] = [/http:\/\/127\.0\.0\.1:(\d+)\D/, /ssh .*-p (\d+)\D/].map((pattern) => banner.match(pattern));
-      // Under --public-url the banner has that address, but by then the ports are known.
-      if (!ssh || !(web || this.httpPort)) continue;
-      [this.httpPort, this.sshPort] = [this.httpPort || web[1], ssh[1]];
-      return;
+      if (banner.includes("State:")) return;
     }
     throw new Error(`The server did not start: ${banner}${this.log}`);
   }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "../e2e/fixtures.js";
-import { freePort, startNginx } from "./nginx.js";
+import { freePort } from "../e2e/ports.js";
+import { startNginx } from "./nginx.js";
 
 test.use({ ignoreHTTPSErrors: true });
 

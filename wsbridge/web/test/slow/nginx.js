@@ -1,20 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { repository } from "../../tools/libraries.js";
 import { run } from "../e2e/server.js";
-
-export async function freePort() {
-  const holder = createServer().listen(0, "127.0.0.1");
-  await once(holder, "listening");
-  const { port } = holder.address();
-  await once(holder.close(), "close");
-  return port;
-}
 
 /** Runs nginx with HTTPS in front of `server`, configured as the manual says. Returns what stops it. */
 export async function startNginx(server, port) {
