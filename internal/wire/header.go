@@ -8,9 +8,10 @@ const (
 	yamuxTypeData   = 0
 	yamuxTypeWindow = 1
 	yamuxTypePing   = 2
-	yamuxOpens      = 1     // the flag SYN, which also makes a ping a question
-	yamuxAnswers    = 2     // ACK
-	yamuxCloses     = 4 | 8 // FIN or RST
+	yamuxOpens      = 1               // the flag SYN, which also makes a ping a question
+	yamuxAnswers    = 2               // ACK
+	yamuxResets     = 8               // RST
+	yamuxCloses     = 4 | yamuxResets // FIN or RST
 )
 
 // A header starts each of yamux's own frames.

@@ -78,9 +78,9 @@ func (s Stream) Refuse(err error) {
 // Serve hands each stream that the client opens on conn to handle, most at once, until the client goes or ctx ends.
 // It then closes conn; on a WebSocket, with the close code of ctx's cause.
 func Serve(ctx context.Context, conn io.ReadWriteCloser, config *yamux.Config, most int, handle func(context.Context, Stream)) error {
-	config.AcceptBacklog = most
 	hangUps := &hangUps{ReadWriteCloser: conn, limit: unclosedShare * most, open: map[uint32]chan struct{}{}}
-	session, err := yamux.Server(&pingLimit{ReadWriteCloser: &joiner{ReadWriteCloser: hangUps}}, config)
+	config.AcceptBacklog = hangUps.limit // So yamux refuses no stream, which it would do with a reset.
+	session, err := yamux.Server(&pingLimit{ReadWriteCloser: &joiner{ReadWriteCloser: noResets{hangUps}}}, config)
 	if err != nil {
 		return err
 	}

@@ -38,3 +38,14 @@ func (j *joiner) Write(p []byte) (int, error) {
 	}
 	return len(p), nil
 }
+
+// noResets, beneath a joiner, drops the reset that yamux sends when it forgets a stream that the client has been slow to close.
+// The client would throw away what it has yet to read, as one that feeds a pager may have.
+type noResets struct{ io.ReadWriteCloser }
+
+func (c noResets) Write(frame []byte) (int, error) {
+	if header(frame).has(yamuxResets) {
+		return len(frame), nil
+	}
+	return c.ReadWriteCloser.Write(frame)
+}
