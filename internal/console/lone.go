@@ -217,11 +217,7 @@ func (l *lone) passOutput(ctx context.Context) error {
 	}
 	l.position, l.unfinished = output.Position, output.Unfinished
 	l.resume = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position}
-	var reached any = l.offsets.encode(output.Offset, output.Position)
-	if output.Earlier != (sessions.Bookmark{}) {
-		reached = offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position, Earlier: output.Earlier}
-	}
-	if err := l.Send(output.Data, reached); err != nil {
+	if err := l.Send(output.Data, l.offsets.after(output)); err != nil {
 		return err
 	}
 	if !l.shown.Swap(true) && l.options.Hint != "" {

@@ -60,11 +60,15 @@ type offsetEncoder struct {
 	opening  []byte // all of the event before its offset
 }
 
-func (e *offsetEncoder) encode(offset int64, position sessions.Position) json.RawMessage {
-	if e.opening == nil || position != e.position {
-		e.position, e.opening = position, fmt.Appendf(nil, `{"type":"offset","position":%q,"offset":`, position)
+// after returns the event that follows output.
+func (e *offsetEncoder) after(output sessions.Output) any {
+	if output.Earlier != (sessions.Bookmark{}) {
+		return offsetEvent{Type: "offset", Offset: output.Offset, Position: output.Position, Earlier: output.Earlier}
+	}
+	if e.opening == nil || output.Position != e.position {
+		e.position, e.opening = output.Position, fmt.Appendf(nil, `{"type":"offset","position":%q,"offset":`, output.Position)
 	}
 	const longestEnd = len("9223372036854775807}")
 	event := append(make([]byte, 0, len(e.opening)+longestEnd), e.opening...)
-	return append(strconv.AppendInt(event, offset, 10), '}')
+	return json.RawMessage(append(strconv.AppendInt(event, output.Offset, 10), '}'))
 }

@@ -131,11 +131,13 @@ func (t *typist) receive(from *view, parcel []byte) error {
 	}
 	if len(t.queue) == 0 && link.ParcelKind(parcel[0]) == link.Typed && t.ctx.Err() == nil {
 		// Most keys need no queue, whose goroutine would delay them.
-		if parcel = slices.Delete(parcel, 1, 1+from.viewer.Offer(parcel[1:])); len(parcel) == 1 {
+		rest := parcel[1+from.viewer.Offer(parcel[1:]):]
+		if len(rest) == 0 {
 			t.delivered, t.bulk = t.delivered+1, false
 			wake.Up(from.news)
 			return nil
 		}
+		parcel = slices.Concat(parcel[:1], rest)
 	}
 	if t.queue, t.queued = append(t.queue, parcel), t.queued+link.Cost(parcel); len(t.queue) == 1 {
 		t.workers.Go(t.deliverAll)

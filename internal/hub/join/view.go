@@ -169,9 +169,8 @@ func (w *view) report(ctx context.Context) {
 func (w *view) hear(_ context.Context, frame wire.Frame) error {
 	switch frame.Type {
 	case wire.Data:
-		keys := len(frame.Payload) > 0 && sessions.IsTyping(frame.Payload[1:])
 		err := w.typist.receive(w, frame.Payload)
-		if err == nil && keys {
+		if err == nil && sessions.IsTyping(frame.Payload[1:]) {
 			w.typists.noteTyping(w.typist)
 		}
 		return err
