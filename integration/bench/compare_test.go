@@ -36,13 +36,39 @@ func compareOnce(t *testing.T, name, unit string, kinds []kind, measure func(*te
 	comparison{kinds, []row{{name, unit}}, 1}.run(t, alone(measure))
 }
 
+// compareInTurns prints one row for a measure that is finer than the machine's speed is steady. In each round every kind's
+// server is up at once, and they take short turns. Prepare returns what takes one turn's samples.
+func compareInTurns(t *testing.T, name, unit string, kinds []kind, turns int, prepare func(*stack) func() []float64) {
+	if !isWanted(kinds) {
+		return
+	}
+	samples := map[kind][]float64{}
+	for range 2 * *rounds {
+		t.Run("in turns", func(t *testing.T) {
+			present := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.missing() != "" })
+			takeTurn := map[kind]func() []float64{}
+			for _, k := range present {
+				takeTurn[k] = prepare(k.start(t))
+			}
+			for range turns {
+				for _, k := range present {
+					samples[k] = append(samples[k], takeTurn[k]()...)
+				}
+			}
+		})
+	}
+	row{name, unit}.print(kinds, samples)
+}
+
+func isWanted(kinds []kind) bool { return *onlyDoor == "" || *onlyDoor == kinds[0].door }
+
 func alone(measure func(*testing.T, *stack) float64) func(*testing.T, *stack) []float64 {
 	return func(t *testing.T, s *stack) []float64 { return []float64{measure(t, s)} }
 }
 
 // run prints the rows. Measure returns a figure for each.
 func (c comparison) run(t *testing.T, measure func(*testing.T, *stack) []float64) {
-	if *onlyDoor != "" && *onlyDoor != c.kinds[0].door {
+	if !isWanted(c.kinds) {
 		return
 	}
 	samples := make([]map[kind][]float64, len(c.rows))

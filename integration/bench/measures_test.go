@@ -73,12 +73,20 @@ func TestFlood(t *testing.T) {
 	}
 }
 
-// echoTimes are the round trips of keys through a program, in milliseconds.
-func echoTimes(s *stack) (times []float64) {
+// echoKeys is how many keys an echo is measured with.
+const echoKeys = 300
+
+// echoing is a viewer of a program that prints each key.
+func echoing(s *stack) *viewer {
 	s.create("echo", "stty raw -echo; echo READY; exec cat")
 	v := ready(s, "echo", s.port)
 	time.Sleep(settle)
-	for range 300 {
+	return v
+}
+
+// roundTrips are those of so many keys, in milliseconds.
+func roundTrips(v *viewer, keys int) (times []float64) {
+	for range keys {
 		time.Sleep(5 * time.Millisecond)
 		start := time.Now()
 		v.send("&")
@@ -88,12 +96,18 @@ func echoTimes(s *stack) (times []float64) {
 	return times
 }
 
+func echoTimes(s *stack) []float64 { return roundTrips(echoing(s), echoKeys) }
+
 func TestEcho(t *testing.T) {
-	median := func(_ *testing.T, s *stack) float64 { return percentile(echoTimes(s), 50) }
-	for _, door := range doorsAndHub {
-		compareOften(t, "Keystroke echo, median", "ms", andEarlier(againstTmux(door, barePTY)), median)
+	const keysInATurn = 20
+	echo := func(s *stack) func() []float64 {
+		v := echoing(s)
+		return func() []float64 { return roundTrips(v, keysInATurn) }
 	}
-	compare(t, "The same, across two hubs", "ms", []kind{{"hub", acrossHubs}, {"hub", "panemux"}}, median)
+	for _, door := range doorsAndHub {
+		compareInTurns(t, "Keystroke echo, median", "ms", andEarlier(againstTmux(door, barePTY)), echoKeys/keysInATurn, echo)
+	}
+	compareInTurns(t, "The same, across two hubs", "ms", []kind{{"hub", acrossHubs}, {"hub", "panemux"}}, echoKeys/keysInATurn, echo)
 }
 
 func TestEchoBesideAFlood(t *testing.T) {
