@@ -16,6 +16,8 @@ export class Sessions {
   #byHost = new Map();
   /** @type {Map<string, SessionInfo>} those that have a mark */
   #marked = new Map();
+  /** @type {Map<string, {name: string, actual: string}>} by id, the new names that the server has yet to answer */
+  #renamings = new Map();
   #feed;
 
   /**
@@ -118,13 +120,23 @@ export class Sessions {
   }
 
   /**
-   * Applies a new name ahead of its event.
+   * Shows a new name at once, and the server's again if it refuses.
    * @param {string} id
    * @param {string} name
    */
-  rename(id, name) {
-    const session = this.get(id);
-    if (session) session.name = name;
+  async rename(id, name) {
+    const renaming = { name, actual: this.#renamings.get(id)?.actual ?? this.get(id)?.name ?? "" };
+    const isLatest = () => this.#renamings.get(id) === renaming;
+    this.#renamings.set(id, renaming);
+    this.#setName(id, name);
+    try {
+      await this.#connection.text("modify", id, `--name=${name}`);
+    } catch (error) {
+      if (isLatest()) this.#setName(id, renaming.actual);
+      throw error;
+    } finally {
+      if (isLatest()) this.#renamings.delete(id);
+    }
   }
 
   /** @param {string} id */
@@ -133,6 +145,15 @@ export class Sessions {
     this.#byHost.get(host)?.delete(id);
     if (this.countOn(host) === 0) this.#byHost.delete(host);
     this.#marked.delete(id);
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} name
+   */
+  #setName(id, name) {
+    const session = this.get(id);
+    if (session) session.name = name;
   }
 
   /** @param {string} host */
@@ -144,6 +165,8 @@ export class Sessions {
   #put(session) {
     const { id, attention } = session;
     const host = hostOf(id);
+    const renaming = this.#renamings.get(id);
+    if (renaming) [renaming.actual, session.name] = [session.name, renaming.name];
     this.#byHost.set(host, (this.#byHost.get(host) ?? new Map()).set(id, session));
     if (attention) this.#marked.set(id, session);
     else this.#marked.delete(id);

@@ -5,7 +5,7 @@ import { formatMoment } from "../model/format.js";
 import { attempt } from "../model/notices.js";
 import { nameOf } from "../model/sessions.js";
 import { sessionAddress } from "../net/site.js";
-import { closeSession, renameSession, restartSession } from "../workspace/actions.js";
+import { closeSession, restartSession } from "../workspace/actions.js";
 import { eraseSession } from "../workspace/log-actions.js";
 import { CopyField, Problem, useAction } from "./controls.js";
 import { useElement, useRepeated } from "./hooks.js";
@@ -29,7 +29,7 @@ export function Rename({ workspace, session, close }) {
       throw new Error(`Another session is named “${name}”.`);
     }
     close(); // what is typed next is for the terminal, however slow the link
-    attempt(() => renameSession(workspace, session, name));
+    attempt(() => workspace.sessions.rename(session.id, name));
   });
   return html`
     <${Sheet} title="Rename session" close=${close}>

@@ -158,22 +158,6 @@ export function restartSession(workspace, { id: old }) {
 }
 
 /**
- * Shows a new name at once, and the old one again if the server refuses it.
- * @param {Workspace} workspace
- * @param {SessionInfo} session
- * @param {string} name
- */
-export async function renameSession({ sessions, connection }, { id, name: old }, name) {
-  sessions.rename(id, name);
-  try {
-    await connection.text("modify", id, `--name=${name}`);
-  } catch (error) {
-    sessions.rename(id, old);
-    throw error;
-  }
-}
-
-/**
  * Closes a session with its paired terminals, which nothing would lead to afterwards.
  * @param {Workspace} workspace
  * @param {SessionInfo} session

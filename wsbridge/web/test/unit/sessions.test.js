@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { findAmong, nameOf, Sessions } from "../../app/model/sessions.js";
+import { Frame } from "../../app/net/call.js";
 
 test("a session's paired terminals are found from an older description of it", () => {
   const sessions = new Sessions(null, () => {});
@@ -33,4 +34,24 @@ test("a whole id finds a host's session without the host's name, unless another 
   ];
   assert.equal(findAmong(listed, "aa11")?.id, "hub1/aa11");
   for (const ref of ["aa", "bb22"]) assert.equal(findAmong(listed, ref), undefined, ref);
+});
+
+test("a new name outlasts older events, and one that is refused gives way to the server's latest", async () => {
+  let onFrame, refuse;
+  const answer = new Promise((_, reject) => (refuse = reject));
+  const call = { run: (listener) => new Promise(() => (onFrame = listener)) };
+  const sessions = new Sessions({ state: "open", call: () => call, text: () => answer }, () => {});
+  const hear = (name) =>
+    onFrame(Frame.DATA, Buffer.from(`${JSON.stringify({ type: "updated", session: { id: "a", name } })}\n`));
+  sessions.follow();
+  hear("first");
+
+  const renamed = sessions.rename("a", "wanted");
+  hear("second");
+  assert.equal(sessions.get("a").name, "wanted");
+  refuse(new Error("refused"));
+  await assert.rejects(renamed, /refused/);
+  assert.equal(sessions.get("a").name, "second");
+  hear("third");
+  assert.equal(sessions.get("a").name, "third");
 });
