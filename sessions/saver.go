@@ -52,7 +52,7 @@ func (sv *saver) save(suffix string, history bool) (written bool) {
 		return false
 	}
 	s.mu.Lock()
-	snap := s.snapshotLocked(history)
+	snap := s.snapshotLocked(nil, history)
 	sv.saved.Store(true)
 	s.mu.Unlock()
 	if snap.Spec.NoArchive {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
 	"time"
 )
 
@@ -73,15 +74,15 @@ type snapshot struct {
 	journal []byte
 }
 
-func (s snapshot) encode() []byte {
+func (s snapshot) appendTo(dst []byte) []byte {
 	s.ScreenBytes = len(s.screen)
 	line, _ := json.Marshal(s.facts) // It has nothing that JSON cannot hold.
-	return withHeading(plainVersion, line, []byte{'\n'}, s.screen, s.journal)
+	return appendHeaded(dst, plainVersion, line, []byte{'\n'}, s.screen, s.journal)
 }
 
-// encodeForDisk is encode, compressed if it is large.
+// encodeForDisk compresses a snapshot that is large.
 func (s snapshot) encodeForDisk() []byte {
-	plain := s.encode()
+	plain := s.appendTo(nil)
 	if len(plain) <= plainLimit {
 		return plain
 	}
@@ -90,15 +91,19 @@ func (s snapshot) encodeForDisk() []byte {
 	w, _ := flate.NewWriter(&compressed, flate.BestSpeed) // The level is valid, and a buffer takes everything.
 	_, _ = w.Write(body)
 	_ = w.Close()
-	return withHeading(compressedVersion, compressed.Bytes())
+	return appendHeaded(nil, compressedVersion, compressed.Bytes())
 }
 
-func withHeading(version int, parts ...[]byte) []byte {
+func appendHeaded(dst []byte, version int, parts ...[]byte) []byte {
 	var sum uint32
 	for _, part := range parts {
 		sum = crc32.Update(sum, crc32.IEEETable, part)
 	}
-	return bytes.Join(append([][]byte{fmt.Appendf(nil, snapshotHeading, version, sum)}, parts...), nil)
+	dst = fmt.Appendf(dst, snapshotHeading, version, sum)
+	for _, part := range parts {
+		dst = append(dst, part...)
+	}
+	return dst
 }
 
 func decodeSnapshot(data []byte) (*snapshot, error) {
@@ -132,9 +137,10 @@ func decodeSnapshot(data []byte) (*snapshot, error) {
 	return &s, nil
 }
 
-func (s *Session) snapshotLocked(history bool) snapshot {
+// snapshotLocked puts the screen in buffer, if that has room.
+func (s *Session) snapshotLocked(buffer []byte, history bool) snapshot {
 	s.facts.Serial++
-	screen, offset := s.checkpointLocked(history)
+	screen, offset := s.checkpointLocked(buffer, history)
 	s.listLocked()
 	snap := snapshot{facts: s.facts, screen: screen}
 	snap.Offset, snap.RecordingCut = offset, s.recorder.cut.Load()
@@ -144,12 +150,17 @@ func (s *Session) snapshotLocked(history bool) snapshot {
 	return snap
 }
 
-func (s *Session) checkpointLocked(history bool) (screen []byte, offset int64) {
+func (s *Session) checkpointLocked(buffer []byte, history bool) (screen []byte, offset int64) {
 	defer s.guardScreenLocked()
 	offset = s.journal.End()
 	pending, _ := s.screen.Pending()
-	return s.screen.Checkpoint(nil, history), offset - int64(pending)
+	return s.screen.Checkpoint(buffer[:0], history), offset - int64(pending)
 }
+
+type noteBuffers struct{ screen, note []byte }
+
+// A flood takes hundreds of notes a second, and collecting their garbage would delay other sessions' keys.
+var spareNoteBuffers = sync.Pool{New: func() any { return new(noteBuffers) }}
 
 // writeNoteLocked stores the session's present state where a crash of the server cannot reach it.
 func (s *Session) writeNoteLocked() {
@@ -157,7 +168,11 @@ func (s *Session) writeNoteLocked() {
 		return
 	}
 	s.noted = s.journal.End()
-	if err := s.journal.WriteNote(s.snapshotLocked(false).encode()); err != nil {
+	buffers := spareNoteBuffers.Get().(*noteBuffers)
+	defer spareNoteBuffers.Put(buffers)
+	snap := s.snapshotLocked(buffers.screen, false)
+	buffers.screen, buffers.note = snap.screen, snap.appendTo(buffers.note[:0])
+	if err := s.journal.WriteNote(buffers.note); err != nil {
 		s.log.Warn("cannot checkpoint the screen", "cause", err)
 	}
 }

@@ -30,13 +30,13 @@ func TestFormatOneOpens(t *testing.T) {
 }
 
 func TestUnreadableSnapshotsAreNamedAndLeftAlone(t *testing.T) {
-	good := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("screen")}.encode()
+	good := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("screen")}.appendTo(nil)
 	for want, data := range map[string][]byte{
 		"not a session snapshot": nil,
 		"checksum":               good[:len(good)-1],
 		"has format 3":           bytes.Replace(good, []byte("session 1"), []byte("session 3"), 1),
-		"unexpected EOF":         withHeading(compressedVersion),
-		"out of range":           snapshot{}.encode(),
+		"unexpected EOF":         appendHeaded(nil, compressedVersion),
+		"out of range":           snapshot{}.appendTo(nil),
 	} {
 		if _, err := decodeSnapshot(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -54,7 +54,7 @@ func TestUnreadableSnapshotsAreNamedAndLeftAlone(t *testing.T) {
 func TestUnreadableScreenLeavesItsSessionListed(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.Mkdir(filepath.Join(dir, snapshotDir), 0o700))
-	data := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("not a checkpoint")}.encode()
+	data := snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("not a checkpoint")}.appendTo(nil)
 	check(t, os.WriteFile(filepath.Join(dir, snapshotDir, "a"+screenSuffix), data, 0o600))
 	if screen := must(openStore(t, dir).Find("a"))(t).Capture(true, false); len(screen) != 0 {
 		t.Errorf("the screen is %q", screen)
@@ -64,7 +64,7 @@ func TestUnreadableScreenLeavesItsSessionListed(t *testing.T) {
 func TestUnreadableHistoryOfAListedSessionIsLeftAlone(t *testing.T) {
 	for _, data := range [][]byte{
 		[]byte("panemux-session 99 00000000\nfrom a later release"),
-		snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("panemux-vt 99\n")}.encode(),
+		snapshot{facts: facts{ID: "a", Size: defaultSize}, screen: []byte("panemux-vt 99\n")}.appendTo(nil),
 	} {
 		dir := t.TempDir()
 		st := openStore(t, dir)

@@ -22,12 +22,14 @@ func (j *Journal) WriteNote(note []byte) error {
 	if j.nextNote == 0 {
 		j.Note()
 	}
-	slot := make([]byte, slotHeaderSize, slotHeaderSize+len(note))
-	binary.BigEndian.PutUint32(slot[4:], uint32(len(note)))
-	binary.BigEndian.PutUint64(slot[8:], j.nextNote)
-	slot = append(slot, note...)
-	binary.BigEndian.PutUint32(slot, crc32.ChecksumIEEE(slot[4:]))
-	if _, err := j.file.WriteAt(slot, j.slotOffset(j.nextNote)); err != nil {
+	head, slot := make([]byte, slotHeaderSize), j.slotOffset(j.nextNote)
+	binary.BigEndian.PutUint32(head[4:], uint32(len(note)))
+	binary.BigEndian.PutUint64(head[8:], j.nextNote)
+	binary.BigEndian.PutUint32(head, crc32.Update(crc32.ChecksumIEEE(head[4:]), crc32.IEEETable, note))
+	if _, err := j.file.WriteAt(note, slot+slotHeaderSize); err != nil {
+		return err
+	}
+	if _, err := j.file.WriteAt(head, slot); err != nil {
 		return err
 	}
 	j.nextNote++
