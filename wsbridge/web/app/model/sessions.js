@@ -1,5 +1,6 @@
 import { Feed } from "../net/feed.js";
 import { hostOf } from "./hosts.js";
+import { redraw } from "./redraw.js";
 
 /** @import { Connection } from "../net/connection.js" */
 /** @import { Host, SessionEvent, SessionInfo } from "../net/types.js" */
@@ -125,17 +126,18 @@ export class Sessions {
    * @param {string} name
    */
   async rename(id, name) {
-    const renaming = { name, actual: this.#renamings.get(id)?.actual ?? this.get(id)?.name ?? "" };
-    const isLatest = () => this.#renamings.get(id) === renaming;
+    const old = this.#renamings.get(id)?.actual ?? this.get(id)?.name ?? "";
+    const renaming = { name, actual: old };
     this.#renamings.set(id, renaming);
     this.#setName(id, name);
     try {
       await this.#connection.text("modify", id, `--name=${name}`);
-    } catch (error) {
-      if (isLatest()) this.#setName(id, renaming.actual);
-      throw error;
+      if (renaming.actual === old) renaming.actual = name; // its event is yet to come
     } finally {
-      if (isLatest()) this.#renamings.delete(id);
+      if (this.#renamings.get(id) === renaming) {
+        this.#renamings.delete(id);
+        this.#setName(id, renaming.actual);
+      }
     }
   }
 
@@ -154,6 +156,7 @@ export class Sessions {
   #setName(id, name) {
     const session = this.get(id);
     if (session) session.name = name;
+    redraw();
   }
 
   /** @param {string} host */

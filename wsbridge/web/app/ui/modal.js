@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { IconButton } from "./controls.js";
 import { useElement } from "./hooks.js";
 import { html } from "./html.js";
@@ -18,7 +18,7 @@ export function Modal({ kind, label, close, children, anchor }) {
     element.showModal();
     if (anchor) placeUnder(anchor, element);
   });
-  useEffect(() => {
+  useLayoutEffect(() => {
     const place = () => anchor && dialog.current && placeUnder(anchor, dialog.current);
     addEventListener("resize", place);
     return () => removeEventListener("resize", place);

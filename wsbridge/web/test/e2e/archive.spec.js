@@ -208,7 +208,7 @@ test("a search of all sessions opens a hit in its place, in a closed session too
   await expect(app.dialog.getByRole("alert")).toContainText("missing closing )");
   await page.keyboard.type("or)");
   const noisy = app.dialog.getByRole("group", { name: "noisy" }).getByRole("option");
-  await app.dialog.getByText("disk full").waitFor();
+  await expect(app.dialog.locator("output")).toHaveText("21+ lines");
   await expect(noisy).toHaveCount(21);
   await noisy.last().click();
   await expect(noisy).toHaveCount(121);

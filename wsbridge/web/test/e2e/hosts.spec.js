@@ -36,6 +36,7 @@ test("sessions are grouped by host, started on any, split across them, and found
   await app.dialog.getByRole("textbox").fill("here");
   await page.keyboard.press("Enter");
   await app.live("gpu1/here");
+  await expect.poll(async () => (await gpu.info(id)).name).toBe("here");
   const name = "<img src=x onerror=alert(1)>";
   await gpu.cli("modify", id, `--name=${name}`);
   await expect(app.group("gpu1")).toContainText(name);
@@ -151,6 +152,8 @@ test("a pane outlasts its host's absence and its hub's restart, and accounts for
   // Those keys are now too old to be sent unasked.
   await page.clock.setSystemTime(Date.now() + 60_000);
   gpu.write("go", "");
+  // A hub saves its hosts' lists a little after they change.
+  await expect(() => expect(server.read("../state/hosts.json")).toContain('"train"')).toPass();
   await server.kill("SIGKILL");
   await server.start();
   await gpu.comeBack();

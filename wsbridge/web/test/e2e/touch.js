@@ -16,8 +16,9 @@ export async function fingers(page) {
 export async function swipe(page, from, to) {
   const touch = await fingers(page);
   const at = (part) => from.map(([x, y], i) => [x + (to[i][0] - x) * part, y + (to[i][1] - y) * part]);
-  await touch("touchStart", 0, at(0));
-  for (const part of [0.25, 0.5, 0.75, 1]) await touch("touchMove", part * 0.064, at(part));
+  // A pause between these two would make a long press.
+  await Promise.all([touch("touchStart", 0, at(0)), touch("touchMove", 0.016, at(0.25))]);
+  for (const part of [0.5, 0.75, 1]) await touch("touchMove", part * 0.064, at(part));
   await touch("touchEnd", 0.07);
 }
 

@@ -36,22 +36,29 @@ test("a whole id finds a host's session without the host's name, unless another 
   for (const ref of ["aa", "bb22"]) assert.equal(findAmong(listed, ref), undefined, ref);
 });
 
-test("a new name outlasts older events, and one that is refused gives way to the server's latest", async () => {
-  let onFrame, refuse;
-  const answer = new Promise((_, reject) => (refuse = reject));
-  const call = { run: (listener) => new Promise(() => (onFrame = listener)) };
-  const sessions = new Sessions({ state: "open", call: () => call, text: () => answer }, () => {});
-  const hear = (name) =>
-    onFrame(Frame.DATA, Buffer.from(`${JSON.stringify({ type: "updated", session: { id: "a", name } })}\n`));
-  sessions.follow();
-  hear("first");
+for (const [outcome, heard, shown] of [
+  ["accepted", "first", "wanted"],
+  ["accepted", "another's", "another's"],
+  ["refused", "first", "first"],
+  ["refused", "another's", "another's"],
+]) {
+  test(`a new name outlasts the event of "${heard}", and once ${outcome} leaves "${shown}"`, async () => {
+    let onFrame, settle;
+    const answer = new Promise((resolve, reject) => (settle = outcome === "accepted" ? resolve : reject));
+    const call = { run: (listener) => new Promise(() => (onFrame = listener)) };
+    const sessions = new Sessions({ state: "open", call: () => call, text: () => answer }, () => {});
+    const hear = (name) =>
+      onFrame(Frame.DATA, Buffer.from(`${JSON.stringify({ type: "updated", session: { id: "a", name } })}\n`));
+    sessions.follow();
+    hear("first");
 
-  const renamed = sessions.rename("a", "wanted");
-  hear("second");
-  assert.equal(sessions.get("a").name, "wanted");
-  refuse(new Error("refused"));
-  await assert.rejects(renamed, /refused/);
-  assert.equal(sessions.get("a").name, "second");
-  hear("third");
-  assert.equal(sessions.get("a").name, "third");
-});
+    const renamed = sessions.rename("a", "wanted").then(() => "accepted", String);
+    hear(heard);
+    assert.equal(sessions.get("a").name, "wanted");
+    settle(outcome);
+    assert.equal(await renamed, outcome);
+    assert.equal(sessions.get("a").name, shown);
+    hear("last");
+    assert.equal(sessions.get("a").name, "last");
+  });
+}
