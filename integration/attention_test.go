@@ -128,6 +128,27 @@ func TestAMarkLastsUntilAnOwnerLooks(t *testing.T) {
 	wantStatus(t, server.Try("await", id, "--status", "waiting,idle"), 125, "exited")
 }
 
+func TestACommandThatOutlastsTheServerIsMarkedWithItsStatus(t *testing.T) {
+	t.Parallel()
+	const command = "until [ -e go ]; do sleep 0.1; done; false"
+	server := harness.Start(t)
+	id := server.New()
+	server.Await(id, `^\$`)
+	server.Do("send", id, command, "--enter")
+	harness.Eventually(t, func() error {
+		if marks, _ := os.ReadFile(filepath.Join(server.StateDir, "attention.json")); !strings.Contains(string(marks), `"long"`) {
+			return fmt.Errorf("the command does not count as long yet: %s", marks)
+		}
+		return nil
+	})
+	server.Restart(syscall.SIGTERM) // The next has only its snapshot to go by.
+	server.Do("await", id, "--status", "working")
+	server.Signal(syscall.SIGKILL)
+	writeHomeFile(t, server, "go", "")
+	server.Start()
+	awaitStanding(t, server, id, "idle finished "+regexp.QuoteMeta(command+" (status 1)"))
+}
+
 func TestAQuestionThatGoesAwayTakesItsMark(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)

@@ -206,6 +206,24 @@ func TestALayoutMixesHostsAndThePrefixKeysWork(t *testing.T) {
 	term.Await(`detached from session b/`)
 }
 
+func TestKeysForAHostThatIsRemovedGoToNoOther(t *testing.T) {
+	t.Parallel()
+	hub := harness.Start(t)
+	hub.Join("a")
+	left := hub.New("--name", "left")
+	hub.New("--on", "a", "--name", "right", "--beside", left)
+	term := hub.Terminal(80, 12)
+	term.Start(hub.SSH("-t", "attach", "a/right"))
+	term.Await(`^\$ +│\$`)
+	hub.Do("token", "remove", "a")
+	term.Await(`Host a has left the hub`)
+	term.Type("echo stray")
+	term.Await(`echo stray`)
+	if screen := hub.Do("capture", left); strings.Contains(screen, "stray") {
+		t.Errorf("the hub's own session has:\n%s", screen)
+	}
+}
+
 func TestOneWebhookServesEveryHost(t *testing.T) {
 	t.Parallel()
 	posts := make(chan []byte, 10)

@@ -68,7 +68,7 @@ func (s *Session) Observe() (seen Sighting, ready bool) {
 	}
 	s.runner.mu.Lock()
 	defer s.runner.mu.Unlock()
-	seen.Collected = !s.runner.dueAt.IsZero()
+	seen.Collected = s.runner.dueAt.After(s.store.openedAt) // Keys may have come while an earlier server ran.
 	return seen, ready || seen.Exited
 }
 

@@ -236,6 +236,7 @@ type replay struct {
 func (r *replay) restore(snap *snapshot) (err error) {
 	defer catchEmulator(&err)
 	if err = r.screen.Restore(snap.screen); err == nil {
+		r.screen.SetActivity(snap.Activity)
 		r.offset = snap.Offset
 	}
 	return err

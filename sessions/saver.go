@@ -73,6 +73,7 @@ func (sv *saver) save(suffix string, history bool) (written bool) {
 // withoutOutput is s with a blank screen. While the program runs, the journal's note has the real one, and must win.
 func (s snapshot) withoutOutput() snapshot {
 	s.screen, s.journal, s.Title = vt.New(s.Size.Cols, s.Size.Rows, 0).Checkpoint(nil, true), nil, ""
+	s.Activity = vt.Activity{}
 	if s.Offset = s.End; s.ExitedAt.IsZero() {
 		s.Offset, s.Serial = 0, 0
 	}

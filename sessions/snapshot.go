@@ -10,6 +10,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/panemux/panemux/internal/vt"
 )
 
 // A session is stored in three places, all in one format:
@@ -70,13 +72,14 @@ type facts struct {
 
 type snapshot struct {
 	facts
-	screen  []byte
-	journal []byte
+	Activity vt.Activity `json:"activity,omitzero"` // at the checkpoint
+	screen   []byte
+	journal  []byte
 }
 
 func (s snapshot) appendTo(dst []byte) []byte {
 	s.ScreenBytes = len(s.screen)
-	line, _ := json.Marshal(s.facts) // It has nothing that JSON cannot hold.
+	line, _ := json.Marshal(s) // It has nothing that JSON cannot hold.
 	return appendHeaded(dst, plainVersion, line, []byte{'\n'}, s.screen, s.journal)
 }
 
@@ -127,7 +130,7 @@ func decodeSnapshot(data []byte) (*snapshot, error) {
 	}
 	line, rest, _ := bytes.Cut(body, []byte{'\n'})
 	var s snapshot
-	if err := json.Unmarshal(line, &s.facts); err != nil {
+	if err := json.Unmarshal(line, &s); err != nil {
 		return nil, fmt.Errorf("the snapshot is damaged: %w", err)
 	}
 	if s.ScreenBytes < 0 || s.ScreenBytes > len(rest) || s.Size.Validate() != nil {
@@ -142,7 +145,7 @@ func (s *Session) snapshotLocked(buffer []byte, history bool) snapshot {
 	s.facts.Serial++
 	screen, offset := s.checkpointLocked(buffer, history)
 	s.listLocked()
-	snap := snapshot{facts: s.facts, screen: screen}
+	snap := snapshot{facts: s.facts, Activity: s.screen.Activity(), screen: screen}
 	snap.Offset, snap.RecordingCut = offset, s.recorder.cut.Load()
 	if history && !s.facts.ExitedAt.IsZero() {
 		snap.journal = s.journal.AppendRange(nil, s.journal.Start(), snap.End)

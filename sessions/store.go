@@ -55,7 +55,8 @@ type Store struct {
 	busy   busySessions
 	agents string // the directory of each session's SSH_AUTH_SOCK
 
-	opening string // tells this Store from earlier ones of its directory
+	opening  string // tells this Store from earlier ones of its directory
+	openedAt time.Time
 
 	ctx     context.Context // ends at Shutdown
 	stop    context.CancelFunc
@@ -93,7 +94,7 @@ func Open(config Config) (*Store, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	st := &Store{config: config, keeper: client, ctx: ctx, stop: stop, sessions: map[string]*Session{}, names: map[string]string{}}
-	st.agents, st.opening = chooseAgentDir(config), rand.Text()[:8]
+	st.agents, st.opening, st.openedAt = chooseAgentDir(config), rand.Text()[:8], time.Now()
 	config.Archive.Load()
 	st.recoverAll(programs)
 	st.workers.Go(func() { config.Archive.Keep(ctx) })

@@ -211,6 +211,12 @@ func (d *desk) settleLocked() error {
 	}
 	layouts := layout.Keep(d.layouts, present)
 	session, listed := d.session(d.scene.focus)
+	if host := d.departedHostLocked(); !listed && host != "" && d.tree.IsSplit() {
+		// Were the focus to move by itself, the next keys would run on another machine.
+		d.setFocusLocked("")
+		d.openSwitcherLocked()
+		d.greeting = notice{"Host " + host + " has left the hub.", noticeTime}
+	}
 	if d.scene.focus != "" && (!listed || d.tree.IsSplit() && d.tree.Has(session.ID) && !present(session.ID)) {
 		// Its room goes to its neighbours, and so does the focus.
 		heir := ""
@@ -238,6 +244,14 @@ func (d *desk) settleLocked() error {
 	}
 	d.arrangeLocked()
 	return nil
+}
+
+// departedHostLocked returns the focus's host, if the hub has forgotten that.
+func (d *desk) departedHostLocked() string {
+	if host, _, remote := strings.Cut(d.scene.focus, "/"); remote && !d.service.HasHost(d.caller, host) {
+		return host
+	}
+	return ""
 }
 
 // announce tells the caller how to come back to the focus, should the link fail.

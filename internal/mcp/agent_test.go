@@ -103,3 +103,17 @@ func (a agent) refuse(tool string, arguments any, want string) {
 		a.t.Errorf("%s %.100v should fail with %q, but gave %+v", tool, arguments, want, got)
 	}
 }
+
+func TestARunThatIsCutOffSaysThatItMayGoOn(t *testing.T) {
+	sv := &verbs.Service{Service: servicetest.New(t)}
+	a := newAgent(t, runnerFunc(func(ctx context.Context, call *verbs.Call) verbs.Exit {
+		if call.Args[0] != "run" {
+			return sv.Run(ctx, call)
+		}
+		_, _ = io.WriteString(call.Stderr, "panemux: host a is offline\n")
+		return verbs.Exit{Status: verbs.StatusFailure, Code: verbs.CodeOffline}
+	}))
+	if got := a.try("run", props{"id": "a/x", "command": "make"}).failure; !strings.Contains(got, "offline. If") || !strings.Contains(got, "resume=true") {
+		t.Errorf("the agent is told %q", got)
+	}
+}

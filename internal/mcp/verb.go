@@ -51,6 +51,8 @@ func (c *conversation) run(ctx context.Context, line []string, out io.Writer) (o
 		return outcome{}, nil
 	case cause != nil:
 		return o, cause
+	case line[0] == "run" && (exit.Code == verbs.CodeShutdown || exit.Code == verbs.CodeOffline):
+		return o, fmt.Errorf("%s. If the command began, it goes on: before you run it again, try run with resume=true", o.sentence())
 	case o.status == verbs.StatusFailure && o.said != "":
 		return o, errors.New(o.sentence())
 	default:

@@ -10,14 +10,15 @@ import (
 // statementOSC is panemux's own: ESC ] 7771 ; STATUS ; MESSAGE BEL. Either may be empty.
 const statementOSC = 7771
 
-// Activity is what a program has said of what it is doing. Checkpoints leave it out.
+// Activity is what a program has said of what it is doing. Checkpoints leave it out, so its JSON is stored beside them.
 type Activity struct {
 	// Prompting and Running follow the prompt marks, once they have shown that they mark commands too.
-	Prompting, Running bool
-	Command            string  // that is running, or last ran
-	Status             *int    // of Command, once it has ended
-	Progress           bool    // a progress bar is up (OSC 9;4)
-	Failure            Failure // the last, however many commands have run since
+	Prompting bool    `json:"prompting,omitempty"`
+	Running   bool    `json:"running,omitempty"`
+	Command   string  `json:"command,omitempty"`  // that is running, or last ran
+	Status    *int    `json:"status,omitempty"`   // of Command, once it has ended
+	Progress  bool    `json:"progress,omitempty"` // a progress bar is up (OSC 9;4)
+	Failure   Failure `json:"-"`                  // the last, however many commands have run since
 }
 
 // A Failure is a command that ended with a status other than 0.
@@ -37,6 +38,9 @@ func (s Statement) Sequence() string {
 
 // Activity returns what the output so far has said.
 func (t *Terminal) Activity() Activity { return t.activity }
+
+// SetActivity is for after Restore.
+func (t *Terminal) SetActivity(a Activity) { t.activity = a }
 
 // TakeStatement returns the latest since it was last called, or nil.
 func (t *Terminal) TakeStatement() (s *Statement) {

@@ -99,7 +99,8 @@ func receive(stream *mux.Stream, stdout, stderr io.Writer) (exit verbs.Exit, err
 	for err == nil {
 		var frame mux.Frame
 		if frame, err = stream.Receive(); err != nil {
-			return exit, fmt.Errorf("%w; its sessions go on", lost(err))
+			_, err = fmt.Fprintf(stderr, "panemux: %v; its sessions go on\n", lost(err))
+			return verbs.ExitFor(sessions.ErrShutdown), err
 		}
 		switch frame.Type {
 		case mux.FrameData:

@@ -78,7 +78,7 @@ test("a half-open socket is noticed when the tab returns", async ({ app, page, s
   await expect(app.pane.getByRole("alert")).toContainText(/May not have arrived\s*lost/);
   await app.live();
   await app.run("echo $((6*7))");
-  await expect(app.screen).toContainText("$ echo $((6*7))42");
+  await expect(app.screen).toContainText("$ echo $((6*7))42$");
   await app.button("Type it").click();
   await expect(app.screen).toContainText("42$ lost");
 });

@@ -49,7 +49,7 @@ test("without the Clipboard API a drag still copies", async ({ app, page }) => {
   await page.addInitScript(() => delete Navigator.prototype.clipboard);
   await app.start("one");
   await app.run("clear; echo chosen");
-  await expect(app.lines.first()).toHaveText("chosen");
+  await expect(app.screen).toHaveText("chosen$");
   await drag(app, 0, { x: 200, y: 0 });
   await expect(app.toasts).toHaveText("Copied");
   await app.shortcut("V");
@@ -73,7 +73,7 @@ test("a program's copy that the browser refuses is offered as a button", async (
 test("Find keeps up with output, and leaves the selection alone", async ({ app, page, context, server }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await app.start("one");
-  await app.run("clear; echo top-line; while sleep 0.05; do [ -s say ] && cat say && rm say; printf '.\\b'; done");
+  await app.run("clear; echo top-line; while sleep 0.05; do [ -s say ] && mv say said && cat said; printf '.\\b'; done");
   await app.shortcut("F");
   await page.keyboard.type("needle");
   const tally = page.getByRole("search").getByRole("status");

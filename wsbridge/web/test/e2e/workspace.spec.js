@@ -57,6 +57,7 @@ test("sessions are made, renamed, switched and closed by keyboard alone", async 
   await page.keyboard.press("Enter");
   await app.live("first");
   await expect(app.dialog).toHaveCount(0);
+  await expect(app.pane.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
   await app.run("echo $((6*7))");
   await expect(app.screen).toContainText("42");
   expect((await server.json("list")).map(({ name }) => name)).toEqual(["first"]);
@@ -71,6 +72,7 @@ test("splits resize their sessions, and survive a reload", async ({ app, page, s
   await app.live("right");
   await app.shortcut("S");
   await expect(app.panes).toHaveCount(3);
+  await app.live();
   await expect.poll(() => cols("left")).toBeLessThan(whole / 2);
 
   const divider = page.locator("[role=separator][aria-orientation=vertical]");
