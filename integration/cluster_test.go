@@ -122,6 +122,12 @@ func TestAnyHubServesAnyHost(t *testing.T) {
 	if got := ownerHTTPClient(t, b.URL).get("hosts/gpu-one/v1/file/download?path=copy").want(http.StatusOK, ""); len(got.Body) != 5000000 {
 		t.Errorf("%d bytes have come", len(got.Body))
 	}
+	harness.Eventually(t, func() error { // Bytes are counted after they have gone.
+		if n := a.Metric("panemux_relayed_bytes_total"); n <= 1e7 {
+			return fmt.Errorf("%v bytes have been relayed", n)
+		}
+		return nil
+	})
 	wantMatch(t, ownerHTTPClient(t, a.URL).get("metrics").Body, `^panemux_hubs 1\n(.*\n)*panemux_links 2\n(.*\n)*panemux_relayed_bytes_total 1\.\d+e\+07$`)
 
 	twin := harness.Prepare(t)
@@ -219,11 +225,11 @@ func TestAnExistingHubJoinsOnce(t *testing.T) {
 	old.Env = append(old.Env, "PANEMUX_NATS="+bus.URL(), "PANEMUX_HUB_NAME=old")
 	old.StartAgain()
 	other.AwaitHost("box", true)
-	wantMatch(t, other.Do("token", "list"), `^kept@old `)
+	awaitMatch(t, other, "right", "layout", "left") // The layouts are imported last.
+	awaitMatch(t, other, "kept@old ", "token", "list")
 	for _, token := range []string{kept, doomed, guest, "the-token-of-the-old-hub-alone"} {
 		wantMatch(t, harness.Output(t, withToken(other, token, "list")), `^old/`+left+` `)
 	}
-	wantMatch(t, other.Do("layout", "left"), `right`)
 	if after, _ := os.ReadFile(file); !bytes.Equal(before, after) {
 		t.Errorf("its own file is now:\n%s", after)
 	}
@@ -254,6 +260,7 @@ func TestAHubWithoutNATS(t *testing.T) {
 	anyone.get("readyz").want(http.StatusOK, "ok")
 	robot.get("login").want(http.StatusNoContent, "")
 
+	awaitMatch(t, b, id, "list")
 	bus.Kill()
 	awaitStatus(t, anyone, "readyz", http.StatusServiceUnavailable)
 	anyone.get("healthz").want(http.StatusOK, "ok")

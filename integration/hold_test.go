@@ -196,7 +196,9 @@ func TestHoldEnds(t *testing.T) {
 	run("signal-in-shell", func(t *testing.T, hub *harness.Server, job func(...string) *ciJob) {
 		j := job("--", "false")
 		j.start()
-		hub.New("--like", j.await(`attach (\S+/shell)$`), "--", "sleep", "1000")
+		shell := j.await(`attach (\S+/shell)$`)
+		hub.Do("capture", shell) // after which the hub lists it
+		hub.New("--like", shell, "--", "sleep", "1000")
 		harness.Check(t, j.Process.Signal(syscall.SIGTERM))
 		j.wantExit(1)
 	})

@@ -98,7 +98,7 @@ func TestMCPToolsWorkAcrossTheHub(t *testing.T) {
 		t.Errorf("the host's file has %q (%v)", text, err)
 	}
 
-	agent.expect("run", `{`+id+`,"command":"read -p ask$((1+1)) x; echo got-$x","timeout":"300ms"}`, `"timed_out":true`)
+	agent.expect("run", `{`+id+`,"command":"read -p ask$((1+1)) x; echo got-$x","timeout":"3s"}`, `"timed_out":true`)
 	agent.expect("await", `{`+id+`,"for":"ask2"}`, `"timed_out":false`)
 	agent.expect("send", `{`+id+`,"text":"it","enter":true}`, `"timed_out":false`)
 	agent.expect("run", `{`+id+`,"resume":true}`, "got-it")
