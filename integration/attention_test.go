@@ -106,7 +106,8 @@ func TestAMarkLastsUntilAnOwnerLooks(t *testing.T) {
 	tab := harness.Open(t, server.Dial(), 120, 40, "attach", id, "--background")
 	tab.Await("First?")
 	tab.Type("\x1b[O") // as a terminal says that it has lost the focus
-	wantStanding(t, server, id, "waiting waiting First?")
+	tab.Await("^[[O")  // which is output, so the session counts as working for a moment
+	awaitStanding(t, server, id, `waiting waiting First\?`)
 
 	harness.Check(t, tab.Send(mux.Frame{Type: mux.FrameEvent, Payload: []byte(`{"type":"looking","looking":true}`)}))
 	awaitStanding(t, server, id, "waiting")

@@ -73,7 +73,9 @@ test("a program's copy that the browser refuses is offered as a button", async (
 test("Find keeps up with output, and leaves the selection alone", async ({ app, page, context, server }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await app.start("one");
-  await app.run("clear; echo top-line; while sleep 0.05; do [ -s say ] && mv say said && cat said; printf '.\\b'; done");
+  await app.run(
+    "clear; echo top-line; while sleep 0.05; do [ -s say ] && mv say said && cat said; printf '.\\b'; done",
+  );
   await app.shortcut("F");
   await page.keyboard.type("needle");
   const tally = page.getByRole("search").getByRole("status");
