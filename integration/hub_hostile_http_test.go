@@ -89,3 +89,20 @@ func TestAHostsHTTPAnswersCannotActOnTheHubsOrigin(t *testing.T) {
 		reply.want(200, "GET /").wantNoCredential()
 	})
 }
+
+func TestAHostMayAnswerWhileTheRequestIsArriving(t *testing.T) {
+	startSiege(t).run("mirror", func(s *siege, host *mockhost.Host) {
+		host.Serve = serveHostileHTTP
+		s.join("mirror", host)
+		for _, route := range []string{"v1/file/", "proxy/3000/"} {
+			body, sender := io.Pipe()
+			reply := ownerHTTPClient(s.T, s.hub.URL).open("POST", "hosts/mirror/"+route+"mirror", io.MultiReader(strings.NewReader("early"), body))
+			_, _ = io.WriteString(sender, "late") // A failure shows in the answer.
+			sender.Close()
+			mirrored, err := io.ReadAll(reply.Body)
+			if reply.Body.Close(); err != nil || !strings.Contains(string(mirrored), "late") {
+				s.Errorf("by %s the host got %q (%v)", route, mirrored, err)
+			}
+		}
+	})
+}

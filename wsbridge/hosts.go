@@ -15,6 +15,7 @@ import (
 
 	"github.com/panemux/panemux/internal/service"
 	"github.com/panemux/panemux/wsbridge/internal/aio"
+	"github.com/panemux/panemux/wsbridge/internal/portproxy"
 )
 
 // hostsPath, and a host's name, come before each of that host's own routes.
@@ -85,7 +86,7 @@ func (s *Server) serveHost(w http.ResponseWriter, r *request) {
 			aio.Refuse(w, http.StatusBadGateway, "host "+host+" has not answered: "+err.Error())
 		},
 	}
-	proxy.ServeHTTP(finalOnly{w}, r.Request)
+	portproxy.ServeDuplex(proxy, finalOnly{w}, r.Request)
 }
 
 // disarm makes a host's answer fit for the hub's origin. A 401 would make the page log out.

@@ -98,7 +98,6 @@ func dialLoopback(ctx context.Context, network, address string) (net.Conn, error
 // set on w already take the place of the app's. The app's redirects to itself
 // are led to its prefix under root, the path at which the client sees the proxy.
 func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, client netip.Addr, root string) {
-	duplex := false
 	ours := maps.Clone(w.Header())
 	clear(w.Header())
 	proxy := httputil.ReverseProxy{
@@ -113,8 +112,6 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 			if reply.StatusCode < http.StatusContinue { // net/http reads such a status, and panics at writing it.
 				return fmt.Errorf("%d is no status", reply.StatusCode)
 			}
-			// An app may answer while the request is still arriving.
-			duplex = http.NewResponseController(w).EnableFullDuplex() == nil
 			p.rewriteReply(reply.Header, target, root)
 			maps.Copy(reply.Header, ours)
 			return nil
@@ -122,6 +119,18 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, target Target, c
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			http.Error(w, fmt.Sprintf("no HTTP server answered on port %d: %v", target.Port, err), http.StatusBadGateway)
 		},
+	}
+	ServeDuplex(proxy, w, r)
+}
+
+// ServeDuplex has proxy, which has a ModifyResponse, serve r and pass on the answer while it is still reading the request.
+// Otherwise net/http closes the request's body at the first byte of the answer, and the proxy's next read of that cuts the answer short.
+func ServeDuplex(proxy httputil.ReverseProxy, w http.ResponseWriter, r *http.Request) {
+	duplex, modify := false, proxy.ModifyResponse
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		err := modify(reply)
+		duplex = err == nil && http.NewResponseController(w).EnableFullDuplex() == nil
+		return err
 	}
 	proxy.ServeHTTP(w, r)
 	if duplex {
