@@ -227,6 +227,7 @@ func TestAnExistingHubJoinsOnce(t *testing.T) {
 	other.AwaitHost("box", true)
 	awaitMatch(t, other, "right", "layout", "left") // The layouts are imported last.
 	awaitMatch(t, other, "kept@old ", "token", "list")
+	wantMatch(t, other.Do("token", "list"), `^kept@old `)
 	for _, token := range []string{kept, doomed, guest, "the-token-of-the-old-hub-alone"} {
 		wantMatch(t, harness.Output(t, withToken(other, token, "list")), `^old/`+left+` `)
 	}
